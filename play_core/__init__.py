@@ -1,0 +1,1 @@
+"""The robot's logic, free of ROS, simulators and devices."""

@@ -1,0 +1,1 @@
+"""Observations, demos and tasks, and the folders that hold them."""

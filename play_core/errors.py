@@ -1,0 +1,25 @@
+"""The errors that callers are expected to handle. Each message is one line, fit to show to a user."""
+
+
+class PlayError(Exception):
+    """Something failed while running."""
+
+
+class BadInput(PlayError):
+    """A file, setting or argument is wrong. The message names the file, the field and the fix."""
+
+
+class NoFeasibleDemo(PlayError):
+    """No demo can be carried out in this scene."""
+
+
+class AnchorNotFound(PlayError):
+    """What a waypoint relates to could not be found, with confidence, in the scene."""
+
+
+class MotionRefused(PlayError):
+    """The safety gate refused a chunk. None of that chunk was executed."""
+
+
+class MotionStopped(PlayError):
+    """A motion ended early and the arm has braked: it was cancelled, or met too much force."""

@@ -1,0 +1,63 @@
+"""Rigid poses as 4×4 matrices, named `target_from_source`. Every function also takes stacks of them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
+
+Array = NDArray[Any]
+
+
+def make_pose(position_m: ArrayLike, rotation: Rotation | None = None) -> Array:
+    """Poses from positions (..., 3) and as many rotations; unrotated by default."""
+    position = np.asarray(position_m, dtype=float)
+    pose = np.broadcast_to(np.eye(4), (*position.shape[:-1], 4, 4)).copy()
+    pose[..., :3, 3] = position
+    if rotation is not None:
+        pose[..., :3, :3] = rotation.as_matrix()
+    return pose
+
+
+def position_of(pose: Array) -> Array:
+    return pose[..., :3, 3]
+
+
+def rotation_of(pose: Array) -> Rotation:
+    return Rotation.from_matrix(np.array(pose[..., :3, :3]))
+
+
+def invert(pose: Array) -> Array:
+    inverse = pose.copy()
+    inverse[..., :3, :3] = np.swapaxes(pose[..., :3, :3], -1, -2)
+    inverse[..., :3, 3] = -np.einsum("...ji,...j->...i", pose[..., :3, :3], pose[..., :3, 3])
+    return inverse
+
+
+def transform(target_from_source: Array, points_m: Array) -> Array:
+    """Move points (..., 3) by one pose, or points (N, 3) by each of K poses into (K, N, 3)."""
+    moved: Array = points_m @ np.swapaxes(target_from_source[..., :3, :3], -1, -2)
+    position = position_of(target_from_source)
+    moved += position if position.ndim == 1 else position[..., None, :]
+    return moved
+
+
+def angle_between(a: Array, b: Array) -> Array:
+    """The turn from one pose's orientation to another's, in radians."""
+    difference = np.linalg.norm(a[..., :3, :3] - b[..., :3, :3], axis=(-2, -1))
+    return np.asarray(2 * np.arcsin(np.minimum(difference / np.sqrt(8), 1.0)))
+
+
+def turn_about(point_m: Array, yaw_rad: ArrayLike) -> Array:
+    """Poses that turn the world about the vertical through a point."""
+    rotation = Rotation.from_rotvec(np.multiply.outer(yaw_rad, [0.0, 0.0, 1.0]))
+    return make_pose(point_m - rotation.as_matrix() @ point_m, rotation)
+
+
+def wxyz_of(rotation: Rotation) -> Array:
+    """MuJoCo's quaternion order. Everything else in the project is xyzw."""
+    return np.roll(rotation.as_quat(), 1, axis=-1)
+
+
+def from_wxyz(wxyz: ArrayLike) -> Rotation:
+    return Rotation.from_quat(np.roll(wxyz, -1, axis=-1))

@@ -1,0 +1,24 @@
+"""The unit of motion that every policy produces."""
+
+from dataclasses import dataclass
+
+from play_core.geometry.poses import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """A timed path for the point between the fingertips, with gripper commands.
+
+    Attributes:
+        times_s: (N,) rising from 0. The gate may take longer, and never goes faster.
+        base_from_tcp: (N, 4, 4) poses.
+        grasping: (N,) bool. Where it differs from the knot before (for the first knot, from the
+            gripper's last command), the arm comes to rest and the gripper grasps or opens.
+        loads_m: For each grasp that begins in this chunk, in order, the (M, 3) base-frame surface points
+            of what it picks up. Empty where the policy does not know.
+    """
+
+    times_s: Array
+    base_from_tcp: Array
+    grasping: Array
+    loads_m: tuple[Array, ...] = ()

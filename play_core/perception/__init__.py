@@ -1,0 +1,1 @@
+"""Finds things in images and depth, and reads facts from them."""

@@ -1,0 +1,1 @@
+"""The play loop and its decisions."""

@@ -1,0 +1,74 @@
+"""What the robot senses: camera views, and the arm's own state."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from play_core.geometry.camera import Camera
+from play_core.geometry.poses import Array
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One camera's undistorted picture.
+
+    `rgb` is (H, W, 3) uint8. `depth_m` is (H, W) float32, aligned to it and NaN where unknown.
+    """
+
+    camera: Camera
+    rgb: Array
+    depth_m: Array | None = None
+
+    def points_m(self, stride: int = 1) -> Array:
+        """The base-frame point of every `stride`-th pixel, as an (h, w, 3) image, NaN where unknown."""
+        rows, columns = np.mgrid[: self.camera.height : stride, : self.camera.width : stride]
+        depth_m = np.full(rows.shape, np.nan) if self.depth_m is None else self.depth_m[::stride, ::stride]
+        return self.camera.back_project(np.stack([columns, rows], axis=-1).astype(float), depth_m)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for views with equal content, so that work on a view can be cached across processes."""
+        digest = hashlib.sha1(usedforsecurity=False)
+        for array in (self.rgb, self.depth_m, self.camera.matrix, self.camera.base_from_camera.round(6) + 0.0):
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """Views taken at one moment, by camera name. `stamp_s` is rig time."""
+
+    views: Mapping[str, View]
+    stamp_s: float = 0.0
+
+    @property
+    def digest(self) -> str:
+        return "-".join(sorted(view.digest[:16] for view in self.views.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class ArmState:
+    """The arm as measured at `stamp_s`, in rig time.
+
+    `base_from_tcp` is the point between the fingertips, z along the fingers, opening along y.
+    `contact_force_n` is the size of the outside force at the hand, as estimated from joint torques.
+    """
+
+    stamp_s: float
+    positions_rad: Array
+    velocities_rad_s: Array
+    torques_nm: Array
+    gripper_width_m: float
+    base_from_tcp: Array
+    contact_force_n: float
+
+
+class Cameras(Protocol):
+    def observe(self) -> Observation:
+        """Full-size views from every camera, none older than this call."""
+        ...

@@ -1,0 +1,1 @@
+"""Play sessions on disk: attempts in SQLite, and a bag for each."""

@@ -1,0 +1,1 @@
+"""Turns a demo into a motion for a new scene."""

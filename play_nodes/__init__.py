@@ -1,0 +1,1 @@
+"""The ROS 2 graph: one thin node per file."""

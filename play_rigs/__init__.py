@@ -1,0 +1,1 @@
+"""What moves and sees: robot models, simulators, the scripted demonstrator and the referee."""
