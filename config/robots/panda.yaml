@@ -1,0 +1,29 @@
+# The Franka Emika Panda with the Franka Hand. Limits are the maker's, from franka_description's
+# joint_limits.yaml and libfranka's rate_limiting.h; a rig's `safety` section uses a share of them.
+urdf: package://example-robot-data/robots/panda_description/urdf/panda.urdf
+base_frame: panda_link0
+tcp_frame: panda_hand_tcp
+joint_names: [panda_joint1, panda_joint2, panda_joint3, panda_joint4, panda_joint5, panda_joint6, panda_joint7]
+finger_joint_names: [panda_finger_joint1, panda_finger_joint2]
+max_opening_m: 0.08
+home_rad: [0.0, -0.785398, 0.0, -2.356194, 0.0, 1.570796, 0.785398]
+
+# Links that may come near a surface, slowly. The fingers always may.
+hand_links: [panda_hand]
+# Links that are close by construction, though more than one joint apart.
+close_links:
+  - [panda_link5, panda_link7]
+
+limits:
+  lower_rad: [-2.8973, -1.7628, -2.8973, -3.0718, -2.8973, -0.0175, -2.8973]
+  upper_rad: [2.8973, 1.7628, 2.8973, -0.0698, 2.8973, 3.7525, 2.8973]
+  velocity_rad_s: [2.175, 2.175, 2.175, 2.175, 2.61, 2.61, 2.61]
+  acceleration_rad_s2: [15, 7.5, 10, 12.5, 15, 20, 20]
+  jerk_rad_s3: [7500, 3750, 5000, 6250, 7500, 10000, 10000]
+  # Of the point between the fingertips.
+  tcp_velocity_m_s: 2.0
+  tcp_acceleration_m_s2: 13
+  tcp_jerk_m_s3: 6500
+  tcp_velocity_rad_s: 2.5
+  tcp_acceleration_rad_s2: 25
+  tcp_jerk_rad_s3: 12500
