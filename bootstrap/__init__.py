@@ -1,0 +1,1 @@
+"""Sets the project up for `./run`, with nothing but the standard library."""
