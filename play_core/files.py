@@ -1,7 +1,8 @@
-"""Reads text and YAML as people save them, and names the file and field when they are wrong."""
+"""Reads folders, text and YAML as people save them, and names the file and field when they are wrong."""
 
 import codecs
 import difflib
+import os
 import re
 from collections.abc import Hashable
 from pathlib import Path
@@ -20,6 +21,30 @@ class Section(BaseModel):
 
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+def list_folder(folder: Path) -> list[Path]:
+    """A folder's entries in natural order, without the hidden ones that systems and archives add."""
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__"))]
+    except FileNotFoundError:
+        raise BadInput(f"{folder}: no such folder") from None
+    except OSError as error:
+        raise BadInput(f"{folder}: cannot be listed: {error.strerror}") from None
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Write a whole file or, if interrupted, leave what was there."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def read_bytes(path: Path) -> bytes:

@@ -1,0 +1,3 @@
+# Views taken at one moment.
+builtin_interfaces/Time stamp
+View[] views

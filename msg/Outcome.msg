@@ -1,0 +1,9 @@
+# How a call ended.
+uint8 OK=0
+uint8 FAILED=1
+uint8 BAD_INPUT=2
+uint8 REFUSED=3  # by the safety gate; nothing moved
+uint8 STOPPED=4  # the arm has braked before the end
+
+uint8 code
+string message

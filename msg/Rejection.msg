@@ -1,0 +1,2 @@
+string demo
+string reason

@@ -1,0 +1,68 @@
+"""The demo folder: the observation before the motion, `trajectory.csv`, and for play `final/`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from play_core.demos.trajectory import Trajectory, read_trajectory, write_trajectory
+from play_core.demos.views import read_observation, write_observation
+from play_core.demos.waypoints import Waypoint, find_waypoints
+from play_core.errors import BadInput
+from play_core.files import list_folder
+from play_core.geometry.poses import Array
+from play_core.sensing import Observation
+
+_TRAJECTORY = "trajectory.csv"
+_FINAL = "final"
+
+
+@dataclass(frozen=True, eq=False)
+class Demo:
+    """One showing of a task. Its views are large, so they stay on disk until asked for."""
+
+    folder: Path
+    trajectory: Trajectory
+    waypoints: tuple[Waypoint, ...]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def waypoint_poses(self) -> Array:
+        """`base_from_tcp` at each waypoint."""
+        return self.trajectory.base_from_tcp[[waypoint.index for waypoint in self.waypoints]]
+
+    def first(self) -> Observation:
+        return read_observation(self.folder)
+
+    def final(self) -> Observation:
+        if not (self.folder / _FINAL).is_dir():
+            raise BadInput(f"{self.folder / _FINAL}: no such folder; play needs the views after the motion")
+        return read_observation(self.folder / _FINAL)
+
+
+def read_demo(folder: Path) -> Demo:
+    trajectory = read_trajectory(folder / _TRAJECTORY)
+    if not (waypoints := find_waypoints(trajectory)):
+        raise BadInput(
+            f"{folder / _TRAJECTORY}: gripper_width never closes, so the demo has no waypoint; "
+            "record one with a grasp"
+        )
+    return Demo(folder, trajectory, waypoints)
+
+
+def read_demos(folder: Path) -> tuple[Demo, ...]:
+    """The demos in a folder of demo folders. One demo's own folder, or a task's, will do too."""
+    if (folder / _TRAJECTORY).exists():
+        return (read_demo(folder),)
+    if (folder / "demos").is_dir():
+        folder = folder / "demos"
+    if not (demos := tuple(read_demo(path) for path in list_folder(folder) if path.is_dir())):
+        raise BadInput(f"{folder}: holds no demo; each is a folder with {_TRAJECTORY} and camera images")
+    return demos
+
+
+def write_demo(folder: Path, first: Observation, trajectory: Trajectory, final: Observation) -> None:
+    write_observation(folder, first)
+    write_observation(folder / _FINAL, final)
+    write_trajectory(folder / _TRAJECTORY, trajectory)

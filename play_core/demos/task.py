@@ -1,0 +1,101 @@
+"""The task folder: `task.yaml` and `demos/`."""
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BeforeValidator, Field
+
+from play_core.demos.demo import Demo, read_demos
+from play_core.errors import BadInput
+from play_core.facts import Fact
+from play_core.files import Section, list_folder, load_yaml, write_atomically
+
+_TASK_FILE = "task.yaml"
+
+
+def _as_facts(value: Any) -> list[Fact]:
+    """Accept a list of facts, one bare fact, or nothing."""
+    items = [] if value is None else value
+    if isinstance(items, list) and items and not any(isinstance(item, list | dict) for item in items):
+        items = [items]
+    if not isinstance(items, list) or not all(_is_pair(item) for item in items):
+        raise ValueError("write each fact as [object, place], as in [[cup, table]]")
+    facts = [Fact(str(thing).strip(), str(place).strip()) for thing, place in items]
+    for fact in facts:
+        if fact.thing == fact.place or any(other.thing == fact.thing and other != fact for other in facts):
+            raise ValueError(f"{fact.thing} must be in one place, and not in itself")
+    return facts
+
+
+def _is_pair(item: Any) -> bool:
+    return (
+        isinstance(item, list)
+        and len(item) == 2
+        and all(isinstance(name, str | int | float) and str(name).strip() for name in item)
+    )
+
+
+_Facts = Annotated[tuple[Fact, ...], BeforeValidator(_as_facts)]
+
+
+class _TaskFile(Section):
+    version: Literal[1] = 1
+    instruction: str = Field(min_length=1)
+    needs: _Facts
+    gives: Annotated[_Facts, Field(min_length=1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Something to practise. It can start when `needs` hold, and has succeeded when `gives` do."""
+
+    name: str
+    instruction: str
+    needs: tuple[Fact, ...]
+    gives: tuple[Fact, ...]
+    demos: Mapping[str, Demo]
+
+
+Tasks = Mapping[str, Task]
+
+
+def read_task(folder: Path) -> Task:
+    content = load_yaml(_TaskFile, folder / _TASK_FILE)
+    demos = {demo.name: demo for demo in read_demos(folder / "demos")}
+    return Task(folder.name, content.instruction.strip(), content.needs, content.gives, demos)
+
+
+def read_tasks(folder: Path) -> dict[str, Task]:
+    """The tasks in a folder of task folders, or the one whose folder this is. Reads no image."""
+    if (folder / _TASK_FILE).exists():
+        folders = [folder.resolve()]
+    elif not (folders := [path for path in list_folder(folder) if path.is_dir()]):
+        raise BadInput(f"{folder}: holds no task; each is a folder with {_TASK_FILE} and demos/")
+    return {path.name: read_task(path) for path in folders}
+
+
+def check_views(tasks: Tasks) -> None:
+    """Read every demo's views once, so that a bad file stops play before it starts and not overnight."""
+
+    def check(demo: Demo) -> None:
+        demo.first()
+        demo.final()
+
+    with ThreadPoolExecutor(max_workers=4) as pool:
+        list(pool.map(check, [demo for task in tasks.values() for demo in task.demos.values()]))
+
+
+def write_task(folder: Path, instruction: str, needs: Iterable[Fact], gives: Iterable[Fact]) -> None:
+    content = {
+        "version": 1,
+        "instruction": instruction,
+        "needs": [list(fact) for fact in needs],
+        "gives": [list(fact) for fact in gives],
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True)
+    write_atomically(folder / _TASK_FILE, text)

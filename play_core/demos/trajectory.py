@@ -1,0 +1,61 @@
+"""`trajectory.csv`: the path of the point between the fingertips, and the gripper's width."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from play_core.errors import BadInput
+from play_core.files import write_atomically
+from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
+from play_core.tables import read_table
+
+COLUMNS = ("time", "x", "y", "z", "qx", "qy", "qz", "qw", "gripper_width")
+
+# Values beyond these are in another unit than metres and seconds.
+_FARTHEST_M = 5.0
+_WIDEST_M = 0.3
+_SLOWEST_PERIOD_S = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """`times_s` (N,) rises strictly; `base_from_tcp` is (N, 4, 4); `gripper_width_m` is (N,)."""
+
+    times_s: Array
+    base_from_tcp: Array
+    gripper_width_m: Array
+
+
+def read_trajectory(path: Path) -> Trajectory:
+    """Times start from 0. Of rows with the same time, the first is kept. Raises BadInput."""
+    table, lines = read_table(path, COLUMNS)
+    steps_s = np.diff(table[:, 0], prepend=-np.inf)
+    checks = {
+        "time runs backwards; sort the rows or record again": steps_s < 0,
+        "x, y, z is out of any arm's reach; give metres": np.linalg.norm(table[:, 1:4], axis=1) > _FARTHEST_M,
+        "qx, qy, qz, qw is not a unit quaternion": np.abs(np.linalg.norm(table[:, 4:8], axis=1) - 1) > 0.02,
+        "gripper_width is not an opening in metres": (table[:, 8] < -0.01) | (table[:, 8] > _WIDEST_M),
+    }
+    for problem, wrong in checks.items():
+        if wrong.any():
+            raise BadInput(f"{path}: line {lines[int(wrong.argmax())]}: {problem}")
+    table = table[steps_s > 0]
+    if len(table) < 2:
+        raise BadInput(f"{path}: has fewer than two rows with different times; record the demo again")
+    if (period_s := np.median(np.diff(table[:, 0]))) > _SLOWEST_PERIOD_S:
+        raise BadInput(f"{path}: time: rows are {period_s:g} apart; give seconds")
+    return Trajectory(table[:, 0] - table[0, 0], make_pose(table[:, 1:4], Rotation.from_quat(table[:, 4:8])), table[:, 8])
+
+
+def write_trajectory(path: Path, trajectory: Trajectory) -> None:
+    quaternions = rotation_of(trajectory.base_from_tcp).as_quat()
+    # q and -q are one rotation, but a reader that interpolates rows needs the sign to stay put.
+    flips = np.where(np.sum(quaternions[1:] * quaternions[:-1], axis=1) < 0, -1.0, 1.0)
+    quaternions[1:] *= np.cumprod(flips)[:, None]
+    table = np.column_stack(
+        [trajectory.times_s, position_of(trajectory.base_from_tcp), quaternions, trajectory.gripper_width_m]
+    )
+    rows = (",".join(f"{value:.6f}" for value in row) for row in table)
+    write_atomically(path, "\n".join([",".join(COLUMNS), *rows, ""]))

@@ -1,0 +1,78 @@
+"""Finds a demo's waypoints: where the gripper's closing ends, and where its opening starts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from play_core.demos.trajectory import Trajectory
+from play_core.geometry.poses import Array
+
+# A change of width that lasts under half of this, or is smaller than that, is not a gripper event.
+_DEBOUNCE_S = 0.4
+_LEAST_CHANGE_M = 0.003
+_SETTLED_M = 0.001
+
+
+@dataclass(frozen=True)
+class Waypoint:
+    """A grasp or a release at row `index`. The fingers move between that row and `open_index`."""
+
+    index: int
+    is_grasp: bool
+    open_index: int
+
+
+def find_waypoints(trajectory: Trajectory) -> tuple[Waypoint, ...]:
+    """Grasps and releases in turn, beginning with a grasp. The last grasp may have no release."""
+    raw_m = trajectory.gripper_width_m
+    half_window = round(_DEBOUNCE_S / 2 / float(np.median(np.diff(trajectory.times_s))))
+    widths_m = median_filter(raw_m, size=2 * half_window + 1, mode="mirror")
+    # The median step of Gaussian noise is 0.95 of its deviation. Sparse keyframes show no noise.
+    noise_m = float(np.median(np.abs(np.diff(raw_m)))) if half_window else 0.0
+    settled_m = max(_SETTLED_M, 2 * noise_m)
+    waypoints = []
+    for start, stop in _closed_spans(widths_m, max(_LEAST_CHANGE_M, 6 * noise_m)):
+        span_m = widths_m[start:stop]
+        closed_m = span_m[span_m < (span_m.min() + span_m[0]) / 2]
+        held = start + np.flatnonzero(span_m <= np.median(closed_m) + settled_m)
+        first, last = int(held[0]), int(held[-1])
+        closing = np.flatnonzero(widths_m[start:first] >= widths_m[start] - settled_m)
+        waypoints.append(Waypoint(first, True, start + int(closing[-1]) if len(closing) else start))
+        if stop < len(widths_m):
+            opened = np.flatnonzero(widths_m[stop:] >= widths_m[start] - 2 * settled_m)
+            waypoints.append(Waypoint(last, False, stop + int(opened[0]) if len(opened) else stop))
+    return tuple(waypoints)
+
+
+def commanded_widths(trajectory: Trajectory, waypoints: tuple[Waypoint, ...]) -> Array:
+    """The demo's widths without sensor noise: fully open, but for a ramp into and out of each grasp."""
+    widths_m = trajectory.gripper_width_m
+    open_m = float(np.median([widths_m[waypoint.open_index] for waypoint in waypoints if waypoint.is_grasp]))
+    rows = np.arange(len(widths_m))
+    commanded_m = np.full(len(rows), open_m)
+    for number in range(0, len(waypoints), 2):
+        grasp, *release = waypoints[number : number + 2]
+        last, reopened = (release[0].index, release[0].open_index) if release else (len(rows), len(rows) + 1)
+        held_m = float(np.median(widths_m[grasp.index : last + 1]))
+        corners = [grasp.open_index, grasp.index, last, reopened]
+        commanded_m = np.minimum(commanded_m, np.interp(rows, corners, [open_m, held_m, held_m, open_m]))
+    return commanded_m
+
+
+def _closed_spans(widths_m: Array, least_change_m: float) -> list[tuple[int, int]]:
+    """Rows from each peak of the width, through the dip after it, to where it has clearly risen again."""
+    spans, peak, lowest_m = [], 0, None
+    for row, width_m in enumerate(widths_m):
+        if lowest_m is None:
+            if width_m >= widths_m[peak]:
+                peak = row
+            elif width_m < widths_m[peak] - least_change_m:
+                lowest_m = width_m
+        # A soft or rolling load changes the width a little, so an opening must undo a good part of the dip.
+        elif width_m > lowest_m + max(least_change_m, (widths_m[peak] - lowest_m) / 4):
+            spans.append((peak, row))
+            peak, lowest_m = row, None
+        else:
+            lowest_m = min(lowest_m, width_m)
+    return spans if lowest_m is None else [*spans, (peak, len(widths_m))]

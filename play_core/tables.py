@@ -1,0 +1,76 @@
+"""Reads tables of numbers from CSV files, as programs and spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from play_core.errors import BadInput
+from play_core.files import read_text
+from play_core.geometry.poses import Array
+
+_DELIMITERS = ",;\t| "
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+
+Row = tuple[int, list[str]]
+
+
+def read_table(path: Path, columns: Sequence[str]) -> tuple[Array, list[int]]:
+    """The named columns as an (N, columns) array of finite numbers, and each row's line number.
+
+    The header is the first line that holds every name, in any order and case. Other columns, blank
+    rows, `#` comments and repeats of the header are passed over.
+    """
+    text = read_text(path)
+    header, rows = _split(path, text, columns)
+    for name in columns:
+        if header.count(name) > 1:
+            raise BadInput(f"{path}: the column {name} is given twice; remove one")
+    values, lines = [], []
+    for line, cells in rows:
+        if not any(cells) or cells[0].startswith("#") or _names(cells) == header:
+            continue
+        if any(cells[len(header) :]):
+            raise BadInput(
+                f"{path}: line {line}: more values than column names; write decimals with a point, as in 0.5"
+            )
+        named = dict(zip(header, cells, strict=False))
+        values.append([_number(named.get(name, ""), f"{path}: line {line}: {name}") for name in columns])
+        lines.append(line)
+    return np.array(values, dtype=float).reshape(-1, len(columns)), lines
+
+
+def _split(path: Path, text: str, columns: Sequence[str]) -> tuple[list[str], list[Row]]:
+    """The header and the rows under it, with whichever delimiter shows the header."""
+    missing = list(columns)
+    for delimiter in _DELIMITERS:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        except csv.Error:
+            continue
+        for index, (_, cells) in enumerate(rows):
+            names = _names(cells)
+            absent = [name for name in columns if name not in names]
+            if not absent:
+                return names, rows[index + 1 :]
+            missing = min(missing, absent, key=len)
+    raise BadInput(f"{path}: no column {', '.join(missing)}; the header must name {','.join(columns)}")
+
+
+def _names(cells: list[str]) -> list[str]:
+    """Header cells in canonical form. `numpy.savetxt` puts a `#` before the first."""
+    return [re.sub(r"[\s-]+", "_", cell.lstrip("#\ufeff").strip().lower()) for cell in cells]
+
+
+def _number(cell: str, where: str) -> float:
+    # Lengths, times and pixels never need a thousands separator, so a comma is a decimal comma.
+    plain = cell.replace("\N{MINUS SIGN}", "-").replace(",", ".")
+    if not _NUMBER.fullmatch(plain) or not math.isfinite(value := float(plain)):
+        found = f"{cell!r:.40} is not a finite number" if cell else "is empty"
+        raise BadInput(f"{where}: {found}; correct or remove that line")
+    return value
