@@ -1,5 +1,5 @@
-# A timed path for the point between the fingertips. The first three arrays have one entry a knot.
+# A timed path for the point between the fingertips, in the base frame.
 float64[] times_s
-geometry_msgs/Pose[] poses
-bool[] grasping
-Points[] loads  # what each grasp picks up, where known
+float64[] poses  # x, y, z, qx, qy, qz and qw of each knot in turn
+bool[] grasping  # the gripper's command at each knot
+Points[] loads   # what each grasp picks up, where known
