@@ -40,7 +40,9 @@ class Robot(Section):
     def _check_joints(self) -> "Robot":
         limits = self.limits
         if not len(self.joint_names) == len(self.home_rad) == len(limits.lower_rad):
-            raise ValueError(f"home_rad and limits need a value for each of the {len(self.joint_names)} joints")
+            raise ValueError(
+                f"home_rad and limits need a value for each of the {len(self.joint_names)} joints"
+            )
         for joint, name in enumerate(self.joint_names):
             if not limits.lower_rad[joint] < self.home_rad[joint] < limits.upper_rad[joint]:
                 raise ValueError(f"home_rad puts {name} outside its limits")
@@ -72,7 +74,9 @@ def load_robot(name_or_path: str | Path) -> Robot:
 def resolve(address: str, folder: Path) -> Path:
     """The existing file at a path from `folder`, or at a `package://` address in ROS or a cmeel wheel."""
     if address.startswith(_PACKAGE):
-        prefixes = [Path(entry) for entry in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if entry]
+        prefixes = [
+            Path(entry) for entry in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep) if entry
+        ]
         prefixes += [Path(entry) / "cmeel.prefix" for entry in sys.path]
         candidates = [prefix / "share" / address.removeprefix(_PACKAGE) for prefix in prefixes]
     else:

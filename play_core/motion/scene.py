@@ -1,0 +1,162 @@
+"""What the gate believes is around the arm and in its hand, and how grasping and releasing change that."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from play_core.geometry.poses import Array, invert, transform
+from play_core.motion.cloud import observed_points_m
+from play_core.motion.kinematics import Kinematics, Part, Role
+from play_core.motion.settings import SafetySettings
+from play_core.motion.shapes import Convex, box_corners
+from play_core.sensing import ArmState, Observation
+
+_LOAD_MARGIN_M = 0.008
+_MAX_LOAD_RADIUS_M = 0.25
+_TOUCHING_VOXELS = 2.0
+_OPEN_SHARE = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Load:
+    """What the hand holds, in the frame between the fingertips."""
+
+    points_m: Array
+    shape: Convex
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Obstacle points in the base frame, as observed at `stamp_s` and as the hand has moved them since.
+
+    Attributes:
+        grasping: The gripper's last command.
+        picked_at: `base_from_tcp` at the grasp, until the release.
+    """
+
+    points_m: Array
+    stamp_s: float
+    grasping: bool
+    gripper_width_m: float
+    load: Load | None = None
+    picked_at: Array | None = None
+
+    @cached_property
+    def cloud(self) -> KDTree:
+        return KDTree(self.points_m, leafsize=32, compact_nodes=False, balanced_tree=False)
+
+
+class SceneModel:
+    """Makes each scene from the one before. Scenes never change, so a plan can try steps out freely."""
+
+    def __init__(self, kinematics: Kinematics, safety: SafetySettings) -> None:
+        self._kinematics = kinematics
+        self._safety = safety
+        self._parts = kinematics.parts + tuple(
+            Part(box.name, Role.HAND, kinematics.tcp_link, Convex.hull(box_corners(box.lower_m, box.upper_m)))
+            for box in safety.hand_attachments
+        )
+        poses = kinematics.link_poses(kinematics.home_rad, kinematics.max_opening_m)
+        tcp_from_link = invert(poses[kinematics.tcp_link]) @ poses
+        fingers = [part for part in kinematics.parts if part.role is Role.FINGER]
+        fingers_m = np.vstack(
+            [transform(tcp_from_link[part.link], part.shape.vertices_m) for part in fingers]
+        )
+        self._fingers_lower_m, self._fingers_upper_m = fingers_m.min(axis=0), fingers_m.max(axis=0)
+
+    def parts(self, scene: Scene) -> tuple[Part, ...]:
+        """The robot's links, what is fixed to its hand, and its load."""
+        if scene.load is None:
+            return self._parts
+        return (*self._parts, Part("the load", Role.LOAD, self._kinematics.tcp_link, scene.load.shape))
+
+    def observed(self, observation: Observation, state: ArmState, before: Scene | None) -> Scene:
+        """What the cameras see, less the robot and its load."""
+        safety = self._safety
+        points_m = observed_points_m(
+            observation, self._kinematics.reach_m + _MAX_LOAD_RADIUS_M, safety.voxel_m
+        )
+        if before is None:
+            grasping = state.gripper_width_m < _OPEN_SHARE * self._kinematics.max_opening_m
+            before = Scene(points_m, observation.stamp_s, grasping, state.gripper_width_m)
+        scene = self.measured(before, state.gripper_width_m)
+        poses = self._kinematics.link_poses(state.positions_rad, state.gripper_width_m)
+        own = np.zeros(len(points_m), dtype=bool)
+        cloud = replace(scene, points_m=points_m).cloud
+        for part in self.parts(scene):
+            margin_m = _LOAD_MARGIN_M if part.role is Role.LOAD else safety.robot_margin_m
+            own[_inside(part.shape, poses[part.link], cloud, margin_m)] = True
+        return replace(scene, points_m=points_m[~own], stamp_s=observation.stamp_s)
+
+    def measured(self, scene: Scene, gripper_width_m: float) -> Scene:
+        """The scene with the fingers where they are. If they have closed on nothing, no load moved."""
+        if scene.picked_at is not None and gripper_width_m < self._safety.empty_width_m:
+            scene = replace(self.released(scene, scene.picked_at), grasping=True)
+        if gripper_width_m == scene.gripper_width_m:
+            return scene
+        return replace(scene, gripper_width_m=gripper_width_m)
+
+    def grasped(self, scene: Scene, base_from_tcp: Array, load_m: Array | None) -> Scene:
+        """The scene once the fingers have closed on `load_m`, or else on whatever is seen between them."""
+        tcp_from_base = invert(base_from_tcp)
+        half_opening_m = self._kinematics.max_opening_m / 2
+        pad_m = np.array([self._fingers_upper_m[0], half_opening_m, self._fingers_upper_m[2]])
+        if load_m is None:
+            gap = box_corners(
+                [-half_opening_m, -half_opening_m, self._fingers_lower_m[2]], [half_opening_m, *pad_m[1:]]
+            )
+            load_m = scene.points_m[_inside(Convex.hull(gap), base_from_tcp, scene.cloud, 0.0)]
+        if len(load_m) == 0:
+            return replace(scene, grasping=True, gripper_width_m=0.0, picked_at=base_from_tcp)
+
+        shape = Convex.around(load_m)
+        own = _inside(shape, np.eye(4), scene.cloud, _LOAD_MARGIN_M)
+        riders = self._riders(scene.points_m, shape, own)
+        load_m = np.vstack([load_m[shape.distances_m(load_m, 1.0) <= 1e-6], scene.points_m[riders]])
+        load = Load(transform(tcp_from_base, load_m), Convex.around(load_m).moved(tcp_from_base))
+        pinched_m = load.points_m[(np.abs(load.points_m) <= pad_m).all(axis=1), 1]
+        width_m = float(np.ptp(pinched_m)) if len(pinched_m) else 0.0
+        points_m = np.delete(scene.points_m, np.concatenate([own, riders]), axis=0)
+        return Scene(points_m, scene.stamp_s, True, width_m, load, base_from_tcp)
+
+    def released(self, scene: Scene, base_from_tcp: Array) -> Scene:
+        """The scene with the fingers open, and the load an obstacle where they left it."""
+        points_m = scene.points_m
+        if scene.load is not None:
+            points_m = np.vstack([points_m, transform(base_from_tcp, scene.load.points_m)])
+        return Scene(points_m, scene.stamp_s, False, self._kinematics.max_opening_m)
+
+    def _riders(self, points_m: Array, shape: Convex, own: Array) -> Array:
+        """The indices of what rests in or on a load, as a fruit does in a bowl, and so moves with it.
+
+        They are the points well inside the load's outline, seen from above, that join up with its own.
+        """
+        lower_m, upper_m = shape.corners_m[[0, -1]]
+        above = np.flatnonzero(
+            (points_m[:, 2] > (lower_m[2] + upper_m[2]) / 2)
+            & (np.abs(points_m[:, :2] - shape.centre_m[:2]) < (upper_m - lower_m)[:2] / 2).all(axis=1)
+        )
+        upright = np.abs(shape.normals[:, 2]) < 1e-9
+        outside_m = points_m[above] @ shape.normals[upright].T - shape.offsets_m[upright]
+        above = above[outside_m.max(axis=1) < -_LOAD_MARGIN_M]
+        if len(above) == 0:
+            return above
+        pairs = KDTree(points_m[above]).query_pairs(
+            _TOUCHING_VOXELS * self._safety.voxel_m, output_type="ndarray"
+        )
+        graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(above), len(above)))
+        _, labels = connected_components(graph, directed=False)
+        return np.asarray(above[np.isin(labels, labels[np.isin(above, own)])])
+
+
+def _inside(shape: Convex, base_from_shape: Array, cloud: KDTree, margin_m: float) -> Array:
+    """The indices of the cloud's points that are inside a shape, or within the margin of it."""
+    centre_m = transform(base_from_shape, shape.centre_m)
+    close = np.array(cloud.query_ball_point(centre_m, shape.radius_m + margin_m), dtype=int)
+    return np.asarray(
+        close[shape.distances_m(transform(invert(base_from_shape), cloud.data[close]), margin_m) < margin_m]
+    )

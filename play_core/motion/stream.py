@@ -1,0 +1,60 @@
+"""A plan being sent to a drive, block by block."""
+
+from collections import deque
+
+import numpy as np
+
+from play_core.geometry.poses import Array
+from play_core.motion.drive import JointBlock
+from play_core.motion.gate import Grip, Move, Plan
+from play_core.motion.rates import PERIOD_S
+
+
+class Stream:
+    """The current move's targets, the `row` of the last one sent, and the steps to come. Not thread-safe."""
+
+    def __init__(self, start_rad: Array, plan: Plan, block_s: float) -> None:
+        self.positions_rad = start_rad[None]
+        self.row = 0
+        self.braking = False
+        self._steps = deque(plan)
+        self._block_rows = round(block_s / PERIOD_S)
+        self._rows_sent = 0
+
+    @property
+    def progress(self) -> float:
+        """The share of the joint targets that has been sent."""
+        left = len(self.positions_rad) - 1 - self.row
+        left += sum(len(step.positions_rad) - 1 for step in self._steps if isinstance(step, Move))
+        return self._rows_sent / (self._rows_sent + left) if left else 1.0
+
+    def take(self) -> JointBlock | Grip | None:
+        """The next command, which now counts as sent. None at the end."""
+        while self.row == len(self.positions_rad) - 1:
+            if not self._steps:
+                return None
+            step = self._steps.popleft()
+            self.positions_rad = step.positions_rad if isinstance(step, Move) else self.positions_rad[-1:]
+            self.row = 0
+            if isinstance(step, Grip):
+                return step
+        last = len(self.positions_rad) - 1
+        rows = np.arange(self.row + 1, min(self.row + self._block_rows, last) + 1)
+        ahead_rad = self.positions_rad.take(rows + 1, axis=0, mode="clip")
+        velocities_rad_s = (ahead_rad - self.positions_rad[rows - 1]) / (2 * PERIOD_S)
+        velocities_rad_s[rows == last] = 0
+        self.row = int(rows[-1])
+        self._rows_sent += len(rows)
+        return JointBlock(PERIOD_S, self.positions_rad[rows], velocities_rad_s)
+
+    def switch(self, plan: Plan) -> None:
+        """Go on with a plan whose first move has the same targets as the current one, as far as they were sent."""
+        first, *rest = plan
+        assert isinstance(first, Move)
+        self.positions_rad = first.positions_rad
+        self._steps = deque(rest)
+
+    def rewind(self, block: JointBlock, measured_rad: Array) -> None:
+        """Take back the part of the last block that an interrupted drive did not get to."""
+        rows = np.arange(self.row, self.row - len(block.positions_rad) - 1, -1)
+        self.row = int(rows[np.linalg.norm(self.positions_rad[rows] - measured_rad, axis=1).argmin()])
