@@ -1,0 +1,182 @@
+"""What each kind of object is to the touch: convex pieces, in the frame of its bounding box's centre."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise, product
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from play_core.geometry.poses import Array, make_pose
+from play_rigs.scene import Furniture, Thing
+
+WALL_M = 0.005
+BOARD_M = 0.016
+TABLE_TOP_M = 0.035
+PINEAPPLE_BODY = 0.65
+"""The share of a pineapple's length that is fruit; the rest is its crown."""
+CARTON_BODY = 0.8
+"""The share of a carton's height below its gable."""
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    size_m: Array
+    body_from_box: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Hull:
+    """The convex hull of (N, 3) points."""
+
+    points_m: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """A thing's collision shape, and the measures that placing, grasping and scoring it need.
+
+    Attributes:
+        radius_m: Of the vertical cylinder around the origin that holds it as it rests.
+        centre_m: Of its main body, without crown or handle; also its centre of mass.
+        hollow_radius_m: Inside the rim of a container; None for anything else.
+        rolling_friction_m: The lever of the torque that resists rolling.
+    """
+
+    pieces: tuple[Box | Hull, ...]
+    radius_m: float
+    centre_m: Array = field(default_factory=lambda: np.zeros(3))
+    hollow_radius_m: float | None = None
+    rolling_friction_m: float = 0.0
+
+
+def box(size_m: ArrayLike, centre_m: ArrayLike) -> Box:
+    return Box(np.asarray(size_m, dtype=float), make_pose(centre_m))
+
+
+def revolve(profile_m: ArrayLike, angles_rad: Array) -> Array:
+    """Turn (N, 2) radii and heights about z, into (N, angles, 3) points."""
+    radius, height = np.asarray(profile_m, dtype=float).T[..., None]
+    return np.stack(np.broadcast_arrays(radius * np.cos(angles_rad), radius * np.sin(angles_rad), height), -1)
+
+
+def _prism(profile_m: ArrayLike, sides: int) -> Array:
+    """Corners around a profile, with a flat side facing each of x and y."""
+    return revolve(profile_m, (np.arange(sides) + 0.5) * 2 * np.pi / sides).reshape(-1, 3)
+
+
+def _vessel(wall_m: Array, sides: int, centre_m: Array) -> list[Box | Hull]:
+    """A flat floor and rings of staves, along a wall's mid-line of (radius, height) from the floor up."""
+    floor_radius_m, floor_m = wall_m[0]
+    floor = [(floor_radius_m, floor_m - WALL_M / 2), (floor_radius_m, floor_m + WALL_M / 2)]
+    pieces: list[Box | Hull] = [Hull(_prism(floor, sides) + centre_m)]
+    for (low, high), angle_rad in product(pairwise(wall_m), np.arange(sides) * 2 * np.pi / sides):
+        outward_m, upward_m = high - low
+        size_m = np.array([WALL_M, 2 * high[0] * np.tan(np.pi / sides), np.hypot(outward_m, upward_m)])
+        position_m = revolve([(low + high) / 2], np.array([angle_rad]))[0, 0] + centre_m
+        rotation = Rotation.from_euler("yz", [np.arctan2(outward_m, upward_m), angle_rad])
+        pieces.append(Box(size_m, make_pose(position_m, rotation)))
+    return pieces
+
+
+def bowl_wall_m(bowl: Thing) -> Array:
+    """The wall's mid-line as (radius, height), from the edge of the flat floor to an upright rim."""
+    radius_m, height_m = (bowl.size_m[0] - WALL_M) / 2, bowl.size_m[2]
+    shares = np.array([(0.66, 0.0), (0.89, 0.24), (0.996, 0.58), (1.0, 1.0)])
+    return shares * (radius_m, height_m - WALL_M / 2) + (0, (WALL_M - height_m) / 2)
+
+
+def mug_wall_m(mug: Thing) -> Array:
+    radius_m, height_m = (mug.size_m[1] - WALL_M) / 2, mug.size_m[2]
+    return np.array([(radius_m, (WALL_M - height_m) / 2), (radius_m, height_m / 2)])
+
+
+def pineapple_profile_m(pineapple: Thing, along: Array) -> Array:
+    """(Radius, distance from the fruit's centre) at shares of its half-length, from -1 to 1."""
+    radius_m = pineapple.size_m[1] / 2 * (1 - np.abs(along) ** 3.2) ** (1 / 2.4)
+    return np.column_stack([radius_m, along * pineapple.size_m[0] * PINEAPPLE_BODY / 2])
+
+
+def _bowl(bowl: Thing) -> Solid:
+    radius_m = bowl.size_m[0] / 2
+    pieces = _vessel(bowl_wall_m(bowl), 24, np.zeros(3))
+    return Solid(tuple(pieces), radius_m, np.array([0, 0, -bowl.size_m[2] / 5]), radius_m - WALL_M)
+
+
+def _mug(mug: Thing) -> Solid:
+    length_m, width_m, height_m = mug.size_m
+    centre_m = np.array([(width_m - length_m) / 2, 0, 0])
+    handle = box((length_m - width_m, 0.01, 0.65 * height_m), (width_m / 2, 0, 0))
+    return Solid(
+        (*_vessel(mug_wall_m(mug), 12, centre_m), handle), length_m / 2, centre_m, width_m / 2 - WALL_M
+    )
+
+
+def _pineapple(pineapple: Thing) -> Solid:
+    length_m, width_m, _ = pineapple.size_m
+    body_m = length_m * PINEAPPLE_BODY
+    centre_m = np.array([(body_m - length_m) / 2, 0, 0])
+    # Flat facets stand for its knobbly skin, and keep it still in simulators without rolling friction.
+    fruit = pineapple_profile_m(pineapple, np.array([-0.99, -0.85, -0.6, -0.3, 0.3, 0.6, 0.85, 0.99]))
+    fruit[:, 0] /= np.cos(np.pi / 12)
+    crown = [(0.15 * width_m, body_m / 2), (0.38 * width_m, 0.5 * length_m), (0.005, length_m - body_m / 2)]
+    hulls = tuple(Hull(np.roll(_prism(profile, 12), 1, axis=1) + centre_m) for profile in (fruit, crown))
+    return Solid(hulls, length_m / 2, centre_m, rolling_friction_m=0.002)
+
+
+def _can(can: Thing) -> Solid:
+    radius_m, half_m = can.size_m[0] / 2, can.size_m[2] / 2
+    return Solid((Hull(_prism([(radius_m, -half_m), (radius_m, half_m)], 16)),), radius_m)
+
+
+def _carton(carton: Thing) -> Solid:
+    corners = [*product((-1, 1), (-1, 1), (-1, 2 * CARTON_BODY - 1)), (0, -1, 1), (0, 1, 1)]
+    return Solid((Hull(np.array(corners) * carton.size_m / 2),), float(np.hypot(*carton.size_m[:2])) / 2)
+
+
+_SOLIDS: dict[str, Callable[[Thing], Solid]] = {
+    "bowl": _bowl,
+    "pineapple": _pineapple,
+    "mug": _mug,
+    "can": _can,
+    "carton": _carton,
+}
+
+
+@cache
+def solid_of(thing: Thing) -> Solid:
+    return _SOLIDS[thing.kind](thing)
+
+
+def boards_of(furniture: Furniture) -> list[Box]:
+    """The boards and legs of a piece, its top first. A shelf is open towards -y."""
+    x, y, z = furniture.size_m
+    if furniture.kind == "table":
+        corners = product((0.06 - x / 2, x / 2 - 0.06), (0.06 - y / 2, y / 2 - 0.06))
+        legs = [box((0.06, 0.06, z - TABLE_TOP_M), (*corner, -TABLE_TOP_M / 2)) for corner in corners]
+        return [box((x, y, TABLE_TOP_M), (0, 0, (z - TABLE_TOP_M) / 2)), *legs]
+    inner_x, inner_z = x - 2 * BOARD_M, z - 2 * BOARD_M
+    return [
+        *(box((x, y, BOARD_M), (0, 0, side * (z - BOARD_M) / 2)) for side in (1, -1)),
+        *(box((BOARD_M, y, inner_z), (side * (x - BOARD_M) / 2, 0, 0)) for side in (1, -1)),
+        box((inner_x, BOARD_M, inner_z), (0, (y - BOARD_M) / 2, 0)),
+    ]
+
+
+def books_of(furniture: Furniture) -> list[Box]:
+    """A row of books at one end of a shelf; none for a table."""
+    if furniture.kind != "shelf":
+        return []
+    x, y, z = np.subtract(furniture.size_m, 2 * BOARD_M)
+    widths_m = x * np.array([0.05, 0.07, 0.04, 0.06, 0.08, 0.05])
+    heights_m = z * np.array([0.92, 0.84, 0.9, 0.78, 0.88, 0.8])
+    centres_m = np.cumsum(widths_m) - (widths_m + x) / 2
+    return [
+        box(
+            (0.95 * width_m, 0.7 * height_m, height_m),
+            (centre_m, (0.7 * height_m - y) / 2, (height_m - z) / 2),
+        )
+        for width_m, height_m, centre_m in zip(widths_m, heights_m, centres_m, strict=True)
+    ]

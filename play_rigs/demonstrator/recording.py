@@ -1,0 +1,127 @@
+"""Records a scene's scripted demos into the cache, once, in the format in which users bring theirs."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import zlib
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from functools import cache, partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from play_core.demos.demo import write_demo
+from play_core.demos.task import write_task
+from play_core.errors import BadInput, PlayError
+from play_core.motion.settings import SafetySettings
+from play_core.resources import cache_dir
+from play_rigs.assets.cache import cached_folder, digest_of
+from play_rigs.demonstrator.performance import DemoFailed, perform
+from play_rigs.kinematics import UrdfKinematics
+from play_rigs.mujoco.rig import MujocoRig, Streams
+from play_rigs.robot import Robot
+from play_rigs.scene import Scene
+
+_VERSION = 1
+"""Raise it with any change to the script, the assets or the rig that should record the demos again."""
+_RATE_HZ = 15
+_TRIES = 12
+_MAX_WORKERS = 4
+_DEADLINE_S_PER_DEMO = 120
+
+
+def scripted_tasks(
+    scene: Scene,
+    robot: Robot,
+    safety: SafetySettings,
+    on_progress: Callable[[int, int], None] | None = None,
+    demos_per_task: int = 10,
+) -> Path:
+    """The folder of the scene's task folders, with any demo that is missing recorded first, in MuJoCo.
+
+    Each demo appears whole or not at all, so an interrupted call resumes, and several processes may call
+    at once. While it records, `on_progress` gets the number of demos done and their total. The workers
+    are spawned, so a calling script needs its `__main__` guard.
+    """
+    if not scene.tasks:
+        raise BadInput("scene: tasks: is empty; add a task to it, or bring your own demos")
+    # The URDF counts by content: where it is installed changes nothing.
+    robot_key = robot.model_dump_json(exclude={"urdf"}), robot.urdf_path().read_bytes()
+    key = digest_of(
+        str((_VERSION, demos_per_task)), scene.model_dump_json(), *robot_key, safety.model_dump_json()
+    )
+    root = cache_dir() / "tasks" / key
+    for name, task in scene.tasks.items():
+        cached_folder(
+            root / name, partial(write_task, instruction=task.instruction, needs=task.needs, gives=task.gives)
+        )
+    demos = [(name, number) for number in range(demos_per_task) for name in scene.tasks]
+    if not (missing := [demo for demo in demos if not _folder(root, *demo).is_dir()]):
+        return root
+
+    report = on_progress or (lambda done, total: None)
+    report(len(demos) - len(missing), len(demos))
+    workers = min(_MAX_WORKERS, len(os.sched_getaffinity(0)), len(missing))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    try:
+        jobs = [pool.submit(_record, root, *demo, scene, robot, safety) for demo in missing]
+        for done, job in enumerate(as_completed(jobs, _DEADLINE_S_PER_DEMO * len(jobs)), start=1):
+            job.result()
+            report(len(demos) - len(missing) + done, len(demos))
+    except (BrokenExecutor, TimeoutError) as error:
+        raise PlayError("a process that records scripted demos died or hung; run again to resume") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return root
+
+
+def _folder(root: Path, task_name: str, number: int) -> Path:
+    return root / task_name / "demos" / f"demo_{number}"
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and die with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+
+    def watch() -> None:
+        if parent is not None:
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@cache
+def _workshop(scene_json: str, robot: Robot) -> tuple[MujocoRig, UrdfKinematics]:
+    """Built once in each worker. The scene comes as JSON because it is not hashable."""
+    cv2.setNumThreads(1)
+    rig = MujocoRig(Scene.model_validate_json(scene_json), robot, streams=Streams(state_rate_hz=_RATE_HZ))
+    return rig, UrdfKinematics(robot)
+
+
+def _record(
+    root: Path, task_name: str, number: int, scene: Scene, robot: Robot, safety: SafetySettings
+) -> None:
+    """Each try's seed depends on the task's name and the demo's number alone, whoever records it."""
+
+    def fill(folder: Path) -> None:
+        rig, kinematics = _workshop(scene.model_dump_json(), robot)
+        for attempt in range(_TRIES):
+            seed = zlib.crc32(f"{task_name}/{number}/{attempt}".encode())
+            rig.reset(seed)
+            try:
+                demo = perform(
+                    rig, kinematics, safety, scene, scene.tasks[task_name], np.random.default_rng(seed)
+                )
+            except DemoFailed as error:
+                failure = str(error)
+            else:
+                write_demo(folder, *demo)
+                return
+        raise PlayError(f"the script failed at {task_name} {_TRIES} times running; the last time, {failure}")
+
+    cached_folder(_folder(root, task_name, number), fill)

@@ -1,0 +1,185 @@
+"""Builds a MuJoCo model from a scene and a robot."""
+
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from play_core.geometry.poses import Array, make_pose, position_of, rotation_of, wxyz_of
+from play_rigs.assets.solids import Box, Hull, boards_of, books_of, box, solid_of
+from play_rigs.assets.visuals import Visual, link_visuals, visuals_of
+from play_rigs.robot import Robot
+from play_rigs.scene import Scene, Thing
+
+TIMESTEP_S = 0.002
+TCP_SITE = "tcp"
+
+# Geom groups. The robot is drawn finely in snapshots and coarsely in streams; solids are never drawn.
+BACKDROP, SCENERY, FINE_ROBOT, COARSE_ROBOT, SOLIDS = range(5)
+_LINK_FACES = {FINE_ROBOT: 1200, COARSE_ROBOT: 220}
+
+_PAD_FRICTION = 1.0
+_FURNITURE_FRICTION = 0.5
+_TORSIONAL_FRICTION_M = 0.003
+# Near the stiffest contact that the time step allows, so that fingers do not sink into what they hold.
+_CONTACT: dict[str, Any] = {"solref": [0.005, 1.0], "solimp": [0.95, 0.99, 0.001, 0.5, 2.0], "group": SOLIDS}
+
+
+def build_model(scene: Scene, robot: Robot) -> mujoco.MjModel:
+    """The robot's bodies and joints keep their URDF names; the scene's bodies are named by `body_name`.
+
+    The actuators are torque sources, each named after its joint.
+    """
+    spec = _robot_spec(robot)
+    spec.option.timestep = TIMESTEP_S
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # With these, what is held does not creep out of the fingers.
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = 10
+
+    # Bodies are drawn in this order. Near ones first spares the renderer from shading what they hide.
+    for name, thing in scene.things.items():
+        _add_thing(spec, name, thing)
+    for name, furniture in sorted(scene.furniture.items(), key=lambda item: -item[1].top_m[2]):
+        body = spec.worldbody.add_body(name=body_name(name), **_placement(furniture.base_from_body))
+        _add_visuals(spec, body, visuals_of(furniture), BACKDROP if furniture.kind == "table" else SCENERY)
+        for board in (*boards_of(furniture), *books_of(furniture)):
+            _add_solid(spec, body, board, friction=[_FURNITURE_FRICTION, 0, 0])
+    room = spec.worldbody.add_body(name="room", pos=scene.room.floor_m)
+    _add_visuals(spec, room, visuals_of(scene.room), BACKDROP)
+    _add_solid(
+        spec, room, box((*scene.room.size_m[:2], 0.2), (0, 0, -0.1)), friction=[_FURNITURE_FRICTION, 0, 0]
+    )
+    _add_lights(spec, scene)
+    return spec.compile()
+
+
+def body_name(name: str) -> str:
+    """Keeps the scene's names apart from the robot's."""
+    return f"scene/{name}"
+
+
+def _placement(pose: Array) -> dict[str, Array]:
+    return {"pos": position_of(pose), "quat": wxyz_of(rotation_of(pose))}
+
+
+def _robot_spec(robot: Robot) -> mujoco.MjSpec:
+    urdf = ElementTree.parse(robot.urdf_path()).getroot()
+    for mesh in urdf.iter("mesh"):
+        mesh.set("filename", str(robot.mesh_path(mesh.attrib["filename"])))
+    visuals = [(link, visual) for link in urdf.findall("link") for visual in link.findall("visual")]
+    for link, visual in visuals:
+        link.remove(visual)
+    for joint in urdf.findall("joint"):
+        for mimic in joint.findall("mimic"):
+            joint.remove(mimic)
+    options = {"strippath": "false", "fusestatic": "false", "discardvisual": "false"}
+    ElementTree.SubElement(ElementTree.SubElement(urdf, "mujoco"), "compiler", options)
+    spec = mujoco.MjSpec.from_string(ElementTree.tostring(urdf, encoding="unicode"))
+
+    for geom in spec.geoms:
+        # Links collide with the scene. Keeping them off one another is the safety gate's job.
+        geom.contype, geom.conaffinity, geom.friction = 0, 1, [_PAD_FRICTION, _TORSIONAL_FRICTION_M, 0]
+        for setting, value in _CONTACT.items():
+            setattr(geom, setting, value)
+    for link, visual in visuals:
+        for mesh in visual.iter("mesh"):
+            for group, faces in _LINK_FACES.items():
+                looks = link_visuals(Path(mesh.attrib["filename"]), faces)
+                _add_visuals(
+                    spec, spec.body(link.attrib["name"]), looks, group=group, **_placement(_origin(visual))
+                )
+    spec.body(robot.tcp_frame).add_site(name=TCP_SITE, group=SOLIDS)
+    _add_drives(spec, robot)
+    return spec
+
+
+def _origin(element: ElementTree.Element) -> Array:
+    origin = element.find("origin")
+    given = {} if origin is None else origin.attrib
+    xyz, rpy = (np.array(given.get(key, "0 0 0").split(), dtype=float) for key in ("xyz", "rpy"))
+    return make_pose(xyz, Rotation.from_euler("xyz", rpy))
+
+
+def _add_drives(spec: mujoco.MjSpec, robot: Robot) -> None:
+    for name in (*robot.joint_names, *robot.finger_joint_names):
+        joint = spec.joint(name)
+        # The inertia of a geared motor, which URDF cannot express: kg·m² for the arm, kg for a finger.
+        joint.armature = 0.1 if name in robot.joint_names else 2.0
+        joint.solref_limit, joint.solimp_limit = _CONTACT["solref"], _CONTACT["solimp"]
+        spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+    leader, *followers = robot.finger_joint_names
+    for follower in followers:
+        belt = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=leader, name2=follower)
+        belt.data[:5], belt.solref, belt.solimp = [0, 1, 0, 0, 0], _CONTACT["solref"], _CONTACT["solimp"]
+
+
+def _add_thing(spec: mujoco.MjSpec, name: str, thing: Thing) -> None:
+    solid = solid_of(thing)
+    squares_m2 = np.square(thing.size_m)
+    body = spec.worldbody.add_body(
+        name=body_name(name),
+        mass=thing.mass_kg,
+        ipos=solid.centre_m,
+        inertia=thing.mass_kg * (squares_m2.sum() - squares_m2) / 14,  # Between a box's and an ellipsoid's.
+        explicitinertial=True,
+    )
+    body.add_freejoint(name=body_name(name))
+    _add_visuals(spec, body, visuals_of(thing))
+    friction = [thing.friction, _TORSIONAL_FRICTION_M, solid.rolling_friction_m]
+    for piece in solid.pieces:
+        _add_solid(spec, body, piece, friction=friction, condim=6 if solid.rolling_friction_m else 3)
+
+
+def _add_solid(spec: mujoco.MjSpec, body: mujoco.MjsBody, piece: Box | Hull, **contact: Any) -> None:
+    if isinstance(piece, Box):
+        shape = {
+            "type": mujoco.mjtGeom.mjGEOM_BOX,
+            "size": piece.size_m / 2,
+            **_placement(piece.body_from_box),
+        }
+    else:
+        mesh = spec.add_mesh(name=f"hull{len(spec.meshes)}", uservert=piece.points_m.ravel())
+        shape = {"type": mujoco.mjtGeom.mjGEOM_MESH, "meshname": mesh.name}
+    body.add_geom(**shape, **contact, **_CONTACT)
+
+
+def _add_visuals(
+    spec: mujoco.MjSpec, body: mujoco.MjsBody, visuals: list[Visual], group: int = SCENERY, **placement: Array
+) -> None:
+    for visual in visuals:
+        name = f"visual{len(spec.meshes)}"
+        spec.add_mesh(name=name, file=str(visual.mesh), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
+        material = spec.add_material(
+            name=name, rgba=[*visual.colour, 1], specular=visual.gloss, shininess=0.4
+        )
+        if visual.texture:
+            spec.add_texture(name=name, file=str(visual.texture), type=mujoco.mjtTexture.mjTEXTURE_2D)
+            material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
+        shape = {"type": mujoco.mjtGeom.mjGEOM_MESH, "meshname": name, "material": name, "group": group}
+        body.add_geom(contype=0, conaffinity=0, density=0, **shape, **placement)
+
+
+def _add_lights(spec: mujoco.MjSpec, scene: Scene) -> None:
+    """Shadows are drawn within 0.8 m of the middle of the work areas."""
+    middle_m = np.mean(
+        [(*f.work_area.corners_m.mean(axis=0), f.top_m[2]) for f in scene.furniture.values()], axis=0
+    )
+    spec.stat.extent = 1.0
+    spec.visual.map.znear, spec.visual.map.zfar, spec.visual.map.shadowclip = 0.02, 10.0, 0.8
+    # A light's own ambient share goes out in its shadows, so the headlight carries it.
+    headlight = spec.visual.headlight
+    headlight.ambient, headlight.diffuse, headlight.specular = scene.ambient, [0, 0, 0], [0, 0, 0]
+    for light in scene.lights:
+        direction = np.divide(light.direction, np.linalg.norm(light.direction))
+        spec.worldbody.add_light(
+            type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
+            pos=middle_m - 1.5 * direction,
+            dir=direction,
+            diffuse=light.colour,
+            specular=light.colour,
+            castshadow=light.shadows,
+        )
