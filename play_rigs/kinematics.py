@@ -1,6 +1,7 @@
 """Kinematics and self-collision of a URDF arm, by MuJoCo and mink."""
 
-from xml.etree import ElementTree
+import threading
+import xml.etree.ElementTree as ET
 
 import mink
 import mujoco
@@ -9,7 +10,7 @@ import numpy as np
 from play_core.errors import BadInput
 from play_core.files import read_text
 from play_core.geometry.poses import Array, angle_between, from_wxyz, make_pose, position_of, transform
-from play_core.motion.kinematics import Part, Role
+from play_core.motion.kinematics import MAX_SELF_CLEARANCE_M, Part, Role
 from play_core.motion.shapes import Convex, box_corners
 from play_rigs.robot import Robot
 
@@ -20,11 +21,17 @@ _ITERATIONS = 12
 _POSTURE_COST = 0.01
 # The elbow settles toward home over this much hand travel, so it stays still while the hand does.
 _POSTURE_TRAVEL_M = 0.3
-_MAX_SELF_CLEARANCE_M = 0.05
+
+
+class _Scratch(threading.local):
+    """MuJoCo's working memory, made once for each thread."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self.data = mujoco.MjData(model)
 
 
 class UrdfKinematics:
-    """Implements `play_core.motion.kinematics.Kinematics`. Each call works on data of its own.
+    """Implements `play_core.motion.kinematics.Kinematics`.
 
     Attributes:
         parent_names: The parent of each link but the base, for TF.
@@ -32,6 +39,7 @@ class UrdfKinematics:
 
     def __init__(self, robot: Robot) -> None:
         model = self._model = _load_model(robot)
+        self._scratch = _Scratch(model)
         self.joint_names = robot.joint_names
         self.limits = robot.limits
         self.home_rad: Array = np.array(robot.home_rad)
@@ -89,7 +97,7 @@ class UrdfKinematics:
         self, positions_rad: Array, gripper_width_m: float, clearance_m: float
     ) -> tuple[int, str, str, float] | None:
         model = self._model
-        data = mujoco.MjData(model)
+        data = self._scratch.data
         for row, qpos in enumerate(self._qpos(positions_rad, gripper_width_m)):
             data.qpos = qpos
             mujoco.mj_kinematics(model, data)
@@ -109,7 +117,7 @@ class UrdfKinematics:
 
     def _poses(self, positions_rad: Array, gripper_width_m: float, bodies: slice) -> Array:
         model, rows = self._model, self._qpos(positions_rad, gripper_width_m)
-        data = mujoco.MjData(model)
+        data = self._scratch.data
         qpos, positions_m, turns = data.qpos, data.xpos[bodies], data.xmat[bodies].reshape(-1, 3, 3)
         poses = np.zeros((len(rows), len(turns), 4, 4))
         poses[..., 3, 3] = 1
@@ -125,33 +133,31 @@ def _load_model(robot: Robot) -> mujoco.MjModel:
     """The URDF's links and collision shapes, with a body for every link."""
     path = robot.urdf_path()
     try:
-        urdf = ElementTree.fromstring(read_text(path))
+        urdf = ET.fromstring(read_text(path))
         for link in urdf.iter("link"):
             for visual in link.findall("visual"):
                 link.remove(visual)
         for mesh in urdf.iter("mesh"):
             mesh.set("filename", str(robot.mesh_path(mesh.get("filename", ""))))
         _check_names(robot, urdf)
-        ElementTree.SubElement(
-            ElementTree.SubElement(urdf, "mujoco"), "compiler", fusestatic="false", strippath="false"
-        )
-        spec = mujoco.MjSpec.from_string(ElementTree.tostring(urdf, encoding="unicode"))
+        ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", fusestatic="false", strippath="false")
+        spec = mujoco.MjSpec.from_string(ET.tostring(urdf, encoding="unicode"))
         spec.memory = 1 << 20
         for joint in spec.joints:
             joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE
         for geom in spec.geoms:
-            geom.margin = _MAX_SELF_CLEARANCE_M
+            geom.margin = MAX_SELF_CLEARANCE_M
         fingers = [spec.joint(name).parent.name for name in robot.finger_joint_names]
         # MuJoCo leaves out links that share a joint, except where one of them is fixed to the world.
         first = spec.joint(robot.joint_names[0]).parent
         for pair in {*robot.close_links, (first.parent.name, first.name), (fingers[0], fingers[-1])}:
             spec.add_exclude(bodyname1=pair[0], bodyname2=pair[1])
         return spec.compile()
-    except (ElementTree.ParseError, ValueError) as error:
+    except (ET.ParseError, ValueError) as error:
         raise BadInput(f"{path}: not a usable URDF: {str(error).splitlines()[0]}") from None
 
 
-def _check_names(robot: Robot, urdf: ElementTree.Element) -> None:
+def _check_names(robot: Robot, urdf: ET.Element) -> None:
     links = (robot.base_frame, robot.tcp_frame, *robot.hand_links, *sum(robot.close_links, ()))
     for tag, names in (("link", links), ("joint", robot.joint_names + robot.finger_joint_names)):
         known = [element.get("name", "") for element in urdf.findall(tag)]

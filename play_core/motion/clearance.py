@@ -79,12 +79,15 @@ class Clearance:
             row, first, second, distance_m = contact
             raise MotionRefused(_reason(first, second, distance_m, clearance_m, times_s[row]))
 
-        # The robot's model knows nothing of what is fixed to the hand or held in it.
+        # The robot's model knows nothing of what is fixed to the hand or held in it. A link that
+        # moves with the hand may touch them.
         extras = [part for part in self._parts if part not in self._kinematics.parts]
         links = [part for part in self._parts if part.role in (Role.BASE, Role.ARM)]
         for extra in extras:
             for link in links:
                 link_from_extra = invert(poses[:, link.link]) @ poses[:, extra.link]
+                if np.ptp(link_from_extra, axis=0).max() < 1e-9:
+                    continue
                 distances_m = link.shape.distances_m(transform(link_from_extra, extra.shape.vertices_m), 0.0)
                 _require(distances_m.min(axis=1), 0.0, extra.name, link.name, times_s)
 

@@ -17,6 +17,8 @@ from play_core.motion.scene import Scene, SceneModel
 from play_core.motion.settings import SafetySettings
 from play_core.motion.strokes import Stroke
 
+_CLOCK_SKEW_S = 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class Grip:
@@ -35,6 +37,7 @@ class Move:
 
 Route = Sequence[JointPath | Grip]
 Plan = Sequence[Move | Grip]
+"""Begins with a move."""
 
 
 class Gate:
@@ -102,6 +105,21 @@ class Gate:
             return self.scenes.grasped(scene, base_from_tcp, grip.load_m)
         return self.scenes.released(scene, base_from_tcp)
 
+    def check_age(self, scene: Scene, stamp_s: float) -> None:
+        if len(scene.points_m) == 0:
+            raise MotionRefused("no scene has been observed in depth, so nothing is known to be clear")
+        age_s, limit_s = stamp_s - scene.stamp_s, self.safety.max_scene_age_s
+        if not -_CLOCK_SKEW_S <= age_s <= limit_s:
+            raise MotionRefused(f"the scene is {age_s:.1f} s old, outside 0 to {limit_s:g}; observe it again")
+
+    def offset_fault(self, measured_rad: Array, target_rad: Array, limit_rad: float) -> str | None:
+        """The reason, if a joint is too far from its target."""
+        offsets_rad = np.abs(measured_rad - target_rad)
+        if (offsets_rad <= limit_rad).all():
+            return None
+        name = self.kinematics.joint_names[offsets_rad.argmax()]
+        return f"{name} is {offsets_rad.max():.3f} rad from its target, over the limit of {limit_rad:g}"
+
     def check_start(self, first: Array, start_rad: Array) -> None:
         safety, base_from_tcp = self.safety, self.kinematics.tcp_pose(start_rad)
         gap_m, gap_rad = strokes.distance_between(first, base_from_tcp), angle_between(first, base_from_tcp)
@@ -117,7 +135,7 @@ class Gate:
         extents_m = np.abs(position_of(chunk.base_from_tcp)).max(axis=1)
         for knot in np.flatnonzero(extents_m > self.kinematics.reach_m)[:1]:
             raise MotionRefused(
-                f"the pose at {chunk.times_s[knot]:.2f} s is out of reach: over {extents_m[knot]:.3g} m from the base"
+                f"the pose at {chunk.times_s[knot]:.2f} s is out of reach, over {extents_m[knot]:.3g} m away"
             )
         for index, load_m in enumerate(chunk.loads_m):
             if (np.abs(load_m) > 2 * self.kinematics.reach_m).any():
@@ -126,7 +144,6 @@ class Gate:
                 )
 
     def _check_duration(self, duration_s: float) -> None:
-        if not duration_s <= self.safety.max_chunk_s:
-            raise MotionRefused(
-                f"the chunk would take {duration_s:.3g} s or more; the limit is {self.safety.max_chunk_s:g}"
-            )
+        limit_s = self.safety.max_chunk_s
+        if not duration_s <= limit_s:
+            raise MotionRefused(f"the chunk would take {duration_s:.3g} s or more; the limit is {limit_s:g}")

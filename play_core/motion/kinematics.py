@@ -8,6 +8,9 @@ from play_core.geometry.poses import Array
 from play_core.motion.limits import Limits
 from play_core.motion.shapes import Convex
 
+MAX_SELF_CLEARANCE_M = 0.05
+"""How far apart links can be and still be reported by `first_self_contact`."""
+
 
 class Role(Enum):
     """What a part is for, which decides how close it may come to a surface."""

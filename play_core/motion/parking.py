@@ -1,6 +1,6 @@
 """Plans the way home from wherever an attempt ended."""
 
-from collections.abc import Iterator
+import itertools
 
 import numpy as np
 
@@ -25,26 +25,22 @@ def plan_parking(gate: Gate, start_rad: Array, scene: Scene) -> Plan:
     A load is put back where it was picked up, which is the one place known to hold it. Failing that it
     is carried home, never dropped. Empty fingers open at home, where nothing is in their way.
     """
-    refusals = []
-    for put_back in (True, False) if scene.picked_at is not None else (False,):
-        for back_out_m, rise_share in _retreats():
-            try:
-                return gate.plan_route(
-                    _route(gate, start_rad, scene, put_back, back_out_m, rise_share), scene
-                )
-            except MotionRefused as refusal:
-                refusals.append(refusal)
-    raise MotionRefused(f"there is no way home: {refusals[-len(_BACK_OUT_M) * len(_RISE_SHARES)]}")
-
-
-def _retreats() -> Iterator[tuple[float, float]]:
-    """How far to back out along the fingers, as from under a shelf, and how much of the way to rise."""
-    return ((back_out_m, share) for back_out_m in _BACK_OUT_M for share in _RISE_SHARES)
+    # An aborted motion may have ended too close to something, and must not be trapped by that.
+    scene = gate.scenes.without_robot(scene, start_rad)
+    refusals: dict[bool, MotionRefused] = {}
+    choices = (True, False) if scene.picked_at is not None else (False,)
+    for put_back, back_out_m, rise_share in itertools.product(choices, _BACK_OUT_M, _RISE_SHARES):
+        try:
+            return gate.plan_route(_route(gate, start_rad, scene, put_back, back_out_m, rise_share), scene)
+        except MotionRefused as refusal:
+            refusals.setdefault(put_back, refusal)
+    raise MotionRefused(f"there is no way home: {refusals[False]}")
 
 
 def _route(
     gate: Gate, start_rad: Array, scene: Scene, put_back: bool, back_out_m: float, rise_share: float
 ) -> Route:
+    """Back out along the fingers, as from under a shelf; rise that share of the way to home; and travel."""
     kinematics = gate.kinematics
     home_height_m = position_of(kinematics.tcp_pose(kinematics.home_rad))[2]
 
@@ -67,7 +63,7 @@ def _route(
     travel = _joint_line(gate, rise.controls_rad[-1], kinematics.home_rad, rise.chunk_times_s[-1])
     route += [rise, travel]
     if scene.grasping and scene.gripper_width_m < gate.safety.empty_width_m:
-        route += [Grip(False), _lines(gate, kinematics.home_rad, [kinematics.tcp_pose(kinematics.home_rad)])]
+        route.append(Grip(False))
     return route
 
 

@@ -43,7 +43,7 @@ class JointPath:
 
 
 def solve(stroke: Stroke, start_rad: Array, kinematics: Kinematics, margin_rad: float) -> JointPath:
-    """The joint path along an evenly timed stroke that begins at `start_rad`. Refuses what is out of reach."""
+    """The joint path along an evenly timed stroke that begins at `start_rad`. Raises MotionRefused."""
     controls_rad = np.vstack([start_rad, kinematics.solve_path(start_rad, stroke.base_from_tcp[1:])])
     check_positions(controls_rad, stroke.chunk_times_s, kinematics, margin_rad)
     reached, wanted = kinematics.tcp_pose(controls_rad), stroke.base_from_tcp[: len(controls_rad)]
@@ -67,6 +67,6 @@ def check_positions(positions_rad: Array, times_s: Array, kinematics: Kinematics
     upper_rad = np.clip(positions_rad[0] + 1e-9, np.subtract(limits.upper_rad, margin_rad), limits.upper_rad)
     for row, joint in np.argwhere(~((positions_rad >= lower_rad) & (positions_rad <= upper_rad)))[:1]:
         raise MotionRefused(
-            f"{kinematics.joint_names[joint]} would be at {positions_rad[row, joint]:.3f} rad at {times_s[row]:.2f} s, "
-            f"outside {lower_rad[joint]:.3f} to {upper_rad[joint]:.3f}"
+            f"{kinematics.joint_names[joint]} would be at {positions_rad[row, joint]:.3f} rad "
+            f"at {times_s[row]:.2f} s, outside {lower_rad[joint]:.3f} to {upper_rad[joint]:.3f}"
         )

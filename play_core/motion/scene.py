@@ -13,7 +13,7 @@ from play_core.motion.cloud import observed_points_m
 from play_core.motion.kinematics import Kinematics, Part, Role
 from play_core.motion.settings import SafetySettings
 from play_core.motion.shapes import Convex, box_corners
-from play_core.sensing import ArmState, Observation
+from play_core.sensing import Observation
 
 _LOAD_MARGIN_M = 0.008
 _MAX_LOAD_RADIUS_M = 0.25
@@ -66,7 +66,12 @@ class SceneModel:
         fingers_m = np.vstack(
             [transform(tcp_from_link[part.link], part.shape.vertices_m) for part in fingers]
         )
-        self._fingers_lower_m, self._fingers_upper_m = fingers_m.min(axis=0), fingers_m.max(axis=0)
+        half_m, (tip_x_m, _, tip_z_m) = kinematics.max_opening_m / 2, fingers_m.max(axis=0)
+        # In the frame between the fingertips: what the pads can pinch, and the wider space in the open hand.
+        self._pad_m = np.array([tip_x_m, half_m, tip_z_m])
+        self._gap = Convex.hull(
+            box_corners([-half_m, -half_m, fingers_m[:, 2].min()], [half_m, half_m, tip_z_m])
+        )
 
     def parts(self, scene: Scene) -> tuple[Part, ...]:
         """The robot's links, what is fixed to its hand, and its load."""
@@ -74,28 +79,42 @@ class SceneModel:
             return self._parts
         return (*self._parts, Part("the load", Role.LOAD, self._kinematics.tcp_link, scene.load.shape))
 
-    def observed(self, observation: Observation, state: ArmState, before: Scene | None) -> Scene:
-        """What the cameras see, less the robot and its load."""
-        safety = self._safety
-        points_m = observed_points_m(
-            observation, self._kinematics.reach_m + _MAX_LOAD_RADIUS_M, safety.voxel_m
+    def resting(self, scene: Scene | None, gripper_width_m: float) -> Scene:
+        """The scene between motions, when something else may have opened the gripper. At first it is empty."""
+        is_open = gripper_width_m > self._kinematics.max_opening_m - self._safety.empty_width_m
+        if scene is None:
+            grasping = gripper_width_m < _OPEN_SHARE * self._kinematics.max_opening_m
+            return Scene(np.empty((0, 3)), 0.0, grasping, gripper_width_m)
+        if scene.grasping and is_open:
+            return Scene(scene.points_m, scene.stamp_s, False, gripper_width_m)
+        return self.measured(scene, gripper_width_m)
+
+    def observed(self, scene: Scene, observation: Observation, positions_rad: Array) -> Scene:
+        """The scene with what the cameras see in place of its obstacles."""
+        reach_m = self._kinematics.reach_m + _MAX_LOAD_RADIUS_M
+        points_m = observed_points_m(observation, reach_m, self._safety.voxel_m)
+        return self.without_robot(
+            replace(scene, points_m=points_m, stamp_s=observation.stamp_s), positions_rad
         )
-        if before is None:
-            grasping = state.gripper_width_m < _OPEN_SHARE * self._kinematics.max_opening_m
-            before = Scene(points_m, observation.stamp_s, grasping, state.gripper_width_m)
-        scene = self.measured(before, state.gripper_width_m)
-        poses = self._kinematics.link_poses(state.positions_rad, state.gripper_width_m)
-        own = np.zeros(len(points_m), dtype=bool)
-        cloud = replace(scene, points_m=points_m).cloud
+
+    def without_robot(self, scene: Scene, positions_rad: Array) -> Scene:
+        """The scene less the points in and just around the robot and its load."""
+        poses = self._kinematics.link_poses(positions_rad, scene.gripper_width_m)
+        own = np.zeros(len(scene.points_m), dtype=bool)
         for part in self.parts(scene):
-            margin_m = _LOAD_MARGIN_M if part.role is Role.LOAD else safety.robot_margin_m
-            own[_inside(part.shape, poses[part.link], cloud, margin_m)] = True
-        return replace(scene, points_m=points_m[~own], stamp_s=observation.stamp_s)
+            margin_m = _LOAD_MARGIN_M if part.role is Role.LOAD else self._safety.robot_margin_m
+            own[_inside(part.shape, poses[part.link], scene.cloud, margin_m)] = True
+        return replace(scene, points_m=scene.points_m[~own])
 
     def measured(self, scene: Scene, gripper_width_m: float) -> Scene:
-        """The scene with the fingers where they are. If they have closed on nothing, no load moved."""
+        """The scene with the fingers where they are.
+
+        If they have closed on nothing, the load has not moved, and no part of it was between them.
+        """
         if scene.picked_at is not None and gripper_width_m < self._safety.empty_width_m:
-            scene = replace(self.released(scene, scene.picked_at), grasping=True)
+            left = self.released(scene, scene.picked_at)
+            swept = _inside(self._gap, scene.picked_at, left.cloud, _LOAD_MARGIN_M)
+            return Scene(np.delete(left.points_m, swept, axis=0), scene.stamp_s, True, gripper_width_m)
         if gripper_width_m == scene.gripper_width_m:
             return scene
         return replace(scene, gripper_width_m=gripper_width_m)
@@ -103,13 +122,8 @@ class SceneModel:
     def grasped(self, scene: Scene, base_from_tcp: Array, load_m: Array | None) -> Scene:
         """The scene once the fingers have closed on `load_m`, or else on whatever is seen between them."""
         tcp_from_base = invert(base_from_tcp)
-        half_opening_m = self._kinematics.max_opening_m / 2
-        pad_m = np.array([self._fingers_upper_m[0], half_opening_m, self._fingers_upper_m[2]])
         if load_m is None:
-            gap = box_corners(
-                [-half_opening_m, -half_opening_m, self._fingers_lower_m[2]], [half_opening_m, *pad_m[1:]]
-            )
-            load_m = scene.points_m[_inside(Convex.hull(gap), base_from_tcp, scene.cloud, 0.0)]
+            load_m = scene.points_m[_inside(self._gap, base_from_tcp, scene.cloud, 0.0)]
         if len(load_m) == 0:
             return replace(scene, grasping=True, gripper_width_m=0.0, picked_at=base_from_tcp)
 
@@ -118,7 +132,7 @@ class SceneModel:
         riders = self._riders(scene.points_m, shape, own)
         load_m = np.vstack([load_m[shape.distances_m(load_m, 1.0) <= 1e-6], scene.points_m[riders]])
         load = Load(transform(tcp_from_base, load_m), Convex.around(load_m).moved(tcp_from_base))
-        pinched_m = load.points_m[(np.abs(load.points_m) <= pad_m).all(axis=1), 1]
+        pinched_m = load.points_m[(np.abs(load.points_m) <= self._pad_m).all(axis=1), 1]
         width_m = float(np.ptp(pinched_m)) if len(pinched_m) else 0.0
         points_m = np.delete(scene.points_m, np.concatenate([own, riders]), axis=0)
         return Scene(points_m, scene.stamp_s, True, width_m, load, base_from_tcp)
@@ -144,7 +158,7 @@ class SceneModel:
         outside_m = points_m[above] @ shape.normals[upright].T - shape.offsets_m[upright]
         above = above[outside_m.max(axis=1) < -_LOAD_MARGIN_M]
         if len(above) == 0:
-            return above
+            return np.empty(0, dtype=int)
         pairs = KDTree(points_m[above]).query_pairs(
             _TOUCHING_VOXELS * self._safety.voxel_m, output_type="ndarray"
         )

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from play_core.files import Section
+from play_core.motion.kinematics import MAX_SELF_CLEARANCE_M
 
 Share = Annotated[float, Field(gt=0, le=1)]
 
@@ -46,7 +47,7 @@ class SafetySettings(Section):
     grasp_force_n: PositiveFloat
     empty_width_m: PositiveFloat
 
-    self_clearance_m: PositiveFloat
+    self_clearance_m: Annotated[float, Field(gt=0, le=MAX_SELF_CLEARANCE_M)]
     arm_clearance_m: PositiveFloat
     near_distance_m: PositiveFloat
     near_speed_m_s: PositiveFloat

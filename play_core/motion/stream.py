@@ -13,13 +13,15 @@ from play_core.motion.rates import PERIOD_S
 class Stream:
     """The current move's targets, the `row` of the last one sent, and the steps to come. Not thread-safe."""
 
-    def __init__(self, start_rad: Array, plan: Plan, block_s: float) -> None:
-        self.positions_rad = start_rad[None]
+    def __init__(self, plan: Plan, block_s: float) -> None:
+        self.switch(plan)
         self.row = 0
-        self.braking = False
-        self._steps = deque(plan)
         self._block_rows = round(block_s / PERIOD_S)
         self._rows_sent = 0
+
+    @property
+    def is_done(self) -> bool:
+        return self.row == len(self.positions_rad) - 1 and not self._steps
 
     @property
     def progress(self) -> float:
@@ -48,10 +50,10 @@ class Stream:
         return JointBlock(PERIOD_S, self.positions_rad[rows], velocities_rad_s)
 
     def switch(self, plan: Plan) -> None:
-        """Go on with a plan whose first move has the same targets as the current one, as far as they were sent."""
+        """Go on with a plan whose first move begins with the targets sent so far in the current one."""
         first, *rest = plan
         assert isinstance(first, Move)
-        self.positions_rad = first.positions_rad
+        self.positions_rad: Array = first.positions_rad
         self._steps = deque(rest)
 
     def rewind(self, block: JointBlock, measured_rad: Array) -> None:

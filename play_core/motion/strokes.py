@@ -80,10 +80,10 @@ def split(chunk: Chunk, grasping: bool) -> list[Stroke]:
         steps_s = np.diff(times_s, prepend=times_s[0])
         if index > 0:
             kept[1 : min(_dwell(poses), len(poses) - 1)] = False
-        if index < len(bounds) - 2:
-            arrival = max(len(poses) - _dwell(poses[::-1]), 0)
+        arrival = len(poses) - _dwell(poses[::-1])
+        if index < len(bounds) - 2 and arrival < len(poses) - 1:
             kept[arrival + 1 : -1] = False
-            steps_s[-1] = max(min(times_s[-1] - times_s[arrival], _SETTLE_S), 0) or steps_s[-1]
+            steps_s[-1] = min(times_s[-1] - times_s[arrival], _SETTLE_S)
         strokes.append(Stroke(np.cumsum(steps_s[kept]), times_s[kept], poses[kept]))
     return strokes
 
@@ -118,6 +118,8 @@ def slowed(stroke: Stroke, speed_m_s: float, speed_rad_s: float) -> Stroke:
         distance_between(before, after) / speed_m_s, angle_between(before, after) / speed_rad_s
     )
     steps_s = np.maximum(np.diff(stroke.times_s), np.maximum(least_s, 1e-6))
+    if len(steps_s):
+        steps_s *= max(_KNOT_PERIOD_S / steps_s.sum(), 1.0)
     return Stroke(np.append(0.0, np.cumsum(steps_s)), stroke.chunk_times_s, stroke.base_from_tcp)
 
 

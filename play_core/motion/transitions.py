@@ -27,15 +27,16 @@ def braked(positions_rad: Array, row: int, limits: RateLimits) -> Array:
 
     Time is slowed to a halt, so the arm goes nowhere that was not checked, and nowhere faster.
     """
-    if row == len(positions_rad) - 1:
-        return positions_rad
-    rows = np.arange(row - _HISTORY, row + _BRAKING_PERIODS[-1])
-    motion = CubicSpline(rows, positions_rad.take(rows, axis=0, mode="clip"))
-    for periods in _BRAKING_PERIODS:
-        paces = np.linspace(1, 0, periods + 1)[1:]
-        stop_rad = motion(np.minimum(row + paces.cumsum(), len(positions_rad) - 1))
-        if limits.worst(_in_context(positions_rad, row, np.vstack([stop_rad, stop_rad[[-1, -1]]]))) is None:
-            return np.vstack([positions_rad[: row + 1], stop_rad])
+    last = len(positions_rad) - 1
+    # A fade may be using all the acceleration that there is, and then braking has to wait for it.
+    for start in range(row, last, _HISTORY):
+        rows = np.arange(start - _HISTORY, start + _BRAKING_PERIODS[-1])
+        motion = CubicSpline(rows, positions_rad.take(rows, axis=0, mode="clip"))
+        for periods in _BRAKING_PERIODS:
+            paces = np.linspace(1, 0, periods + 1)[1:]
+            stop_rad = motion(np.minimum(start + paces.cumsum(), last))
+            if limits.worst(_in_context(positions_rad, start, np.vstack([stop_rad, stop_rad[-1]]))) is None:
+                return np.vstack([positions_rad[: start + 1], stop_rad])
     return positions_rad
 
 

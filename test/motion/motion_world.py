@@ -189,7 +189,7 @@ def above(position_m, height_m=0.15):
 
 
 IN_BOWL_M = above(BOWL_M, FRUIT_RADIUS_M + 0.005)
-RIM_M = BOWL_M + [0, -0.085, 0.04]
+RIM_M = np.add(BOWL_M, [0, -0.085, 0.04])
 
 
 def fruit_into_bowl(known=True, **options):

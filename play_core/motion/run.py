@@ -1,0 +1,169 @@
+"""Sends one plan to a drive, watches the arm follow it, and brakes on every way out."""
+
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+
+from play_core.errors import MotionRefused, MotionStopped
+from play_core.geometry.poses import Array
+from play_core.motion.chunk import Chunk
+from play_core.motion.drive import Drive, JointBlock
+from play_core.motion.gate import Gate, Grip, Move, Plan
+from play_core.motion.rates import PERIOD_S
+from play_core.motion.scene import Scene
+from play_core.motion.stream import Stream
+from play_core.motion.transitions import braked, replaced
+from play_core.sensing import ArmState
+
+_FORCE_NOISE_N = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Command:
+    """What was sent to the drive at `stamp_s`, in rig time: the command after the gate.
+
+    Row i of `positions_rad` (N, joints) and `base_from_tcp` (N, 4, 4) is due at
+    `stamp_s + (i + 1) * period_s`. A gripper command has one row, the target being held, and a period of 0.
+    """
+
+    stamp_s: float
+    period_s: float
+    positions_rad: Array
+    base_from_tcp: Array
+    grasping: bool
+
+
+class Run:
+    """One thread calls `finish`. Any thread may call `replace`.
+
+    Attributes:
+        state: The drive's latest.
+        scene: As the gripper commands so far have left it.
+    """
+
+    def __init__(
+        self,
+        drive: Drive,
+        gate: Gate,
+        plan: Plan,
+        state: ArmState,
+        scene: Scene,
+        on_command: Callable[[Command], None] | None,
+    ) -> None:
+        self.state = state
+        self.scene = scene
+        self._drive = drive
+        self._gate = gate
+        self._on_command = on_command
+        self._stream = Stream(plan, gate.safety.block_s)
+        self._lock = threading.RLock()
+        self._ending = False
+        self._drive_failed = False
+
+    @property
+    def commanded_rad(self) -> Array | None:
+        """The last target that the drive took, or None if it failed and so may be anywhere."""
+        with self._lock:
+            return None if self._drive_failed else self._stream.positions_rad[self._stream.row]
+
+    def finish(self, cancelled: Callable[[], bool], on_progress: Callable[[float], None]) -> None:
+        """Send every step. A contact force that is too high at the start may fall, but not rise."""
+        usual_n = self._gate.safety.max_contact_force_n
+        limit_n = np.inf
+        try:
+            while True:
+                limit_n = max(usual_n, min(limit_n, self.state.contact_force_n + _FORCE_NOISE_N))
+                if not self._stream.is_done and cancelled():
+                    raise MotionStopped("the motion was cancelled")
+                command = self._send_next()
+                if command is None:
+                    return
+                self._report(command)
+                self._watch(limit_n)
+                with self._lock:
+                    share = self._stream.progress
+                on_progress(share)
+        except BaseException:
+            # Where a failed drive stopped is unknown, so braking targets could make it jump.
+            if not self._drive_failed:
+                self._brake()
+            raise
+        finally:
+            self._ending = True
+
+    def replace(self, chunk: Chunk) -> None:
+        stream, lead_rows = self._stream, round(self._gate.safety.replace_lead_s / PERIOD_S)
+        # With no lead the drive waits for the plan, which only a rig that owns the clock can do.
+        with nullcontext() if lead_rows else self._lock:
+            with self._lock:
+                if self._ending:
+                    raise MotionRefused("the running chunk has ended, so there is none to replace")
+                self._gate.check_age(self.scene, self.state.stamp_s)
+                positions_rad, scene = stream.positions_rad, self.scene
+                row = min(stream.row + lead_rows, len(positions_rad) - 1)
+            plan = replaced(self._gate, positions_rad, row, chunk, scene)
+            with self._lock:
+                if self._ending or stream.positions_rad is not positions_rad or stream.row > row:
+                    raise MotionRefused("the arm had moved on by the time that the replacement was checked")
+                stream.switch(plan)
+
+    def _watch(self, limit_n: float) -> None:
+        force_n = self.state.contact_force_n
+        if not force_n <= limit_n:
+            raise MotionStopped(f"the contact force reached {force_n:.1f} N; the limit is {limit_n:g}")
+        target_rad = self._stream.positions_rad[self._stream.row]
+        limit_rad = self._gate.safety.max_tracking_error_rad
+        if fault := self._gate.offset_fault(self.state.positions_rad, target_rad, limit_rad):
+            raise MotionStopped(fault)
+
+    def _brake(self) -> None:
+        stream = self._stream
+        with self._lock:
+            self._ending = True
+            stream.switch([Move(braked(stream.positions_rad, stream.row, self._gate.braking_limits))])
+        # The listener hears only once the arm has stopped, since it may be what failed.
+        for command in list(iter(self._send_next, None)):
+            self._report(command)
+
+    def _send_next(self) -> Command | None:
+        stamp_s = self.state.stamp_s
+        with self._lock:
+            step = self._stream.take()
+            if step is None:
+                self._ending = True
+                return None
+            if isinstance(step, Grip):
+                # Inside the lock, so that a replacement is planned for the hand as the grip leaves it.
+                held_rad = self._stream.positions_rad
+                self._grip(step, held_rad[0])
+                return self._command(stamp_s, 0.0, held_rad)
+        self._follow(step)
+        return self._command(stamp_s, PERIOD_S, step.positions_rad)
+
+    def _grip(self, grip: Grip, positions_rad: Array) -> None:
+        self.scene = self._gate.gripped(self.scene, grip, positions_rad)
+        self.state = self._drive.grip(self._gate.safety.grasp_force_n if grip.grasping else None)
+        self.scene = self._gate.scenes.measured(self.scene, self.state.gripper_width_m)
+
+    def _follow(self, block: JointBlock) -> None:
+        try:
+            self.state = self._drive.follow(block)
+        except (KeyboardInterrupt, SystemExit):
+            self.state = self._drive.state()
+            with self._lock:
+                self._stream.rewind(block, self.state.positions_rad)
+            raise
+        except Exception:
+            self._drive_failed = True
+            raise
+
+    def _command(self, stamp_s: float, period_s: float, positions_rad: Array) -> Command:
+        poses = self._gate.kinematics.tcp_pose(positions_rad)
+        return Command(stamp_s, period_s, positions_rad, poses, self.scene.grasping)
+
+    def _report(self, command: Command) -> None:
+        if self._on_command is not None:
+            self._on_command(command)
