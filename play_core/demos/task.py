@@ -63,6 +63,19 @@ class Task:
 Tasks = Mapping[str, Task]
 
 
+def find_task(tasks: Tasks, name: str) -> Task:
+    if name not in tasks:
+        raise BadInput(f"no task is called {name!r}; choose from {', '.join(tasks)}")
+    return tasks[name]
+
+
+def find_demo(tasks: Tasks, task: str, name: str) -> Demo:
+    demos = find_task(tasks, task).demos
+    if name not in demos:
+        raise BadInput(f"{task} has no demo called {name!r}; choose from {', '.join(demos)}")
+    return demos[name]
+
+
 def read_task(folder: Path) -> Task:
     content = load_yaml(_TaskFile, folder / _TASK_FILE)
     demos = {demo.name: demo for demo in read_demos(folder / "demos")}

@@ -1,0 +1,161 @@
+"""What depth shows of a scene: level surfaces, the regions that stand on them, and what rests on what."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from play_core.geometry.points import enclosing_circle, outline, widest_gap_rad
+from play_core.geometry.poses import Array
+from play_core.perception.cloud import Cloud, FreeSpace, PointImage, join, voxelise
+from play_core.perception.parts import split_into_parts
+from play_core.perception.surfaces import Surface, find_surfaces
+from play_core.sensing import Observation
+
+_LEAST_REGION_POINTS = 20
+# Cameras look from above, so the lowest point seen of a round thing is well above what it rests on.
+_RESTING_GAP_M = 0.03
+# A support shows on all sides of what it bears, but for what that hides.
+_WIDEST_GAP_RAD = np.radians(140)
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The visible surface of something: one part, or a part with the smaller ones attached to it.
+
+    Regions that share `core`, the number of their largest part, are readings of the same thing.
+    """
+
+    cloud: Cloud
+    core: int
+    parts: frozenset[int]
+    free_space: FreeSpace
+
+    @property
+    def points_m(self) -> Array:
+        return self.cloud.points_m
+
+    @cached_property
+    def circle(self) -> tuple[Array, float]:
+        """The centre and radius of its footprint."""
+        return enclosing_circle(self.points_m)
+
+    @cached_property
+    def heights_m(self) -> tuple[float, float]:
+        """Its lowest and highest, leaving out stray points."""
+        bottom_m, top_m = np.quantile(self.points_m[:, 2], [0.01, 0.99])
+        return float(bottom_m), float(top_m)
+
+    @cached_property
+    def sides_m(self) -> tuple[float, float]:
+        """The length and width of its footprint."""
+        sides_mm = cv2.minAreaRect(outline(self.points_m) * 1000)[1]
+        return max(sides_mm) / 1000, min(sides_mm) / 1000
+
+    @property
+    def top_centre_m(self) -> Array:
+        return np.append(self.circle[0], self.heights_m[1])
+
+    def bears(self, other: "Region") -> bool:
+        """Whether `other` is in this region or above it, touching or not."""
+        (centre_m, radius_m), (bottom_m, top_m) = other.circle, other.heights_m
+        rise_m = bottom_m - self.heights_m[0]
+        if np.linalg.norm(centre_m - self.circle[0]) > self.circle[1]:
+            return False
+        if rise_m < (-_RESTING_GAP_M / 2 if self.circle[1] > radius_m else _RESTING_GAP_M):
+            return False
+        return widest_gap_rad(self.points_m[self.points_m[:, 2] < top_m + _RESTING_GAP_M], centre_m) < _WIDEST_GAP_RAD
+
+
+Support = Surface | Region
+
+
+class Layout:
+    """The geometry of one observation, within `reach_m` of the base. Views without depth are left out."""
+
+    def __init__(self, observation: Observation, reach_m: float) -> None:
+        views = [view for _, view in sorted(observation.views.items()) if view.depth_m is not None]
+        images = [PointImage(view, reach_m) for view in views]
+        self.surfaces = find_surfaces(images)
+        self.cloud = voxelise(join([self._off_surfaces(image) for image in images]))
+        self._free_space = FreeSpace(views)
+        self._part_of, self._touching = split_into_parts(self.cloud)
+        numbers, counts = np.unique(self._part_of, return_counts=True)
+        self._sizes = dict(zip(numbers.tolist(), counts.tolist(), strict=True))
+        self.parts = [
+            self._region(part, {part}) for part, size in self._sizes.items() if size >= _LEAST_REGION_POINTS
+        ]
+        self._wholes = {part.core: self._with_attached(part) for part in self.parts}
+
+    @property
+    def regions(self) -> list[Region]:
+        """Every candidate for an object."""
+        return [region for part in self.parts for region in self.readings(part)]
+
+    def readings(self, region: Region) -> list[Region]:
+        """A region's core with what is attached and, since that may be a mere neighbour, without."""
+        part = next(part for part in self.parts if part.core == region.core)
+        return list(dict.fromkeys([self._wholes[part.core], part]))
+
+    def support_of(self, region: Region) -> Support | None:
+        """The highest thing straight below a region, touching it or not."""
+        surface = self.surface_below(region)
+        floor_m = -np.inf if surface is None else surface.height_at(region.circle[0]) + surface.thickness_m
+        bearers = [
+            part
+            for part in self.parts
+            if part.core not in region.parts and part.heights_m[1] > floor_m and part.bears(region)
+        ]
+        return max(bearers, key=lambda part: part.heights_m[0], default=surface)
+
+    def surface_below(self, region: Region) -> Surface | None:
+        centre_m, bottom_m = region.circle[0], region.heights_m[0]
+        below = [
+            surface
+            for surface in self.surfaces
+            if surface.covers(centre_m) and surface.height_at(centre_m) < bottom_m + _RESTING_GAP_M / 2
+        ]
+        return max(below, key=lambda surface: float(surface.height_at(centre_m)), default=None)
+
+    def resting_on(self, region: Region) -> Support | None:
+        """A region's support, if it reaches down to it."""
+        support = self.support_of(region)
+        if support is None:
+            return None
+        top_m = support.heights_m[1] if isinstance(support, Region) else support.height_at(region.circle[0])
+        return support if region.heights_m[0] < top_m + _RESTING_GAP_M else None
+
+    def foot_m(self, region: Region) -> float:
+        """The height of a region's underside, which no camera sees."""
+        support = self.resting_on(region)
+        if isinstance(support, Surface):
+            return float(support.height_at(region.circle[0]))
+        if isinstance(support, Region):
+            distances_m = np.linalg.norm(support.points_m[:, :2] - region.circle[0], axis=1)
+            nearest = np.argsort(distances_m)[:_LEAST_REGION_POINTS]
+            return min(region.heights_m[0], float(np.median(support.points_m[nearest, 2])))
+        return region.heights_m[0]
+
+    def load_of(self, region: Region) -> Array:
+        """Which points of `cloud` go along when a region is lifted: its own, and those of its contents."""
+        contents = [self._wholes[part.core] for part in self.parts if region.bears(part)]
+        return np.isin(self._part_of, list(region.parts.union(*(content.parts for content in contents))))
+
+    def _off_surfaces(self, image: PointImage) -> Cloud:
+        keep = np.isfinite(image.points_m[..., 2])
+        for surface in self.surfaces:
+            keep &= ~surface.holds(image.points_m)
+        return image.select(keep)
+
+    def _region(self, core: int, parts: set[int]) -> Region:
+        return Region(self.cloud[np.isin(self._part_of, list(parts))], core, frozenset(parts), self._free_space)
+
+    def _with_attached(self, core: Region) -> Region:
+        contents = {part.core for part in self.parts if core.bears(part)}
+        parts, frontier = {core.core}, {core.core}
+        while frontier:
+            frontier = {j for i, j in self._touching if i in frontier and self._sizes[j] < len(core.cloud)}
+            frontier -= parts | contents
+            parts |= frontier
+        return core if len(parts) == 1 else self._region(core.core, parts)

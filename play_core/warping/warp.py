@@ -1,0 +1,123 @@
+"""Bends a demo's path so that it passes through new waypoint poses.
+
+Each waypoint moves its surroundings rigidly. Between two waypoints the two motions are blended by the
+distance travelled along the path, not by time, so a pause in the demo stays a pause.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation, Slerp
+
+from play_core.demos.trajectory import Trajectory
+from play_core.geometry.poses import Array, angle_between, make_pose, position_of, rotation_of
+
+# This much path either side of a waypoint moves rigidly with it, so that an approach keeps its line.
+_RIGID_M = 0.08
+# The path turns with an object only this near it: a turn must not swing the whole transit about.
+_TURNING_M = 0.12
+_METRES_PER_RADIAN = 0.1
+# Lets a stretch that does not move at all still blend, by time.
+_METRES_PER_SECOND = 1e-4
+_STEP_M, _STEP_RAD = 0.02, 0.08
+# A warped path may always go this fast, and never that fast, whatever the demo's peak was.
+_SPEED_RANGE_M_S = (0.15, 1.0)
+_TURN_RANGE_RAD_S = (0.8, 2.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Knot:
+    """Row `index` of the demo must become the pose `target`, its surroundings turning by `turn`."""
+
+    index: int
+    target: Array
+    turn: Rotation
+
+
+@dataclass(frozen=True, eq=False)
+class WarpedPath:
+    """`rows` (N,) says from which row of the demo, or between which two, each pose comes."""
+
+    times_s: Array
+    base_from_tcp: Array
+    rows: Array
+
+
+def warp(trajectory: Trajectory, knots: Sequence[Knot], *, by_projection: bool = False) -> WarpedPath:
+    """Pass through knots whose indices rise from 0. After the last, the path moves with it.
+
+    `by_projection` blends as Tether does, by each point's projection on the line between two waypoints.
+    The result is never faster than the demo, at any point or at its peak, in translation or in rotation.
+    """
+    blend = _Blend(trajectory, knots, by_projection)
+    rows = np.arange(len(trajectory.times_s), dtype=float)
+    for _ in range(2):
+        steps_m, turns_rad = _steps(blend.poses_at(rows))
+        pieces = np.ceil(np.maximum(steps_m / _STEP_M, turns_rad / _STEP_RAD)).clip(min=1)
+        rows = np.interp(np.arange(pieces.sum() + 1), np.cumsum([0, *pieces]), rows)
+    poses = blend.poses_at(rows)
+    steps_m, turns_rad = _steps(poses)
+    speed_m_s, turn_rad_s = _peak_speeds(trajectory)
+    demo_periods_s = np.diff(np.interp(rows, np.arange(len(trajectory.times_s)), trajectory.times_s))
+    periods_s = np.maximum.reduce([demo_periods_s, steps_m / speed_m_s, turns_rad / turn_rad_s])
+    return WarpedPath(np.cumsum([0.0, *periods_s]), poses, rows)
+
+
+class _Blend:
+    """The warped pose as a continuous function of the demo's row."""
+
+    def __init__(self, trajectory: Trajectory, knots: Sequence[Knot], by_projection: bool) -> None:
+        poses = trajectory.base_from_tcp
+        self._rows = np.arange(len(poses))
+        self._positions_m = position_of(poses)
+        self._rotations = Slerp(self._rows, rotation_of(poses))
+        self._knots = knots
+        self._places = _places(trajectory, [knot.index for knot in knots], by_projection)
+        # Rotation vectors are blended, not rotations, so that the wrist unwinds the way that it wound.
+        self._turns_rad = np.array([(rotation_of(knot.target) * rotation_of(poses[knot.index]).inv()).as_rotvec() for knot in knots])
+
+    def poses_at(self, rows: Array) -> Array:
+        places = np.interp(rows, self._rows, self._places)
+        weights = np.clip(1 - np.abs(places[:, None] - np.arange(len(self._knots))), 0, 1)
+        positions_m = np.column_stack([np.interp(rows, self._rows, axis) for axis in self._positions_m.T])
+        moved_m = np.stack([self._moved_with(knot, positions_m) for knot in self._knots], axis=1)
+        rotations = Rotation.from_rotvec(weights @ self._turns_rad) * self._rotations(rows)
+        return make_pose(np.einsum("nk,nki->ni", weights, moved_m), rotations)
+
+    def _moved_with(self, knot: Knot, positions_m: Array) -> Array:
+        offsets_m = positions_m - self._positions_m[knot.index]
+        near_m = offsets_m * _TURNING_M / np.linalg.norm(offsets_m, axis=1, keepdims=True).clip(min=_TURNING_M)
+        return np.asarray(position_of(knot.target) + knot.turn.apply(near_m) + offsets_m - near_m)
+
+
+def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> Array:
+    """For each row, how far it is through the knots: 1.5 is half-way from the second to the third."""
+    steps_m, turns_rad = _steps(trajectory.base_from_tcp)
+    efforts_m = steps_m + _METRES_PER_RADIAN * turns_rad + _METRES_PER_SECOND * np.diff(trajectory.times_s)
+    travelled_m = np.cumsum([0.0, *efforts_m])
+    places = np.full(len(travelled_m), len(indices) - 1.0)
+    for number, (first, last) in enumerate(itertools.pairwise(indices)):
+        along_m = travelled_m[first : last + 1] - travelled_m[first]
+        rigid_m = min(_RIGID_M, along_m[-1] / 4)
+        share = np.clip((along_m - rigid_m) / (along_m[-1] - 2 * rigid_m), 0, 1)
+        share = share**2 * (3 - 2 * share)
+        offsets_m = position_of(trajectory.base_from_tcp[first : last + 1] ) - position_of(trajectory.base_from_tcp[first])
+        if by_projection and np.linalg.norm(offsets_m[-1]) > _STEP_M:
+            share = np.clip(offsets_m @ offsets_m[-1] / (offsets_m[-1] @ offsets_m[-1]), 0, 1)
+        places[first : last + 1] = number + share
+    return places
+
+
+def _steps(poses: Array) -> tuple[Array, Array]:
+    return np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1), angle_between(poses[:-1], poses[1:])
+
+
+def _peak_speeds(trajectory: Trajectory) -> tuple[float, float]:
+    steps_m, turns_rad = _steps(trajectory.base_from_tcp)
+    periods_s = np.diff(trajectory.times_s)
+    return (
+        float(np.clip((steps_m / periods_s).max(), *_SPEED_RANGE_M_S)),
+        float(np.clip((turns_rad / periods_s).max(), *_TURN_RANGE_RAD_S)),
+    )
