@@ -11,13 +11,17 @@ macro(generate_interfaces)
   # Some releases export the folders of Python's and numpy's headers. CMake refuses that when they lie
   # inside the checkout, as those of ./run do, and whoever needs them finds their own.
   set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES "")
-  # The C++ sources spend their time on the same headers, so compiling them as one saves most of it.
-  foreach(support typesupport_c typesupport_cpp typesupport_fastrtps_c typesupport_fastrtps_cpp
-                  typesupport_introspection_cpp generator_py)
+  # The sources spend their time on the same headers, so compiling them as one saves most of it. Those of
+  # introspection_cpp use one another's templates before declaring them, and can only share the headers.
+  foreach(support generator_py typesupport_c typesupport_cpp typesupport_fastrtps_c
+                  typesupport_fastrtps_cpp)
     if(TARGET ${PROJECT_NAME}__rosidl_${support})
       set_target_properties(${PROJECT_NAME}__rosidl_${support} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+      target_compile_options(${PROJECT_NAME}__rosidl_${support} PRIVATE -w)
     endif()
   endforeach()
+  target_precompile_headers(${PROJECT_NAME}__rosidl_typesupport_introspection_cpp
+    PRIVATE <algorithm> <array> <memory> <stdexcept> <string> <vector>)
   ament_export_dependencies(rosidl_default_runtime)
 endmacro()
 
