@@ -4,13 +4,28 @@
 class PlayError(Exception):
     """Something failed while running."""
 
+    exit_code = 1
+
 
 class BadInput(PlayError):
     """A file, setting or argument is wrong. The message names the file, the field and the fix."""
 
+    exit_code = 2
+
 
 class NoFeasibleDemo(PlayError):
-    """No demo can be carried out in this scene."""
+    """No demo can be carried out in this scene. The message has a further line for each demo."""
+
+    exit_code = 3
+
+
+class Interrupted(PlayError):
+    """Play was asked to stop, as by Ctrl-C."""
+
+    exit_code = 130
+
+    def __init__(self) -> None:
+        super().__init__("interrupted")
 
 
 class AnchorNotFound(PlayError):

@@ -132,3 +132,14 @@ def _field_names(model: type[BaseModel]) -> list[str]:
 
 def load_yaml(model: type[Model], path: Path) -> Model:
     return validate(model, read_yaml(path), path)
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`base` with `changes` laid over it, section by section. An empty section changes nothing."""
+    result = dict(base)
+    for key, value in changes.items():
+        if isinstance(base.get(key), dict) and isinstance(value, dict | None):
+            result[key] = merged(base[key], value or {})
+        else:
+            result[key] = value
+    return result

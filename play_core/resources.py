@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from xml.etree import ElementTree
 
 from play_core.errors import PlayError
 
@@ -13,6 +14,11 @@ def share_dir() -> Path:
             if (folder / "package.xml").is_file() and (folder / "config").is_dir():
                 return folder
     raise PlayError("robot_play's config folder is not installed: install the package again")
+
+
+def project_version() -> str:
+    """Read from `package.xml`, which a checkout, pip and colcon all have."""
+    return ElementTree.parse(share_dir() / "package.xml").findtext("version", "")
 
 
 def cache_dir() -> Path:

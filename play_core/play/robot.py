@@ -1,0 +1,61 @@
+"""The parts that the play loop talks to. Direct objects and ROS clients both fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from play_core.motion.chunk import Chunk
+from play_core.play.attempt import Attempt
+from play_core.play.judge import Judge
+from play_core.play.planner import Planner
+from play_core.policy import Option, Policy
+from play_core.sensing import ArmState, Cameras, Observation
+
+
+class Arm(Protocol):
+    """An arm behind the safety gate. Motions raise MotionRefused before moving, or MotionStopped after."""
+
+    def state(self) -> ArmState: ...
+
+    def set_scene(self, observation: Observation) -> None: ...
+
+    def execute(
+        self, chunk: Chunk, cancelled: Callable[[], bool], on_progress: Callable[[float], None]
+    ) -> object: ...
+
+    def park(self, cancelled: Callable[[], bool]) -> object: ...
+
+
+class Recorder(Protocol):
+    def begin(self, attempt_id: str, number: int, task: str) -> None:
+        """Open the attempt's bag."""
+
+    def finish(self, attempt: Attempt) -> None:
+        """Close the bag and commit the row. Returns once both are on disk."""
+
+    def note(self, kind: str, detail: str) -> None:
+        """Record a `refusal` or an `intervention`, and drop the open bag, which holds no motion."""
+
+
+class Announcer(Protocol):
+    """Tells viewers, and the bag, what the loop sees and decides."""
+
+    def snapshot(self, observation: Observation) -> None: ...
+
+    def option(self, option: Option, stamp_s: float) -> None: ...
+
+    def verdict(self, attempt: Attempt) -> None: ...
+
+
+@dataclass(frozen=True)
+class Robot:
+    """`clock_lead_s` gives the arm's running total of `TimedDrive.lead_s`."""
+
+    cameras: Cameras
+    arm: Arm
+    policy: Policy
+    planner: Planner
+    judge: Judge
+    recorder: Recorder
+    announcer: Announcer
+    clock_lead_s: Callable[[], float]

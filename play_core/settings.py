@@ -1,0 +1,51 @@
+"""The settings of play. `config/play.yaml` holds each one's default and explains it."""
+
+from pathlib import Path
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from play_core.files import Section, merged, read_yaml, validate
+from play_core.perception.settings import PerceptionSettings, Recipe
+from play_core.resources import share_dir
+
+
+class PlaySettings(Section):
+    attempts: PositiveInt
+    task_temperature: PositiveFloat
+    top_demos: PositiveInt
+    exploration: NonNegativeFloat
+    reward_window: PositiveInt
+    snapshot_age_s: NonNegativeFloat
+    looks: PositiveInt
+
+
+class RecordingSettings(Section):
+    width: int = Field(ge=16, le=4096)
+    height: int = Field(ge=16, le=4096)
+    frame_rate_hz: float = Field(ge=0.1, le=60)
+    state_rate_hz: float = Field(ge=1, le=250)
+    jpeg_quality: int = Field(ge=1, le=100)
+    flush_s: PositiveFloat
+
+
+class Deadlines(Section):
+    start_s: PositiveFloat
+    thinking_s: PositiveFloat
+    motion_s: PositiveFloat
+    call_s: PositiveFloat
+
+
+class Settings(Section):
+    play: PlaySettings
+    perception: PerceptionSettings
+    recording: RecordingSettings
+    deadlines: Deadlines
+
+
+def load_settings(config: Path | None = None, recipe: Recipe | None = None) -> Settings:
+    """The defaults, with a user's file and then a recipe laid over them. Raises BadInput."""
+    defaults = share_dir() / "config" / "play.yaml"
+    content = merged(read_yaml(defaults), read_yaml(config) if config else {})
+    if recipe:
+        content = merged(content, {"perception": {"recipe": recipe}})
+    return validate(Settings, content, config or defaults)

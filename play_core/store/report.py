@@ -1,0 +1,38 @@
+"""Sums up a session from its rows, whether it is live, finished or killed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from play_core.play.attempt import Result
+from play_core.store.database import Row
+from play_core.store.session import Session
+
+
+def summarise(session: Session) -> dict[str, Any]:
+    """The keys are those of `report --json`, which docs/commands.md lists."""
+    description = session.read()
+    rows = session.database.rows()
+    refereed = bool(description.get("refereed"))
+    tasks = dict.fromkeys([*description.get("task_names", ()), *(row.attempt.task for row in rows)])
+    return {
+        **_tally(rows, refereed),
+        "robot_seconds": round(sum(row.attempt.robot_seconds for row in rows), 3),
+        "wall_seconds": round(sum(row.attempt.wall_seconds for row in rows), 3),
+        "interventions": session.database.count_events("intervention"),
+        "refusals": session.database.count_events("refusal"),
+        "tasks": {task: _tally([row for row in rows if row.attempt.task == task], refereed) for task in tasks},
+    }
+
+
+def _tally(rows: Sequence[Row], refereed: bool) -> dict[str, int]:
+    judged = [row for row in rows if row.attempt.result == Result.SUCCESS]
+    tally = {
+        "attempts": len(rows),
+        "judged_successes": len(judged),
+        "unknown": sum(row.attempt.result == Result.UNKNOWN for row in rows),
+        "aborted": sum(row.attempt.result == Result.ABORTED for row in rows),
+    }
+    if refereed:
+        tally["true_successes"] = sum(row.true_success is True for row in rows)
+        tally["false_successes"] = sum(row.true_success is False for row in judged)
+    return tally

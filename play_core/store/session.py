@@ -1,0 +1,91 @@
+"""The folder of a play session. docs/sessions.md describes it."""
+
+import fcntl
+import os
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from play_core.errors import BadInput
+from play_core.files import list_folder, read_yaml, write_atomically
+from play_core.resources import project_version
+from play_core.store.database import Database
+
+FORMAT_VERSION = 1
+
+_PACKAGES = (
+    "mcap", "mink", "mujoco", "numpy", "open3d-cpu", "opencv-python-headless", "ros-rclpy",
+    "rosbags", "scipy", "toppra", "torch", "transformers",
+)  # fmt: skip
+
+
+class Session:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.file = folder / "session.yaml"
+        self.database = Database(folder / "attempts.sqlite")
+
+    @property
+    def exists(self) -> bool:
+        return self.file.is_file()
+
+    def read(self) -> dict[str, Any]:
+        """The description of the latest run. Raises BadInput unless this is a session that we can read."""
+        if not self.exists:
+            problem = f"is no play session: it has no {self.file.name}" if self.folder.exists() else "no such folder"
+            raise BadInput(f"{self.folder}: {problem}")
+        content = read_yaml(self.file)
+        if (version := content.get("format_version")) != FORMAT_VERSION:
+            raise BadInput(
+                f"{self.file}: format_version: is {version}, and this release reads {FORMAT_VERSION}; "
+                "upgrade robot_play"
+            )
+        return content
+
+    def check_writable(self) -> None:
+        """Raise BadInput if play may not begin here. Changes nothing."""
+        if self.folder.exists():
+            if not self.exists and any(path != self.database.path for path in list_folder(self.folder)):
+                raise BadInput(f"{self.folder}: holds other files and no play session; choose another --out")
+            with self.locked():
+                pass
+
+    def begin_run(self, description: Mapping[str, Any]) -> None:
+        """Create the session if need be, and record what this run plays with."""
+        content = {"format_version": FORMAT_VERSION, **description, "packages": _versions()}
+        self.check_writable()
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self.locked():
+                if not self.exists:
+                    self.database.create()
+                self.database.add_run(content)
+                write_atomically(self.file, yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
+        except OSError as error:
+            raise BadInput(f"{self.folder}: cannot be written: {error.strerror}; choose another --out") from None
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer. The lock ends with the process, however that ends."""
+        descriptor = os.open(self.folder, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise BadInput(f"{self.folder}: another play is writing here; stop it, or choose another --out") from None
+            yield
+        finally:
+            os.close(descriptor)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version(), "robot_play": project_version()}
+    for name in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions

@@ -1,0 +1,67 @@
+"""The topics that are recorded. Every message has a stamp in rig time."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from play_core.store.cdr import TF_TYPE, VERDICT_TYPE
+
+_IMAGE = "sensor_msgs/msg/CompressedImage"
+_INFO = "sensor_msgs/msg/CameraInfo"
+
+
+class Topic(NamedTuple):
+    name: str
+    type: str
+
+
+JOINT_STATES = Topic("/joint_states", "sensor_msgs/msg/JointState")
+TCP_POSE = Topic("/tcp_pose", "geometry_msgs/msg/PoseStamped")
+TF = Topic("/tf", TF_TYPE)
+JOINT_COMMAND = Topic("/command/joint_trajectory", "trajectory_msgs/msg/JointTrajectory")
+TCP_COMMAND = Topic("/command/tcp_pose", "geometry_msgs/msg/PoseStamped")
+GRIPPER_COMMAND = Topic("/command/gripper", "sensor_msgs/msg/JointState")
+ANCHORS = Topic("/play/anchors", "geometry_msgs/msg/PoseArray")
+PATH = Topic("/play/path", "nav_msgs/msg/Path")
+VERDICT = Topic("/play/verdict", VERDICT_TYPE)
+
+ARM_TOPICS = (JOINT_STATES, TCP_POSE, TF)
+COMMAND_TOPICS = (JOINT_COMMAND, TCP_COMMAND, GRIPPER_COMMAND)
+PLAY_TOPICS = (ANCHORS, PATH, VERDICT)
+
+
+class CameraTopics(NamedTuple):
+    """A camera's small stream, and the full-size snapshots from before and after each attempt."""
+
+    image: Topic
+    info: Topic
+    snapshot_image: Topic
+    snapshot_depth: Topic
+    snapshot_info: Topic
+
+    @property
+    def stream(self) -> tuple[Topic, ...]:
+        return self[:2]
+
+    @property
+    def snapshot(self) -> tuple[Topic, ...]:
+        return self[2:]
+
+
+def camera_topics(camera: str) -> CameraTopics:
+    prefix = f"/camera/{camera}"
+    return CameraTopics(
+        Topic(f"{prefix}/color/image_raw/compressed", _IMAGE),
+        Topic(f"{prefix}/color/camera_info", _INFO),
+        Topic(f"{prefix}/snapshot/color/compressed", _IMAGE),
+        Topic(f"{prefix}/snapshot/depth/compressedDepth", _IMAGE),
+        Topic(f"{prefix}/snapshot/camera_info", _INFO),
+    )
+
+
+def optical_frame(camera: str) -> str:
+    return f"{camera}_optical_frame"
+
+
+def recorded_topics(cameras: Iterable[str]) -> list[Topic]:
+    of_cameras = [topic for camera in cameras for topic in camera_topics(camera)]
+    return [*ARM_TOPICS, *COMMAND_TOPICS, *PLAY_TOPICS, *of_cameras]
