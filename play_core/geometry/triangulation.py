@@ -48,5 +48,7 @@ def triangulate(
 
     miss_m = 2 * float(np.linalg.norm(np.cross(offsets_m, units), axis=1).max())
     if not miss_m <= max_miss_m:
-        raise AnchorNotFound(f"the rays miss by {1000 * miss_m:.0f} mm; the limit is {1000 * max_miss_m:.0f} mm")
+        raise AnchorNotFound(
+            f"the rays miss by {1000 * miss_m:.0f} mm; the limit is {1000 * max_miss_m:.0f} mm"
+        )
     return Intersection(point_m, miss_m)

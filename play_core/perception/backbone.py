@@ -48,7 +48,9 @@ class Backbone:
         """
         batch = np.asarray(images)
         if batch.ndim != 4 or any(side == 0 or side % self.patch_size for side in batch.shape[1:3]):
-            raise ValueError(f"expected RGB images with sides in multiples of {self.patch_size}: {batch.shape}")
+            raise ValueError(
+                f"expected RGB images with sides in multiples of {self.patch_size}: {batch.shape}"
+            )
         if last_layer:
             return self._layers(batch, (1.0,))
         features = self._layers(batch, _LAYER_FRACTIONS)
@@ -70,7 +72,9 @@ class Backbone:
         model = self._model
         rows, columns = (side // self.patch_size for side in images.shape[1:3])
         step = max(1, _BATCH_PATCHES // (rows * columns))
-        features = np.empty((len(images), rows, columns, len(fractions), model.config.hidden_size), np.float32)
+        features = np.empty(
+            (len(images), rows, columns, len(fractions), model.config.hidden_size), np.float32
+        )
         for start in range(0, len(images), step):
             pixels = (images[start : start + step] / np.float32(255) - _IMAGENET_MEAN) / _IMAGENET_STD
             tensor = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(model.device, model.dtype)

@@ -50,7 +50,9 @@ class KeypointLocator:
             shared = ", ".join(names) or "none"
             raise AnchorNotFound(f"the demo and the scene must share two fixed cameras; they share {shared}")
         origins_m = np.array([scene.views[name].camera.position_m for name in names])
-        rays = np.stack([self._rays(demo_observation.views[name], waypoints_m, scene.views[name]) for name in names])
+        rays = np.stack(
+            [self._rays(demo_observation.views[name], waypoints_m, scene.views[name]) for name in names]
+        )
         max_miss_m = REFINED_MAX_MISS_M if self._refined else PAPER_MAX_MISS_M
         positions_m = np.empty((len(waypoints_m), 3))
         for index in range(len(waypoints_m)):

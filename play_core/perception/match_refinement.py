@@ -58,7 +58,9 @@ class Pyramid:
         """A square whose pixel steps are the columns of `axes`, and which of it lies within the image."""
         step_px = np.sqrt(abs(np.linalg.det(axes)))
         level = int(np.clip(np.log2(step_px) + 0.25, 0, len(self._levels) - 1))
-        image_from_window = np.column_stack([axes, centre_xy - axes.sum(axis=1) * (side_px - 1) / 2]) / 2**level
+        image_from_window = (
+            np.column_stack([axes, centre_xy - axes.sum(axis=1) * (side_px - 1) / 2]) / 2**level
+        )
         image, size = self._levels[level], (side_px, side_px)
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
         window = cv2.warpAffine(image, image_from_window, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -108,7 +110,9 @@ class Refiner:
         coarsest_px = max(radius_patches * self._patch_px / _RADIUS_PX, finest_px)
         levels = 1 + int(np.ceil(np.log2(coarsest_px / finest_px)))
         for step_px in np.geomspace(coarsest_px, finest_px, levels):
-            estimate = self._align_window(estimate, step_px) or replace(estimate, correlation=_UNCONFIRMED * estimate.correlation)
+            estimate = self._align_window(estimate, step_px) or replace(
+                estimate, correlation=_UNCONFIRMED * estimate.correlation
+            )
         return estimate
 
     def _align_window(self, estimate: Estimate, step_px: float) -> Estimate | None:
@@ -132,9 +136,13 @@ class Refiner:
         distortion = np.linalg.norm(warp[:, :2] - np.eye(2))
         # Once a wider window has aligned, a long slide is along an edge or onto a repeat.
         limit = _MARGIN_PX if estimate.correlation == 0 else _MARGIN_PX / 2
-        if not (correlation >= _MIN_CORRELATION and distortion <= _MAX_DISTORTION and np.hypot(*shift) <= limit):
+        if not (
+            correlation >= _MIN_CORRELATION and distortion <= _MAX_DISTORTION and np.hypot(*shift) <= limit
+        ):
             return None
-        return Estimate(estimate.xy_a, estimate.xy_b + axes @ shift, estimate.jacobian @ warp[:, :2], correlation)
+        return Estimate(
+            estimate.xy_a, estimate.xy_b + axes @ shift, estimate.jacobian @ warp[:, :2], correlation
+        )
 
 
 def _grey(rgb: Array) -> Array:

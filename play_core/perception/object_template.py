@@ -37,7 +37,9 @@ class ObjectTemplate:
         if not outlines:
             raise AnchorNotFound("no camera of the demo sees the object")
         pixels = np.concatenate([_inner_pixels(outline) for outline in outlines])
-        self._palette = KDTree(_colours_of(pixels[np.linspace(0, len(pixels) - 1, _PALETTE_SIZE).astype(int)]))
+        self._palette = KDTree(
+            _colours_of(pixels[np.linspace(0, len(pixels) - 1, _PALETTE_SIZE).astype(int)])
+        )
         self._features = np.concatenate([self._features_in(outline) for outline in outlines])
 
     def colour_match(self, rgb: Array) -> Array:
@@ -68,7 +70,9 @@ def _colours_of(rgb: Array) -> Array:
     """Colours (..., 3) in which a distance of 1 is about what a change of light does."""
     levels = rgb.astype(np.float32) + _BLACK_LEVEL
     total = levels.sum(axis=-1, keepdims=True)
-    return np.concatenate([levels[..., ::2] / total / _CHROMA_SIGMA, np.log(total) / _LOG_BRIGHTNESS_SIGMA], -1)
+    return np.concatenate(
+        [levels[..., ::2] / total / _CHROMA_SIGMA, np.log(total) / _LOG_BRIGHTNESS_SIGMA], -1
+    )
 
 
 def _inner_pixels(outline: Outline) -> Array:

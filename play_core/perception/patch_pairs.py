@@ -44,7 +44,9 @@ class PatchPairs:
         self.xy_a, self.xy_b = a.centres_xy[mutual], b.centres_xy[forward[mutual]]
         coherent = _keep_neighbours(self.xy_a, self.xy_b)
         self.xy_a, self.xy_b = self.xy_a[coherent], self.xy_b[coherent]
-        self.mean_similarity = float(similarity[mutual, forward[mutual]][coherent].sum() / max(coherent.sum(), 1))
+        self.mean_similarity = float(
+            similarity[mutual, forward[mutual]][coherent].sum() / max(coherent.sum(), 1)
+        )
 
     def overall_jacobian(self) -> Array:
         """The turn and scale (2, 2) that most pairs follow roughly; none, if they don't agree."""
@@ -62,7 +64,10 @@ class PatchPairs:
             return None
         near = np.argsort(np.linalg.norm(self.xy_a - point_xy, axis=1))[:_NEIGHBOURS]
         b_from_a, inliers = cv2.estimateAffine2D(
-            self.xy_a[near], self.xy_b[near], ransacReprojThreshold=_LOCAL_TOLERANCE * self.b.patch_px, maxIters=200
+            self.xy_a[near],
+            self.xy_b[near],
+            ransacReprojThreshold=_LOCAL_TOLERANCE * self.b.patch_px,
+            maxIters=200,
         )
         if b_from_a is None or inliers.sum() < _MIN_INLIERS or not np.isfinite(b_from_a).all():
             return None

@@ -68,20 +68,30 @@ def close_up(view: View, centre_m: Array, radius_m: float) -> View | None:
     crop_from_image[:2, 2] = (SIDE_PX - 1) / 2 - zoom * centre_xy
     source = view.rgb if zoom >= 1 else cv2.GaussianBlur(view.rgb, (0, 0), 0.4 / zoom)
     rgb = cv2.warpAffine(
-        source, crop_from_image[:2], (SIDE_PX, SIDE_PX), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+        source,
+        crop_from_image[:2],
+        (SIDE_PX, SIDE_PX),
+        flags=cv2.INTER_CUBIC,
+        borderMode=cv2.BORDER_REPLICATE,
     )
-    return View(Camera(SIDE_PX, SIDE_PX, crop_from_image @ view.camera.matrix, view.camera.base_from_camera), rgb)
+    return View(
+        Camera(SIDE_PX, SIDE_PX, crop_from_image @ view.camera.matrix, view.camera.base_from_camera), rgb
+    )
 
 
 def cut_out(rgb: Array, likely: Array, possible: Array) -> Array:
     """The object's mask by GrabCut, from the pixels where it likely is and those where it can be."""
-    labels = np.select([likely & possible, possible], [cv2.GC_PR_FGD, cv2.GC_PR_BGD], cv2.GC_BGD).astype(np.uint8)
+    labels = np.select([likely & possible, possible], [cv2.GC_PR_FGD, cv2.GC_PR_BGD], cv2.GC_BGD).astype(
+        np.uint8
+    )
     if min((labels == cv2.GC_PR_FGD).sum(), (labels != cv2.GC_PR_FGD).sum()) < RADIUS_PX:
         return np.zeros_like(likely)
     # GrabCut starts from random clusters. The dither keeps their covariances regular on flat colour.
     cv2.setRNGSeed(0)
     dithered = cv2.add(rgb, np.random.default_rng(0).integers(0, 5, rgb.shape, dtype=np.uint8))
-    cv2.grabCut(dithered, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(
+        dithered, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK
+    )
     count, parts = cv2.connectedComponents((labels == cv2.GC_PR_FGD).astype(np.uint8))
     overlaps = np.bincount(parts[likely], minlength=count)
     overlaps[0] = 0
@@ -98,5 +108,7 @@ class Outline:
     @cached_property
     def distance_px(self) -> Array:
         """Distance to the mask's edge (H, W, 1), negative inside."""
-        inside, outside = (cv2.distanceTransform(part.astype(np.uint8), cv2.DIST_L2, 5) for part in (self.mask, ~self.mask))
+        inside, outside = (
+            cv2.distanceTransform(part.astype(np.uint8), cv2.DIST_L2, 5) for part in (self.mask, ~self.mask)
+        )
         return cv2.GaussianBlur(np.where(self.mask, 0.5 - inside, outside - 0.5), (0, 0), 1.0)[..., None]

@@ -73,7 +73,9 @@ def _rim_points_m(shape: Shape, camera: Camera, pose: Array) -> Array:
     return np.asarray(shape.points_m[KDTree(pixels).query(np.concatenate(contours)[::2, 0])[1]])
 
 
-def _fit_rims(shape: Shape, rims_m: Sequence[Array], outlines: Sequence[Outline], start: Fit, turn: bool) -> Fit:
+def _fit_rims(
+    shape: Shape, rims_m: Sequence[Array], outlines: Sequence[Outline], start: Fit, turn: bool
+) -> Fit:
     """Solve for a step in x, y, z, margin and perhaps yaw, each in the pixels that it moves a rim by."""
 
     def moved(step_px: Array) -> Fit:

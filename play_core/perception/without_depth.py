@@ -14,9 +14,9 @@ from scipy import ndimage
 from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array
 from play_core.geometry.triangulation import triangulate
-from play_core.perception.object_template import ObjectTemplate
 from play_core.perception.backbone import Backbone
 from play_core.perception.feature_map import rescale
+from play_core.perception.object_template import ObjectTemplate
 from play_core.perception.silhouette import RADIUS_PX, Outline, Shape, close_up, cut_out, widen
 from play_core.perception.silhouette_fit import Fit, fit_outlines
 from play_core.sensing import Observation, View
@@ -35,7 +35,6 @@ _MIN_COLOUR_LIKENESS = 0.6
 # Right poses leave a misfit under 0.35, even partly hidden; other shapes leave about 0.5.
 _MAX_MISFIT = 0.38
 _MAX_MARGIN_PX = RADIUS_PX / 8
-DEBUG = []
 
 
 def locate_without_depth(
@@ -66,11 +65,9 @@ def locate_without_depth(
 
     for likeness, outlines, centre_m in sorted(sighted, key=lambda candidate: -candidate[0]):
         rough = fit_outlines(shape, outlines, centre_m)
-        DEBUG.append((shape, outlines, rough))
         if _fits(rough):
             outlines = [_cut_again(shape, outline, rough) for outline in outlines]
             fit = fit_outlines(shape, outlines, rough.centre_m)
-            DEBUG.append((shape, outlines, fit))
             if _fits(fit):
                 return shape.pose(fit.centre_m, fit.yaw_rad), float(np.sqrt(likeness * (1 - fit.misfit)))
     raise AnchorNotFound("what looks most like the object has another shape or size, or the views disagree")
@@ -80,7 +77,9 @@ def _fits(fit: Fit) -> bool:
     return fit.misfit <= _MAX_MISFIT and abs(fit.margin_px) <= _MAX_MARGIN_PX
 
 
-def _recognise(template: ObjectTemplate, shape: Shape, view: View, centre_m: Array) -> tuple[Outline, float] | None:
+def _recognise(
+    template: ObjectTemplate, shape: Shape, view: View, centre_m: Array
+) -> tuple[Outline, float] | None:
     """The outline of what a view shows at a place, and its likeness, if it looks like the object."""
     crop = close_up(view, centre_m, shape.radius_m)
     if crop is None:
@@ -113,7 +112,9 @@ def _candidates_m(template: ObjectTemplate, shape: Shape, views: Sequence[View])
             origins_m, rays, scores = map(np.array, zip(*pair, strict=True))
             with suppress(AnchorNotFound):
                 meeting = triangulate(origins_m, rays, shape.radius_m)
-                meetings.append((scores.mean() - _MISS_COST * meeting.miss_m / shape.radius_m, meeting.point_m))
+                meetings.append(
+                    (scores.mean() - _MISS_COST * meeting.miss_m / shape.radius_m, meeting.point_m)
+                )
     places_m: list[Array] = []
     for _, point_m in sorted(meetings, key=lambda meeting: -meeting[0]):
         if all(np.linalg.norm(point_m - place_m) > shape.radius_m / 2 for place_m in places_m):
