@@ -8,7 +8,6 @@ import mujoco
 import numpy as np
 
 from play_core.errors import BadInput
-from play_core.files import read_text
 from play_core.geometry.poses import Array, angle_between, from_wxyz, make_pose, position_of, transform
 from play_core.motion.kinematics import MAX_SELF_CLEARANCE_M, Part, Role
 from play_core.motion.shapes import Convex, box_corners
@@ -131,16 +130,12 @@ class UrdfKinematics:
 
 def _load_model(robot: Robot) -> mujoco.MjModel:
     """The URDF's links and collision shapes, with a body for every link."""
-    path = robot.urdf_path()
+    urdf = robot.read_urdf()
+    for link in urdf.iter("link"):
+        for visual in link.findall("visual"):
+            link.remove(visual)
+    ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", fusestatic="false", strippath="false")
     try:
-        urdf = ET.fromstring(read_text(path))
-        for link in urdf.iter("link"):
-            for visual in link.findall("visual"):
-                link.remove(visual)
-        for mesh in urdf.iter("mesh"):
-            mesh.set("filename", str(robot.mesh_path(mesh.get("filename", ""))))
-        _check_names(robot, urdf)
-        ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", fusestatic="false", strippath="false")
         spec = mujoco.MjSpec.from_string(ET.tostring(urdf, encoding="unicode"))
         spec.memory = 1 << 20
         for joint in spec.joints:
@@ -153,21 +148,8 @@ def _load_model(robot: Robot) -> mujoco.MjModel:
         for pair in {*robot.close_links, (first.parent.name, first.name), (fingers[0], fingers[-1])}:
             spec.add_exclude(bodyname1=pair[0], bodyname2=pair[1])
         return spec.compile()
-    except (ET.ParseError, ValueError) as error:
-        raise BadInput(f"{path}: not a usable URDF: {str(error).splitlines()[0]}") from None
-
-
-def _check_names(robot: Robot, urdf: ET.Element) -> None:
-    links = (robot.base_frame, robot.tcp_frame, *robot.hand_links, *sum(robot.close_links, ()))
-    for tag, names in (("link", links), ("joint", robot.joint_names + robot.finger_joint_names)):
-        known = [element.get("name", "") for element in urdf.findall(tag)]
-        for name in names:
-            if name not in known:
-                raise BadInput(
-                    f"{robot.urdf}: has no {tag} {name}; the robot's file may name: {', '.join(known)}"
-                )
-    if any(child.get("link") == robot.base_frame for child in urdf.findall("joint/child")):
-        raise BadInput(f"{robot.urdf}: {robot.base_frame} has a parent; base_frame must be the root link")
+    except ValueError as error:
+        raise BadInput(f"{robot.urdf}: not a usable URDF: {str(error).splitlines()[0]}") from None
 
 
 def _part(model: mujoco.MjModel, geom: int, robot: Robot) -> Part:

@@ -38,7 +38,7 @@ class World(Protocol):
         ...
 
     def arrange(self, poses: Mapping[str, Array]) -> None:
-        """Put the arm at home with its fingers open and those things at `base_from_body`, and let all settle."""
+        """Put the arm at home, its fingers open, and those things at `base_from_body`; let all settle."""
         ...
 
 

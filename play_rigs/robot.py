@@ -2,14 +2,15 @@
 
 import os
 import sys
+import xml.etree.ElementTree as ET
 from pathlib import Path
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from play_core.errors import BadInput
-from play_core.files import Section, load_yaml
+from play_core.files import Section, load_yaml, read_text
 from play_core.motion.limits import Limits
-from play_core.resources import share_dir
+from play_rigs.config import config_file
 
 _PACKAGE = "package://"
 
@@ -51,24 +52,50 @@ class Robot(Section):
     def urdf_path(self) -> Path:
         return resolve(self.urdf, Path.cwd())
 
-    def mesh_path(self, filename: str) -> Path:
-        """The file that a `<mesh filename=...>` in the URDF means."""
-        return resolve(filename, self.urdf_path().parent)
+    def read_urdf(self) -> ET.Element:
+        """The URDF, with the path of an existing file in each `<mesh filename=...>`."""
+        path = self.urdf_path()
+        try:
+            urdf = ET.fromstring(read_text(path))
+        except ET.ParseError as error:
+            raise BadInput(f"{path}: not valid XML: {error}") from None
+        for mesh in urdf.iter("mesh"):
+            mesh.set("filename", str(resolve(mesh.get("filename", ""), path.parent)))
+        return urdf
 
 
 def load_robot(name_or_path: str | Path) -> Robot:
     """The robot in a YAML file, or in `config/robots/NAME.yaml`."""
-    path = Path(name_or_path)
-    if not path.suffix:
-        known = {file.stem: file for file in sorted((share_dir() / "config" / "robots").glob("*.yaml"))}
-        if str(path) not in known:
-            raise BadInput(f"{path}: unknown robot; give a YAML file or one of: {', '.join(known)}")
-        path = known[str(path)]
+    path = config_file("robot", name_or_path)
     robot = load_yaml(Robot, path)
     try:
-        return robot.model_copy(update={"urdf": str(resolve(robot.urdf, path.parent))})
+        robot = robot.model_copy(update={"urdf": str(resolve(robot.urdf, path.parent))})
+        urdf = robot.read_urdf()
     except BadInput as error:
         raise BadInput(f"{path}: urdf: {error}") from None
+    _check_names(robot, urdf, path)
+    return robot
+
+
+def _check_names(robot: Robot, urdf: ET.Element, path: Path) -> None:
+    links = [link.get("name", "") for link in urdf.findall("link")]
+    children = [child.get("link") for child in urdf.findall("joint/child")]
+    moving = [joint.get("name", "") for joint in urdf.findall("joint") if joint.get("type") != "fixed"]
+    for field, names, choices in (
+        ("base_frame", [robot.base_frame], [link for link in links if link not in children]),
+        ("tcp_frame", [robot.tcp_frame], links),
+        ("hand_links", robot.hand_links, links),
+        ("close_links", sum(robot.close_links, ()), links),
+        ("joint_names", robot.joint_names, moving),
+        ("finger_joint_names", robot.finger_joint_names, moving),
+    ):
+        for name in names:
+            if name not in choices:
+                raise BadInput(f"{path}: {field}: {name} cannot be used; choose from {', '.join(choices)}")
+    if sorted(robot.joint_names + robot.finger_joint_names) != sorted(moving):
+        raise BadInput(
+            f"{path}: joint_names: with finger_joint_names, must name each of these once: {', '.join(moving)}"
+        )
 
 
 def resolve(address: str, folder: Path) -> Path:

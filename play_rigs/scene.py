@@ -3,6 +3,7 @@
 It describes no simulator. Lengths are in the robot's base frame unless a name says otherwise.
 """
 
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -13,8 +14,8 @@ from scipy.spatial.transform import Rotation
 from play_core.facts import Fact
 from play_core.files import Section, load_yaml
 from play_core.geometry.camera import Camera
-from play_core.geometry.poses import Array, make_pose
-from play_core.resources import share_dir
+from play_core.geometry.poses import Array, invert, make_pose, transform
+from play_rigs.config import config_file
 
 Name = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -58,6 +59,19 @@ class Furniture(Section):
     colour: Colour
     work_area: Area
     yaw_rad: float = 0.0
+
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        if min(self.size_m) < 0.05:
+            raise ValueError("size_m is too small to model; make every side at least 0.05")
+        if not self.is_under(self.work_area):
+            raise ValueError("work_area reaches beyond the top; shrink it, or change top_m or size_m")
+        return self
+
+    def is_under(self, area: Area) -> bool:
+        corners_m = np.array(list(product(area.x_m, area.y_m, [0.0])))
+        local_m = transform(invert(self.base_from_body), corners_m)
+        return bool((np.abs(local_m) <= np.divide(self.size_m, 2) + 1e-9)[:, :2].all())
 
     @property
     def base_from_body(self) -> Array:
@@ -104,6 +118,12 @@ class Noise(Section):
     edge_holes: Fraction = 0.5
     min_depth_m: PositiveFloat = 0.2
     max_depth_m: PositiveFloat = 3.0
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if self.min_depth_m >= self.max_depth_m:
+            raise ValueError("min_depth_m must be below max_depth_m")
+        return self
 
 
 class SceneCamera(Section):
@@ -169,7 +189,7 @@ class Scene(Section):
     ambient: Colour
     lights: tuple[Light, ...] = Field(min_length=1, max_length=7)
     carry_height_m: PositiveFloat = 0.3
-    tasks: dict[Name, ScriptedTask] = {}
+    tasks: dict[Name, ScriptedTask] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
@@ -177,6 +197,8 @@ class Scene(Section):
             if name in self.furniture:
                 raise ValueError(f"things.{name}: is also the name of furniture; rename one of them")
             _require(thing.starts_on, list(self.furniture), f"things.{name}.starts_on")
+            if not self.furniture[thing.starts_on].is_under(self.start_area(name)):
+                raise ValueError(f"things.{name}.start_area: reaches beyond {thing.starts_on}; move it")
             if np.ptp(self.start_area(name).corners_m, axis=0).min() < max(thing.size_m[:2]):
                 raise ValueError(f"things.{name}: is larger than the area it starts in; widen the area")
         places = [*self.furniture, *(name for name, thing in self.things.items() if thing.kind == "bowl")]
@@ -185,6 +207,8 @@ class Scene(Section):
                 for fact in facts:
                     _require(fact.thing, list(self.things), f"tasks.{name}.{field}")
                     _require(fact.place, [p for p in places if p != fact.thing], f"tasks.{name}.{field}")
+            if task.gives[0] in task.needs:
+                raise ValueError(f"tasks.{name}.gives: is among its needs, so there is nothing to do")
         return self
 
     def start_area(self, name: str) -> Area:
@@ -199,6 +223,4 @@ def _require(name: str, choices: list[str], field: str) -> None:
 
 def load_scene(name_or_path: str | Path = "household") -> Scene:
     """Read a scene file, or by its bare name one of those in `config/scenes`."""
-    path = Path(name_or_path)
-    is_name = isinstance(name_or_path, str) and name_or_path == path.stem
-    return load_yaml(Scene, share_dir() / "config" / "scenes" / f"{path}.yaml" if is_name else path)
+    return load_yaml(Scene, config_file("scene", name_or_path))

@@ -125,8 +125,8 @@ class Gate:
         gap_m, gap_rad = strokes.distance_between(first, base_from_tcp), angle_between(first, base_from_tcp)
         if not (gap_m <= safety.start_tolerance_m and gap_rad <= safety.start_tolerance_rad):
             raise MotionRefused(
-                f"the chunk starts {gap_m * 1000:.1f} mm and {gap_rad:.3f} rad from the hand; "
-                f"the limits are {safety.start_tolerance_m * 1000:g} mm and {safety.start_tolerance_rad:g} rad"
+                f"the chunk starts {gap_m * 1000:.1f} mm and {gap_rad:.3f} rad from the hand; the limits "
+                f"are {safety.start_tolerance_m * 1000:g} mm and {safety.start_tolerance_rad:g} rad"
             )
 
     def _check_extent(self, chunk: Chunk) -> None:

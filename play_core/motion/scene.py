@@ -80,7 +80,7 @@ class SceneModel:
         return (*self._parts, Part("the load", Role.LOAD, self._kinematics.tcp_link, scene.load.shape))
 
     def resting(self, scene: Scene | None, gripper_width_m: float) -> Scene:
-        """The scene between motions, when something else may have opened the gripper. At first it is empty."""
+        """The scene between motions, when something else may have opened the gripper. It starts empty."""
         is_open = gripper_width_m > self._kinematics.max_opening_m - self._safety.empty_width_m
         if scene is None:
             grasping = gripper_width_m < _OPEN_SHARE * self._kinematics.max_opening_m

@@ -13,6 +13,9 @@ from play_core.motion.rates import PERIOD_S
 class Stream:
     """The current move's targets, the `row` of the last one sent, and the steps to come. Not thread-safe."""
 
+    positions_rad: Array
+    _steps: deque[Move | Grip]
+
     def __init__(self, plan: Plan, block_s: float) -> None:
         self.switch(plan)
         self.row = 0
@@ -53,7 +56,7 @@ class Stream:
         """Go on with a plan whose first move begins with the targets sent so far in the current one."""
         first, *rest = plan
         assert isinstance(first, Move)
-        self.positions_rad: Array = first.positions_rad
+        self.positions_rad = first.positions_rad
         self._steps = deque(rest)
 
     def rewind(self, block: JointBlock, measured_rad: Array) -> None:

@@ -1,6 +1,7 @@
 """What each kind of object looks like, in the same frame as its solid."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -43,7 +44,8 @@ def _mug(mug: Thing) -> list[Part]:
     rise_m = 0.27 * height_m + thickness_m * np.cos(around)
     x_m, y_m = (width_m - WALL_M) / 2 + reach_m * np.cos(turn), thickness_m * np.sin(around)
     handle = sheet(np.stack(np.broadcast_arrays(x_m, y_m, rise_m * np.sin(turn)), axis=-1))
-    cup = _vessel(np.linspace(*solids.mug_wall_m(mug), 4), 20)
+    foot_m, rim_m = solids.mug_wall_m(mug)
+    cup = _vessel(np.linspace(foot_m, rim_m, 4), 20)
     texture = textures.glaze(mug.colour, [(0.36, 0.42), (0.32, 0.335)], (0.35, 0.22, 0.16), size=128)
     pose = make_pose(solid_of(mug).centre_m)
     return [Part(cup.moved(pose), texture, gloss=0.5), Part(handle.moved(pose), colour=mug.colour, gloss=0.5)]
@@ -94,7 +96,7 @@ def _carton(carton: Thing) -> list[Part]:
     eaves = 2 * solids.CARTON_BODY - 1
     corners = [(1, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
     sides, top = [], []
-    for ends in zip(corners, corners[1:], strict=False):
+    for ends in pairwise(corners):
         sides.append(sheet(np.array([[(x, y, z) for x, y in ends] for z in (-1, eaves)]) * half_m))
         gable = [[(x, y, eaves) for x, y in ends], [(0.02 * x, y, 0.88) for x, y in ends]]
         top.append(sheet(np.array(gable) * half_m))
@@ -124,7 +126,7 @@ def _room(room: Room) -> list[Part]:
     corners = [(1, 1), (1, -1), (-1, -1), (-1, 1), (1, 1)]
     walls = [
         sheet(np.array([[(x, y, z) for x, y in ends] for z in (0, 1)]) * scale_m)
-        for ends in zip(corners, corners[1:], strict=False)
+        for ends in pairwise(corners)
     ]
     count = max(1, round(max(room.size_m[:2]) / 0.45))
     return [Part(floor, textures.tiles(room.floor_colour, count)), Part(join(walls), colour=room.wall_colour)]

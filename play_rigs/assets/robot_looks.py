@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import trimesh
@@ -22,7 +23,10 @@ def link_parts(mesh_file: Path, faces: int) -> list[Part]:
             material = getattr(piece.visual, "material", None)
             red, green, blue = (0.9, 0.9, 0.9) if material is None else material.main_color[:3] / 255
             by_colour[red, green, blue].append(trimesh.Trimesh(piece.vertices, piece.faces))
-    surfaces = {colour: trimesh.util.concatenate(pieces) for colour, pieces in by_colour.items()}
+    surfaces = {
+        colour: cast(trimesh.Trimesh, trimesh.util.concatenate(pieces))
+        for colour, pieces in by_colour.items()
+    }
     faces_per_m2 = faces / sum(surface.area for surface in surfaces.values())
     return [
         Part(_decimated(surface, round(surface.area * faces_per_m2) + _MIN_FACES), colour=colour, gloss=0.3)

@@ -85,7 +85,7 @@ def bowl_wall_m(bowl: Thing) -> Array:
     """The wall's mid-line as (radius, height), from the edge of the flat floor to an upright rim."""
     radius_m, height_m = (bowl.size_m[0] - WALL_M) / 2, bowl.size_m[2]
     shares = np.array([(0.66, 0.0), (0.89, 0.24), (0.996, 0.58), (1.0, 1.0)])
-    return shares * (radius_m, height_m - WALL_M / 2) + (0, (WALL_M - height_m) / 2)
+    return np.asarray(shares * (radius_m, height_m - WALL_M / 2) + (0, (WALL_M - height_m) / 2))
 
 
 def mug_wall_m(mug: Thing) -> Array:

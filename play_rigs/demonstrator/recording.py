@@ -6,8 +6,9 @@ import signal
 import threading
 import zlib
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache, partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import cv2
@@ -30,7 +31,7 @@ _VERSION = 1
 _RATE_HZ = 15
 _TRIES = 12
 _MAX_WORKERS = 4
-_DEADLINE_S_PER_DEMO = 120
+_DEADLINE_S_PER_DEMO = 300
 
 
 def scripted_tasks(
@@ -65,13 +66,17 @@ def scripted_tasks(
     report = on_progress or (lambda done, total: None)
     report(len(demos) - len(missing), len(demos))
     workers = min(_MAX_WORKERS, len(os.sched_getaffinity(0)), len(missing))
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, context, _follow_parent, (lifeline,))
     try:
         jobs = [pool.submit(_record, root, *demo, scene, robot, safety) for demo in missing]
-        for done, job in enumerate(as_completed(jobs, _DEADLINE_S_PER_DEMO * len(jobs)), start=1):
-            job.result()
+        for done, job in enumerate(jobs, start=1):
+            job.result(_DEADLINE_S_PER_DEMO)
             report(len(demos) - len(missing) + done, len(demos))
     except (BrokenExecutor, TimeoutError) as error:
+        held.close()
+        pool.shutdown()
         raise PlayError("a process that records scripted demos died or hung; run again to resume") from error
     finally:
         pool.shutdown(cancel_futures=True)
@@ -82,15 +87,13 @@ def _folder(root: Path, task_name: str, number: int) -> Path:
     return root / task_name / "demos" / f"demo_{number}"
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and die with it even if it is killed."""
+def _follow_parent(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the parent, and die when it lets go of the pipe's other end, or is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
 
     def watch() -> None:
-        if parent is not None:
-            parent.join()
-            os._exit(1)
+        lifeline.poll(None)
+        os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
 

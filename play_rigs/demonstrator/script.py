@@ -82,7 +82,8 @@ def _bearing_rad(vector: Array) -> float:
 
 
 def _is_comfortable(base_from_tcp: Array) -> bool:
-    return abs(_bearing_rad(base_from_tcp[:3, 0]) - _bearing_rad(position_of(base_from_tcp))) < _MAX_WRIST_RAD
+    twist_rad = _bearing_rad(base_from_tcp[:3, 0]) - _bearing_rad(position_of(base_from_tcp))
+    return bool(abs(twist_rad) < _MAX_WRIST_RAD)
 
 
 def _has_room(scene: Scene, poses: Mapping[str, Array], held: str, base_from_tcp: Array) -> bool:

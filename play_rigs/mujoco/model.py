@@ -1,8 +1,8 @@
 """Builds a MuJoCo model from a scene and a robot."""
 
+import xml.etree.ElementTree as ET
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
@@ -67,9 +67,7 @@ def _placement(pose: Array) -> dict[str, Array]:
 
 
 def _robot_spec(robot: Robot) -> mujoco.MjSpec:
-    urdf = ElementTree.parse(robot.urdf_path()).getroot()
-    for mesh in urdf.iter("mesh"):
-        mesh.set("filename", str(robot.mesh_path(mesh.attrib["filename"])))
+    urdf = robot.read_urdf()
     visuals = [(link, visual) for link in urdf.findall("link") for visual in link.findall("visual")]
     for link, visual in visuals:
         link.remove(visual)
@@ -77,8 +75,8 @@ def _robot_spec(robot: Robot) -> mujoco.MjSpec:
         for mimic in joint.findall("mimic"):
             joint.remove(mimic)
     options = {"strippath": "false", "fusestatic": "false", "discardvisual": "false"}
-    ElementTree.SubElement(ElementTree.SubElement(urdf, "mujoco"), "compiler", options)
-    spec = mujoco.MjSpec.from_string(ElementTree.tostring(urdf, encoding="unicode"))
+    ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", options)
+    spec = mujoco.MjSpec.from_string(ET.tostring(urdf, encoding="unicode"))
 
     for geom in spec.geoms:
         # Links collide with the scene. Keeping them off one another is the safety gate's job.
@@ -97,7 +95,7 @@ def _robot_spec(robot: Robot) -> mujoco.MjSpec:
     return spec
 
 
-def _origin(element: ElementTree.Element) -> Array:
+def _origin(element: ET.Element) -> Array:
     origin = element.find("origin")
     given = {} if origin is None else origin.attrib
     xyz, rpy = (np.array(given.get(key, "0 0 0").split(), dtype=float) for key in ("xyz", "rpy"))

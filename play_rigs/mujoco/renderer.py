@@ -37,8 +37,8 @@ class Renderer:
             self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         except Exception as error:  # Each layer from PyOpenGL to the driver has its own way to fail.
             raise PlayError(
-                f"cannot render with MUJOCO_GL={backend} ({' '.join(str(error).split())}); install Mesa's EGL "
-                "(libegl1 and libgl1-mesa-dri on Debian), or set MUJOCO_GL to egl, osmesa or glfw"
+                f"cannot render with MUJOCO_GL={backend} ({' '.join(str(error).split())}); install "
+                "Mesa's EGL (libegl1 and libgl1-mesa-dri on Debian), or set MUJOCO_GL to egl, osmesa or glfw"
             ) from error
         self._context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
         self._sample_one_mipmap()
@@ -46,11 +46,10 @@ class Renderer:
     def _sample_one_mipmap(self) -> None:
         """MuJoCo blends two texture levels for each pixel, which takes a quarter of Mesa's time."""
         # Imported only once MuJoCo has told it which platform to use.
-        from OpenGL import GL  # type: ignore[import-untyped]
-
+        gl = importlib.import_module("OpenGL.GL")
         for texture in self._context.texture[: self._model.ntex]:
-            GL.glBindTexture(GL.GL_TEXTURE_2D, int(texture))
-            GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_LINEAR_MIPMAP_NEAREST)
+            gl.glBindTexture(gl.GL_TEXTURE_2D, int(texture))
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, gl.GL_LINEAR_MIPMAP_NEAREST)
 
     def update(self, data: mujoco.MjData, fine: bool) -> None:
         """Take the poses to draw. Fine pictures have shadows and a more detailed robot."""

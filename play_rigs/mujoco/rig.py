@@ -33,10 +33,10 @@ _MAX_CATCH_UP_S = 0.1
 class Streams(Section):
     """How often listeners hear from the rig, in rig time, and the size of the pictures that they get."""
 
-    state_rate_hz: float = Field(50.0, gt=0, le=1 / TIMESTEP_S)
-    frame_rate_hz: float = Field(10.0, gt=0, le=1 / TIMESTEP_S)
-    width: int = Field(320, ge=16, le=4096)
-    height: int = Field(240, ge=16, le=4096)
+    state_rate_hz: float = Field(default=50.0, gt=0, le=1 / TIMESTEP_S)
+    frame_rate_hz: float = Field(default=10.0, gt=0, le=1 / TIMESTEP_S)
+    width: int = Field(default=320, ge=16, le=4096)
+    height: int = Field(default=240, ge=16, le=4096)
 
 
 class _Saved(Section):
@@ -59,6 +59,10 @@ class MujocoRig:
         real_time: Never let rig time run faster than the wall clock.
     """
 
+    _target_rad: Array
+    _target_rad_s: Array
+    _owed_s: float
+
     def __init__(
         self,
         scene: Scene,
@@ -71,12 +75,8 @@ class MujocoRig:
         real_time: bool = False,
     ) -> None:
         self.on_state, self.on_frames = on_state, on_frames
-        self._scene, self._robot, self._streams, self._real_time = (
-            scene,
-            robot,
-            streams or Streams(),
-            real_time,
-        )
+        self._scene, self._robot, self._real_time = scene, robot, real_time
+        self._streams = streams or Streams()
         self._model = build_model(scene, robot)
         self._data = mujoco.MjData(self._model)
         self._servo = Servo(self._model, self._data, robot)
@@ -93,9 +93,8 @@ class MujocoRig:
         """Become as a new rig with that seed: the clock at zero, the arm at home and the things laid out."""
         mujoco.mj_resetData(self._model, self._data)
         self._steps = 0
-        layout_rng, self._snapshot_rng, self._stream_rng, self._torque_rng = np.random.default_rng(
-            seed
-        ).spawn(4)
+        rng = np.random.default_rng(seed)
+        layout_rng, self._snapshot_rng, self._stream_rng, self._torque_rng = rng.spawn(4)
         self.arrange(random_layout(self._scene, layout_rng))
 
     def observe(self) -> Observation:
@@ -141,7 +140,7 @@ class MujocoRig:
         targets_rad = positions_rad[knot] + share * np.diff(positions_rad, axis=0)[knot]
         targets_rad_s = velocities_rad_s[knot] + share * gain_rad_s
         feedforward_nm = self._servo.feedforward_nm(targets_rad, targets_rad_s, gain_rad_s / block.period_s)
-        # Kept current at each step, so that after an interruption the next block starts where this one stopped.
+        # Kept current at each step, so that the next block starts where an interrupted one stopped.
         for step, torques_nm in enumerate(feedforward_nm):
             self._target_rad, self._target_rad_s = targets_rad[step], targets_rad_s[step]
             self._step(torques_nm)
@@ -214,12 +213,12 @@ class MujocoRig:
         ).model_dump(mode="json")
 
     def restore_state(self, state: Mapping[str, Any]) -> None:
-        """Continue from `save_state` of a rig with the same scene and robot, holding the arm's last target."""
+        """Continue from `save_state` of a rig with the same scene and robot. The arm holds its target."""
         saved = validate(_Saved, state, "saved simulator state")
         sizes = mujoco.mj_stateSize(self._model, mujoco.mjtState.mjSTATE_INTEGRATION), len(self._target_rad)
         if saved.things != tuple(self._scene.things) or (len(saved.physics), len(saved.target_rad)) != sizes:
             raise BadInput(
-                f"saved simulator state: is of another scene or robot (its things are {', '.join(saved.things)}); "
+                f"saved simulator state: is of another scene or robot (with {', '.join(saved.things)}); "
                 "resume with the same ones, or start afresh"
             )
         mujoco.mj_setState(

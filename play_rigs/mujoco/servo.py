@@ -3,6 +3,7 @@
 import mujoco
 import numpy as np
 
+from play_core.errors import PlayError
 from play_core.geometry.poses import Array, make_pose
 from play_core.sensing import ArmState
 from play_rigs.mujoco.model import TCP_SITE, TIMESTEP_S
@@ -15,6 +16,11 @@ _FINGER_SPEED_M_S = 0.05
 _OPENING_FORCE_N = 20.0
 _TORQUE_NOISE_NM = 0.01
 _FORCE_FILTER_S = 0.01
+_DIVERGED = (
+    mujoco.mjtWarning.mjWARN_BADQPOS,
+    mujoco.mjtWarning.mjWARN_BADQVEL,
+    mujoco.mjtWarning.mjWARN_BADQACC,
+)
 
 
 class Servo:
@@ -87,6 +93,9 @@ class Servo:
     def measure(self, stamp_s: float, rng: np.random.Generator) -> ArmState:
         """The contact force is the wrench at the fingertips that best explains the unmodelled torques."""
         data = self._data
+        if any(data.warning[kind].number for kind in _DIVERGED):
+            # MuJoCo has then put every body back at the origin, and would carry on.
+            raise PlayError("the simulation became unstable; check the scene's masses and sizes")
         noise_nm = rng.normal(0, _TORQUE_NOISE_NM, len(self._arm))
         jacobian = np.empty((6, self._model.nv))
         mujoco.mj_jacSite(self._model, data, jacobian[:3], jacobian[3:], self._model.site(TCP_SITE).id)
