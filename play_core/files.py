@@ -78,7 +78,9 @@ class _Loader(yaml.SafeLoader):
         for key, _ in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
-                    raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+                    raise yaml.MarkedYAMLError(
+                        problem=f"{key.value} is given twice", problem_mark=key.start_mark
+                    )
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
@@ -127,7 +129,9 @@ def validate(model: type[Model], content: Any, source: Path | str) -> Model:
 
 def _field_names(model: type[BaseModel]) -> list[str]:
     schema = model.model_json_schema()
-    return [name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", ())]
+    return [
+        name for part in (schema, *schema.get("$defs", {}).values()) for name in part.get("properties", ())
+    ]
 
 
 def load_yaml(model: type[Model], path: Path) -> Model:

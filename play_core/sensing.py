@@ -33,7 +33,12 @@ class View:
     def digest(self) -> str:
         """Equal for views with equal content, so that work on a view can be cached across processes."""
         digest = hashlib.sha1(usedforsecurity=False)
-        for array in (self.rgb, self.depth_m, self.camera.matrix, self.camera.base_from_camera.round(6) + 0.0):
+        for array in (
+            self.rgb,
+            self.depth_m,
+            self.camera.matrix,
+            self.camera.base_from_camera.round(6) + 0.0,
+        ):
             if array is not None:
                 digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()

@@ -107,7 +107,9 @@ def write_calibration(path: Path, camera: Camera) -> None:
         "depth_unit_m": DEPTH_UNIT_M,
         "pose_in_base": {
             "translation": dict(zip("xyz", camera.position_m.tolist(), strict=True)),
-            "rotation": dict(zip("xyzw", rotation_of(camera.base_from_camera).as_quat().tolist(), strict=True)),
+            "rotation": dict(
+                zip("xyzw", rotation_of(camera.base_from_camera).as_quat().tolist(), strict=True)
+            ),
         },
     }
     path.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None), encoding="utf-8")

@@ -46,7 +46,9 @@ def read_trajectory(path: Path) -> Trajectory:
         raise BadInput(f"{path}: has fewer than two rows with different times; record the demo again")
     if (period_s := np.median(np.diff(table[:, 0]))) > _SLOWEST_PERIOD_S:
         raise BadInput(f"{path}: time: rows are {period_s:g} apart; give seconds")
-    return Trajectory(table[:, 0] - table[0, 0], make_pose(table[:, 1:4], Rotation.from_quat(table[:, 4:8])), table[:, 8])
+    return Trajectory(
+        table[:, 0] - table[0, 0], make_pose(table[:, 1:4], Rotation.from_quat(table[:, 4:8])), table[:, 8]
+    )
 
 
 def write_trajectory(path: Path, trajectory: Trajectory) -> None:

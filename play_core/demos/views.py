@@ -35,7 +35,9 @@ def read_observation(folder: Path) -> Observation:
             files = found.setdefault(path.name[: -len(suffix)], {})
             if (other := files.setdefault(_ROLES[suffix], path)) != path:
                 raise BadInput(f"{path}: {other.name} is there too; keep one of them")
-    views = {name: _read_view(folder, name, files) for name, files in found.items() if _is_camera(name, files)}
+    views = {
+        name: _read_view(folder, name, files) for name, files in found.items() if _is_camera(name, files)
+    }
     if not views:
         raise BadInput(f"{folder}: holds no camera; each needs NAME.png or NAME.jpg, and NAME.yaml")
     return Observation(views)

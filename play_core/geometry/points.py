@@ -45,7 +45,10 @@ def depth_inside(polygon_m: Array, points_m: Array) -> Array:
     edges = np.roll(polygon_m, -1, axis=0) - polygon_m
     inward = np.column_stack([-edges[:, 1], edges[:, 0]]) / np.linalg.norm(edges, axis=1, keepdims=True)
     x_m, y_m = points_m[..., 0].copy(), points_m[..., 1].copy()
-    depths_m = (x_m * x + y_m * y - offset for (x, y), offset in zip(inward, np.sum(polygon_m * inward, axis=1), strict=True))
+    depths_m = (
+        x_m * x + y_m * y - offset
+        for (x, y), offset in zip(inward, np.sum(polygon_m * inward, axis=1), strict=True)
+    )
     return np.asarray(functools.reduce(np.minimum, depths_m))
 
 

@@ -57,7 +57,9 @@ class PointImage:
     def select(self, mask: Array) -> Cloud:
         points_m = self.points_m[mask]
         toward = self.view.camera.position_m - points_m
-        return Cloud(points_m, _to_lab(self.rgb[mask]), toward / np.linalg.norm(toward, axis=1, keepdims=True))
+        return Cloud(
+            points_m, _to_lab(self.rgb[mask]), toward / np.linalg.norm(toward, axis=1, keepdims=True)
+        )
 
 
 def join(clouds: Sequence[Cloud]) -> Cloud:

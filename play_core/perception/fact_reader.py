@@ -24,7 +24,11 @@ def read_facts(vocabulary: Vocabulary, scene: Scene, settings: PerceptionSetting
         support = scene.layout.resting_on(sighting.region)
         holding = [fact for fact in facts if _same(places[fact.place], support)]
         # What other things go in or on is of use only the right way up.
-        if holding and any(fact.place == name for fact in vocabulary.facts) and not _upright(sighting, settings):
+        if (
+            holding
+            and any(fact.place == name for fact in vocabulary.facts)
+            and not _upright(sighting, settings)
+        ):
             holding = []
         # Places on one support, such as the two ends of a table, are told apart by where the demos went.
         nearest = min(holding, key=lambda fact: _distance_m(vocabulary, fact, sighting.region), default=None)
@@ -37,7 +41,11 @@ def _sightings(vocabulary: Vocabulary, scene: Scene, least_likeness: float) -> d
     found: dict[str, Sighting] = {}
     taken: set[int] = set()
     while True:
-        searches = {name: scene.search(exemplars, taken) for name, exemplars in vocabulary.exemplars.items() if name not in found}
+        searches = {
+            name: scene.search(exemplars, taken)
+            for name, exemplars in vocabulary.exemplars.items()
+            if name not in found
+        }
         likely = {name: best for name, best in searches.items() if best and best.likeness >= least_likeness}
         if not likely:
             return found
@@ -59,5 +67,7 @@ def _upright(sighting: Sighting, settings: PerceptionSettings) -> bool:
 
 
 def _distance_m(vocabulary: Vocabulary, fact: Fact, region: Region) -> float:
-    distances_m = (np.linalg.norm(spot_m[:2] - region.circle[0]) for spot_m in vocabulary.spots_m.get(fact, ()))
+    distances_m = (
+        np.linalg.norm(spot_m[:2] - region.circle[0]) for spot_m in vocabulary.spots_m.get(fact, ())
+    )
     return float(min(distances_m, default=np.inf))

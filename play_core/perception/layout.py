@@ -65,7 +65,10 @@ class Region:
             return False
         if rise_m < (-_RESTING_GAP_M / 2 if self.circle[1] > radius_m else _RESTING_GAP_M):
             return False
-        return widest_gap_rad(self.points_m[self.points_m[:, 2] < top_m + _RESTING_GAP_M], centre_m) < _WIDEST_GAP_RAD
+        return (
+            widest_gap_rad(self.points_m[self.points_m[:, 2] < top_m + _RESTING_GAP_M], centre_m)
+            < _WIDEST_GAP_RAD
+        )
 
 
 Support = Surface | Region
@@ -149,7 +152,9 @@ class Layout:
         return image.select(keep)
 
     def _region(self, core: int, parts: set[int]) -> Region:
-        return Region(self.cloud[np.isin(self._part_of, list(parts))], core, frozenset(parts), self._free_space)
+        return Region(
+            self.cloud[np.isin(self._part_of, list(parts))], core, frozenset(parts), self._free_space
+        )
 
     def _with_attached(self, core: Region) -> Region:
         contents = {part.core for part in self.parts if core.bears(part)}

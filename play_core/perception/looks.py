@@ -70,7 +70,9 @@ def _crop(view: View, pixels: Array, voxel_px: float, side_px: int) -> tuple[Arr
     centre = (low + high) / 2
     image = cv2.getRectSubPix(view.rgb, (width_px, width_px), tuple(centre))
     zoom = side_px / width_px
-    image = cv2.resize(image, (side_px, side_px), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    image = cv2.resize(
+        image, (side_px, side_px), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    )
     mask = np.zeros((side_px, side_px), np.float32)
     columns, rows = np.rint((pixels - centre) * zoom + (side_px - 1) / 2).astype(int).clip(0, side_px - 1).T
     mask[rows, columns] = 1

@@ -45,6 +45,10 @@ class Perceiver:
         """Learnt from the demos on first use, which takes about a second for each view."""
         return learn_vocabulary(self._tasks, self._look_at, self._relate, self._settings)
 
+    def study(self) -> None:
+        """Load the backbone and learn the vocabulary now, rather than in the first call."""
+        _ = self.vocabulary
+
     def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
         matches = []
         for name in demos:

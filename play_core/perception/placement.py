@@ -82,7 +82,9 @@ def matching_surface(wanted: Surface, layout: Layout) -> Surface | None:
         elsewhere = not surface.covers(wanted.outline_m.mean(axis=0))
         return float(level + colour + elsewhere / 2)
 
-    near = [surface for surface in layout.surfaces if abs(surface.level_m - wanted.level_m) < _MOST_LEVEL_CHANGE_M]
+    near = [
+        surface for surface in layout.surfaces if abs(surface.level_m - wanted.level_m) < _MOST_LEVEL_CHANGE_M
+    ]
     return min(near, key=mismatch, default=None)
 
 

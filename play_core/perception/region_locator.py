@@ -48,8 +48,13 @@ def anchors_in_depth(
             raise AnchorNotFound(f"{_name(demo, number)}: {error}") from None
         if isinstance(relation, OnRegion | OnSurface):
             anchor = replace(anchor, scene_from_demo=make_pose([0.0, 0.0, rise_m]) @ anchor.scene_from_demo)
-            grasp, release = anchors[-1].scene_from_demo[0] @ poses[number - 1], anchor.scene_from_demo[0] @ poses[number]
-            obstacles_m = np.concatenate([obstacles_m, transform(release @ invert(grasp), anchors[-1].load_m)])
+            grasp, release = (
+                anchors[-1].scene_from_demo[0] @ poses[number - 1],
+                anchor.scene_from_demo[0] @ poses[number],
+            )
+            obstacles_m = np.concatenate(
+                [obstacles_m, transform(release @ invert(grasp), anchors[-1].load_m)]
+            )
         anchors.append(anchor)
     return tuple(anchors)
 
@@ -68,7 +73,11 @@ def anchors_in_colour(
             except AnchorNotFound as error:
                 raise AnchorNotFound(f"{_name(demo, number)}: {error}") from None
             anchor = Anchor(_with_symmetries(motion, exemplar), confidence)
-            anchors.append(replace(anchor, load_m=transform(motion, relation.load_m)) if isinstance(relation, Grasp) else anchor)
+            anchors.append(
+                replace(anchor, load_m=transform(motion, relation.load_m))
+                if isinstance(relation, Grasp)
+                else anchor
+            )
         else:
             anchors.append(Anchor(follows=relation.waypoint) if isinstance(relation, Follows) else Anchor())
     return tuple(anchors)

@@ -79,9 +79,15 @@ class _Pair:
         shift = make_pose(self._target.top_centre_m - self._model.top_centre_m)
         return shift @ turn_about(self._model.top_centre_m, yaws_rad)
 
-    def settle(self, poses: Array, count: int, *, may_turn: bool, scales_m: tuple[float, ...] = _ROBUST_SCALES_M) -> Array:
+    def settle(
+        self, poses: Array, count: int, *, may_turn: bool, scales_m: tuple[float, ...] = _ROBUST_SCALES_M
+    ) -> Array:
         """Point-to-plane ICP from many starts at once, in position and yaw only, which Open3D lacks."""
-        points_m, centre_m, radius_m = thin(self._model.points_m, count), self._target.top_centre_m, self._target.circle[1]
+        points_m, centre_m, radius_m = (
+            thin(self._model.points_m, count),
+            self._target.top_centre_m,
+            self._target.circle[1],
+        )
         for scale_m in scales_m:
             moved_m = transform(poses, points_m)
             distances_m, nearest = self._target_tree.query(moved_m)
@@ -90,8 +96,12 @@ class _Pair:
             leverage = np.cross(moved_m - centre_m, normals)[..., 2:] / radius_m * may_turn
             jacobians = np.concatenate([normals, leverage], axis=-1)
             weights = 1 / (1 + (distances_m / (scale_m + VOXEL_M / 2)) ** 4)
-            weighted = (jacobians * (weights / weights.sum(axis=1, keepdims=True))[..., None]).transpose(0, 2, 1)
-            steps = np.linalg.solve(weighted @ jacobians + _DAMPING * np.eye(4), weighted @ residuals_m[..., None])
+            weighted = (jacobians * (weights / weights.sum(axis=1, keepdims=True))[..., None]).transpose(
+                0, 2, 1
+            )
+            steps = np.linalg.solve(
+                weighted @ jacobians + _DAMPING * np.eye(4), weighted @ residuals_m[..., None]
+            )
             poses = make_pose(steps[:, :3, 0]) @ turn_about(centre_m, steps[:, 3, 0] / radius_m) @ poses
         return poses
 
@@ -103,7 +113,9 @@ class _Pair:
         for reach_m in (_FAR_M, 1.5 * VOXEL_M):
             method = registration.TransformationEstimationPointToPlane(registration.TukeyLoss(reach_m))
             limit = registration.ICPConvergenceCriteria(max_iteration=12)
-            pose = registration.registration_icp(source, self._target_cloud, reach_m, pose, method, limit).transformation
+            pose = registration.registration_icp(
+                source, self._target_cloud, reach_m, pose, method, limit
+            ).transformation
         return np.array(pose) if np.isfinite(pose).all() else np.eye(4)
 
     def errors_m(self, poses: Array, count: int, unseen_weight: float = _UNSEEN_WEIGHT) -> Array:

@@ -57,7 +57,9 @@ def relate(demo: Demo, scene: Scene, hand_radius_m: float) -> list[Relation]:
     lifted = np.zeros(len(layout.cloud), bool)
     for number in range(0, len(poses), 2):
         width_m = demo.trajectory.gripper_width_m[demo.waypoints[number].index]
-        untouched = [part for part in layout.parts if all(part.core not in moved.parts for moved in placed.values())]
+        untouched = [
+            part for part in layout.parts if all(part.core not in moved.parts for moved in placed.values())
+        ]
         held = _between_fingers(poses[number], width_m, [*untouched, *placed.values()])
         if release := next((release for release, moved in placed.items() if moved is held), None):
             relations.append(Follows(release))
@@ -77,7 +79,9 @@ def relate(demo: Demo, scene: Scene, hand_radius_m: float) -> list[Relation]:
         if isinstance(support, Surface):
             obstacles_m = layout.cloud.points_m[~lifted]
             tcp_m = position_of(poses[number + 1])
-            relations.append(OnSurface(placement_in_demo(layout, support, landed, tcp_m, obstacles_m, hand_radius_m)))
+            relations.append(
+                OnSurface(placement_in_demo(layout, support, landed, tcp_m, obstacles_m, hand_radius_m))
+            )
         elif isinstance(support, Region):
             relations.append(OnRegion(scene.exemplars(support)))
         else:

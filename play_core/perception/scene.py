@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from play_core.geometry.poses import Array
-from play_core.perception.looks import Look, describe, likeness
 from play_core.perception.backbone import Backbone
 from play_core.perception.layout import Layout, Region
+from play_core.perception.looks import Look, describe, likeness
 from play_core.perception.registration import symmetries_of
 from play_core.perception.surfaces import Surface
 from play_core.sensing import Observation
@@ -62,12 +62,17 @@ class Scene:
     def foot_on_surface_m(self, region: Region) -> Array | None:
         """The middle of a region's underside, which is known well only where it stands on a surface."""
         support = self.layout.resting_on(region)
-        return np.append(region.circle[0], support.height_at(region.circle[0])) if isinstance(support, Surface) else None
+        return (
+            np.append(region.circle[0], support.height_at(region.circle[0]))
+            if isinstance(support, Surface)
+            else None
+        )
 
     def exemplars(self, region: Region) -> tuple[Exemplar, ...]:
         """Each reading of a region, to look for in other scenes."""
         return tuple(
-            Exemplar(reading, self._look(reading), self._sizes_m[reading], self.foot_on_surface_m(reading)) for reading in self.layout.readings(region)
+            Exemplar(reading, self._look(reading), self._sizes_m[reading], self.foot_on_surface_m(reading))
+            for reading in self.layout.readings(region)
         )
 
     def search(self, exemplars: Sequence[Exemplar], taken: Collection[int] = ()) -> Sighting | None:
@@ -91,4 +96,6 @@ class Scene:
 
 
 def has_depth(observation: Observation) -> bool:
-    return any(view.depth_m is not None and np.isfinite(view.depth_m).any() for view in observation.views.values())
+    return any(
+        view.depth_m is not None and np.isfinite(view.depth_m).any() for view in observation.views.values()
+    )

@@ -79,7 +79,9 @@ def _level_points(image: PointImage) -> Cloud:
     grid_m = image.points_m[::_STRIDE_PX, ::_STRIDE_PX]
     normals = np.cross(grid_m[2:, 1:-1] - grid_m[:-2, 1:-1], grid_m[1:-1, 2:] - grid_m[1:-1, :-2])
     mask = np.zeros(image.points_m.shape[:2], bool)
-    mask[::_STRIDE_PX, ::_STRIDE_PX][1:-1, 1:-1] = normals[..., 2] > _LEVEL_COSINE * np.linalg.norm(normals, axis=-1)
+    mask[::_STRIDE_PX, ::_STRIDE_PX][1:-1, 1:-1] = normals[..., 2] > _LEVEL_COSINE * np.linalg.norm(
+        normals, axis=-1
+    )
     return image.select(mask & np.isfinite(image.points_m[..., 2]))
 
 

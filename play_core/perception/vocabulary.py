@@ -42,7 +42,9 @@ def learn_vocabulary(
     settings: PerceptionSettings,
 ) -> Vocabulary:
     """`look_at` and `relate` give None for views and demos in which depth shows nothing of use."""
-    vocabulary = Vocabulary(list(dict.fromkeys(fact for task in tasks.values() for fact in (*task.needs, *task.gives))))
+    vocabulary = Vocabulary(
+        list(dict.fromkeys(fact for task in tasks.values() for fact in (*task.needs, *task.gives)))
+    )
     for task in tasks.values():
         for count, demo in enumerate(task.demos.values()):
             for grasp, fact in _moves(task, demo):
@@ -86,7 +88,10 @@ def _learn_from(
             carried = demo.waypoint_poses[grasp + 1] @ invert(demo.waypoint_poses[grasp])
             expected_m = transform(carried, sighting.exemplar.region.top_centre_m)
             # Farther than its own size from where it was let go, this is a twin, or the demo went wrong.
-            if np.linalg.norm(sighting.region.top_centre_m[:2] - expected_m[:2]) < sighting.exemplar.size_m[0]:
+            if (
+                np.linalg.norm(sighting.region.top_centre_m[:2] - expected_m[:2])
+                < sighting.exemplar.size_m[0]
+            ):
                 vocabulary.exemplars[fact.thing] += final.exemplars(sighting.region)
                 _learn_place(vocabulary, fact.place, final, sighting.region)
 

@@ -21,7 +21,9 @@ class FactJudge:
         gives = find_task(self._tasks, task).gives
         were, are = self._perception.read_facts(before), self._perception.read_facts(after)
         if failed := [fact for fact in gives if are.get(fact) is False]:
-            found = [f"; {fact} does" for fact, truth in are.items() if truth and fact.thing == failed[0].thing]
+            found = [
+                f"; {fact} does" for fact, truth in are.items() if truth and fact.thing == failed[0].thing
+            ]
             return Verdict(Result.FAILURE, f"{failed[0]} does not hold{''.join(found)}")
         if unseen := [fact for fact in gives if are.get(fact) is None]:
             return Verdict(Result.UNKNOWN, f"the cameras cannot tell whether {unseen[0]} holds")

@@ -62,7 +62,9 @@ class Player:
         for _ in range(self._settings.looks):
             scene = self._look_from_home()
             reasons: dict[str, list[str]] = {}
-            for target in draw_targets(list(self._tasks), self._history, self._settings.task_temperature, rng):
+            for target in draw_targets(
+                list(self._tasks), self._history, self._settings.task_temperature, rng
+            ):
                 self._on_status(f"planning for {target}")
                 plan = self._robot.planner.plan(target, scene)
                 if not plan.steps:
@@ -105,8 +107,12 @@ class Player:
     def _attempt(self, task: str, target: str, scene: Observation) -> Attempt | list[str]:
         """The recorded attempt or, if the arm did not move, the reason for each demo."""
         robot, settings = self._robot, self._settings
-        ranked = rank_demos(task, self._tasks[task].demos, self._history, settings.exploration, settings.reward_window)
-        batches = [ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)]
+        ranked = rank_demos(
+            task, self._tasks[task].demos, self._history, settings.exploration, settings.reward_window
+        )
+        batches = [
+            ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)
+        ]
         attempt_id, number = uuid.uuid4().hex, len(self._history) + 1
         trial = Trial(robot, task, scene, self._stopping)
 
@@ -133,7 +139,9 @@ class Player:
                 end_stamp_s = robot.arm.state().stamp_s
             with suppress(PlayError):
                 if trial.demo is not None:
-                    record(trial.demo, Verdict(Result.ABORTED, str(error) or type(error).__name__), end_stamp_s)
+                    record(
+                        trial.demo, Verdict(Result.ABORTED, str(error) or type(error).__name__), end_stamp_s
+                    )
             raise
         if verdict is None or trial.demo is None:
             return [f"{task}/{demo}: {reason}" for demo, reason in trial.rejections.items()]

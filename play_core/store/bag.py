@@ -84,7 +84,9 @@ class BagWriter:
             self._schemas[topic.type] = self._writer.register_schema(topic.type, "ros2msg", definition)
         if topic not in self._channels:
             metadata = {"offered_qos_profiles": _dump([_QOS]), "topic_type_hash": _describe(topic.type)[1]}
-            self._channels[topic] = self._writer.register_channel(topic.name, "cdr", self._schemas[topic.type], metadata)
+            self._channels[topic] = self._writer.register_channel(
+                topic.name, "cdr", self._schemas[topic.type], metadata
+            )
         return self._channels[topic]
 
     def _information(self, custom_data: Mapping[str, str]) -> dict[str, Any]:

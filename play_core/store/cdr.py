@@ -33,5 +33,7 @@ def encode(content: Any) -> bytes:
 def stamp_ns_of(type_name: str, data: bytes) -> int:
     """The stamp of an encoded message that begins with a header, or of a TFMessage's first transform."""
     # Four bytes name the encoding, the second giving the byte order. A list starts with its length.
-    seconds, nanoseconds = struct.unpack_from("<iI" if data[1] else ">iI", data, 8 if type_name == TF_TYPE else 4)
+    seconds, nanoseconds = struct.unpack_from(
+        "<iI" if data[1] else ">iI", data, 8 if type_name == TF_TYPE else 4
+    )
     return int(seconds * 10**9 + nanoseconds)

@@ -86,7 +86,9 @@ class Database:
 
     def count_events(self, kind: str) -> int:
         with self._connect() as connection:
-            return int(connection.execute("SELECT count(*) FROM events WHERE kind = ?", (kind,)).fetchone()[0])
+            return int(
+                connection.execute("SELECT count(*) FROM events WHERE kind = ?", (kind,)).fetchone()[0]
+            )
 
     @contextmanager
     def _connect(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
@@ -98,7 +100,11 @@ class Database:
             with closing(sqlite3.connect(address, _BUSY_TIMEOUT_S, uri=True)) as connection, connection:
                 yield connection
         except sqlite3.Error as error:
-            if error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
+            if error.sqlite_errorcode in (
+                sqlite3.SQLITE_NOTADB,
+                sqlite3.SQLITE_CORRUPT,
+                sqlite3.SQLITE_ERROR,
+            ):
                 raise BadInput(f"{self.path}: is damaged ({error}); restore it from a copy") from None
             raise PlayError(f"{self.path}: {error}") from None
 

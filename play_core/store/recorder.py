@@ -46,7 +46,9 @@ class SessionRecorder:
         wanted = find_task(self._tasks, task)
         self._truths_before = self._referee([*wanted.needs, *wanted.gives]) if self._referee else ()
         with self._reporting_disk():
-            self._bag = BagWriter(self._session.folder / "bags" / f"{number:06}_{attempt_id[:8]}", self._flush_s)
+            self._bag = BagWriter(
+                self._session.folder / "bags" / f"{number:06}_{attempt_id[:8]}", self._flush_s
+            )
         self._has_motion = False
 
     def write(self, topic: Topic, data: bytes) -> None:

@@ -20,7 +20,9 @@ def summarise(session: Session) -> dict[str, Any]:
         "wall_seconds": round(sum(row.attempt.wall_seconds for row in rows), 3),
         "interventions": session.database.count_events("intervention"),
         "refusals": session.database.count_events("refusal"),
-        "tasks": {task: _tally([row for row in rows if row.attempt.task == task], refereed) for task in tasks},
+        "tasks": {
+            task: _tally([row for row in rows if row.attempt.task == task], refereed) for task in tasks
+        },
     }
 
 

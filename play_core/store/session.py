@@ -37,7 +37,11 @@ class Session:
     def read(self) -> dict[str, Any]:
         """The description of the latest run. Raises BadInput unless this is a session that we can read."""
         if not self.exists:
-            problem = f"is no play session: it has no {self.file.name}" if self.folder.exists() else "no such folder"
+            problem = (
+                f"is no play session: it has no {self.file.name}"
+                if self.folder.exists()
+                else "no such folder"
+            )
             raise BadInput(f"{self.folder}: {problem}")
         content = read_yaml(self.file)
         if (version := content.get("format_version")) != FORMAT_VERSION:
@@ -67,7 +71,9 @@ class Session:
                 self.database.add_run(content)
                 write_atomically(self.file, yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
         except OSError as error:
-            raise BadInput(f"{self.folder}: cannot be written: {error.strerror}; choose another --out") from None
+            raise BadInput(
+                f"{self.folder}: cannot be written: {error.strerror}; choose another --out"
+            ) from None
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -77,7 +83,9 @@ class Session:
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise BadInput(f"{self.folder}: another play is writing here; stop it, or choose another --out") from None
+                raise BadInput(
+                    f"{self.folder}: another play is writing here; stop it, or choose another --out"
+                ) from None
             yield
         finally:
             os.close(descriptor)

@@ -36,15 +36,16 @@ class ArmModel:
     """What messages need to know of the arm. `parents` maps each link that has one to its parent link."""
 
     kinematics: Kinematics
+    base_frame: str
     finger_joint_names: tuple[str, ...]
     parents: dict[str, str]
     grasp_force_n: float
 
 
 class ArmTelemetry:
-    def __init__(self, sink: Sink, base_frame: str, arm: ArmModel) -> None:
+    def __init__(self, sink: Sink, arm: ArmModel) -> None:
         self._sink = sink
-        self._base_frame = base_frame
+        self._base_frame = arm.base_frame
         self._arm = arm
         links = arm.kinematics.link_names
         self._parents = [links.index(parent) for parent in arm.parents.values()]
@@ -83,11 +84,23 @@ class ArmTelemetry:
                 for row, positions_rad in enumerate(command.positions_rad)
             ]  # fmt: skip
             names = list(self._arm.kinematics.joint_names)
-            self._sink(topics.JOINT_COMMAND, encode(message("trajectory_msgs/JointTrajectory", header, names, points)))
+            self._sink(
+                topics.JOINT_COMMAND,
+                encode(message("trajectory_msgs/JointTrajectory", header, names, points)),
+            )
         due = _header(command.stamp_s + len(command.positions_rad) * command.period_s, self._base_frame)
         self._sink(topics.TCP_COMMAND, encode(_stamped_pose(due, command.base_from_tcp[-1])))
-        width_m, force_n = (0.0, self._arm.grasp_force_n) if command.grasping else (self._arm.kinematics.max_opening_m, 0.0)
-        gripper = message("sensor_msgs/JointState", header, ["gripper"], np.array([width_m]), np.empty(0), np.array([force_n]))
+        width_m, force_n = (
+            (0.0, self._arm.grasp_force_n) if command.grasping else (self._arm.kinematics.max_opening_m, 0.0)
+        )
+        gripper = message(
+            "sensor_msgs/JointState",
+            header,
+            ["gripper"],
+            np.array([width_m]),
+            np.empty(0),
+            np.array([force_n]),
+        )
         self._sink(topics.GRIPPER_COMMAND, encode(gripper))
 
 
@@ -118,7 +131,9 @@ class PlayTelemetry:
 
     def option(self, option: Option, stamp_s: float) -> None:
         header = _header(stamp_s, self._base_frame)
-        self._sink(topics.ANCHORS, encode(message("geometry_msgs/PoseArray", header, _poses(option.waypoints))))
+        self._sink(
+            topics.ANCHORS, encode(message("geometry_msgs/PoseArray", header, _poses(option.waypoints)))
+        )
         poses = [
             message("geometry_msgs/PoseStamped", _header(stamp_s + time_s, self._base_frame), pose)
             for time_s, pose in zip(option.chunk.times_s, _poses(option.chunk.base_from_tcp), strict=True)
@@ -151,7 +166,9 @@ def _poses(poses: Array, kind: str = "Pose", position_kind: str = "Point") -> li
             message(f"geometry_msgs/{position_kind}", *position_m),
             message("geometry_msgs/Quaternion", *xyzw),
         )
-        for position_m, xyzw in zip(position_of(poses).tolist(), rotation_of(poses).as_quat().tolist(), strict=True)
+        for position_m, xyzw in zip(
+            position_of(poses).tolist(), rotation_of(poses).as_quat().tolist(), strict=True
+        )
     ]
 
 
@@ -163,7 +180,9 @@ def _transforms(stamp_s: float, frames: Iterable[tuple[str, str]], parent_from_c
     """`frames` are pairs of child and parent."""
     transforms = [
         message("geometry_msgs/TransformStamped", _header(stamp_s, parent), child, transform)
-        for (child, parent), transform in zip(frames, _poses(parent_from_child, "Transform", "Vector3"), strict=True)
+        for (child, parent), transform in zip(
+            frames, _poses(parent_from_child, "Transform", "Vector3"), strict=True
+        )
     ]
     return message("tf2_msgs/TFMessage", transforms)
 

@@ -40,7 +40,9 @@ class _Way(NamedTuple):
     target: Array
 
 
-def choices(poses: Array, anchors: Sequence[Anchor], start: Array, tries: int, *, may_flip: bool) -> Iterator[Choice]:
+def choices(
+    poses: Array, anchors: Sequence[Anchor], start: Array, tries: int, *, may_flip: bool
+) -> Iterator[Choice]:
     """Up to `tries` distinct choices, best first, for waypoint `poses` that are grasps and releases in turn."""
     uses: Counter[tuple[int, int, bool]] = Counter()
 
@@ -68,7 +70,11 @@ def choices(poses: Array, anchors: Sequence[Anchor], start: Array, tries: int, *
     for _ in range(tries):
         chosen: list[_Way] = []
         while len(chosen) < len(anchors):
-            moves = [with_release([*chosen, grasp], flip) for flip in sorted({False, may_flip}) for grasp in ways(chosen, flip)]
+            moves = [
+                with_release([*chosen, grasp], flip)
+                for flip in sorted({False, may_flip})
+                for grasp in ways(chosen, flip)
+            ]
             chosen = min(moves, key=lambda move: sum(way.cost_rad for way in move))
         keys = tuple(way.key for way in chosen)
         uses.update(keys)

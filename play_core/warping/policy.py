@@ -35,7 +35,9 @@ class Warped:
 
     @property
     def displacement_m(self) -> float:
-        return float(np.linalg.norm(position_of(self.choice.targets - self.demo.waypoint_poses), axis=1).sum())
+        return float(
+            np.linalg.norm(position_of(self.choice.targets - self.demo.waypoint_poses), axis=1).sum()
+        )
 
     @property
     def confidence(self) -> float:
@@ -48,7 +50,9 @@ class Warped:
         return Trajectory(self.path.times_s, self.path.base_from_tcp, widths_m)
 
     def option(self) -> Option:
-        passed = np.searchsorted([waypoint.index for waypoint in self.demo.waypoints], self.path.rows, side="right")
+        passed = np.searchsorted(
+            [waypoint.index for waypoint in self.demo.waypoints], self.path.rows, side="right"
+        )
         chunk = Chunk(self.path.times_s, self.path.base_from_tcp, passed % 2 == 1, self._loads_m())
         return Option(self.demo.name, chunk, self.choice.targets, self.confidence)
 
@@ -98,12 +102,20 @@ class WarpPolicy:
         first = Knot(0, poses[0] if start is None else start, Rotation.identity())
         has_returned = np.linalg.norm(position_of(poses[-1] - poses[0])) < _RETURNED_M
         has_room = demo.waypoints[-1].index < len(poses) - 1
-        last = [Knot(len(poses) - 1, poses[-1], Rotation.identity())] if has_returned and has_room and not self._paper else []
+        last = (
+            [Knot(len(poses) - 1, poses[-1], Rotation.identity())]
+            if has_returned and has_room and not self._paper
+            else []
+        )
         ways = []
-        for choice in choices(demo.waypoint_poses, anchors, first.target, _CHOICES_PER_DEMO, may_flip=not self._paper):
+        for choice in choices(
+            demo.waypoint_poses, anchors, first.target, _CHOICES_PER_DEMO, may_flip=not self._paper
+        ):
             knots = [
                 Knot(waypoint.index, target, rotation_of(motion))
-                for waypoint, target, motion in zip(demo.waypoints, choice.targets, choice.scene_from_demo, strict=True)
+                for waypoint, target, motion in zip(
+                    demo.waypoints, choice.targets, choice.scene_from_demo, strict=True
+                )
             ]
             path = warp(demo.trajectory, [first, *knots, *last], by_projection=self._paper)
             ways.append(Warped(demo, anchors, choice, path))

@@ -76,7 +76,9 @@ class _Blend:
         self._knots = knots
         self._places = _places(trajectory, [knot.index for knot in knots], by_projection)
         # Rotation vectors are blended, not rotations, so that the wrist unwinds the way that it wound.
-        self._turns_rad = np.array([(rotation_of(knot.target) * rotation_of(poses[knot.index]).inv()).as_rotvec() for knot in knots])
+        self._turns_rad = np.array(
+            [(rotation_of(knot.target) * rotation_of(poses[knot.index]).inv()).as_rotvec() for knot in knots]
+        )
 
     def poses_at(self, rows: Array) -> Array:
         places = np.interp(rows, self._rows, self._places)
@@ -88,7 +90,9 @@ class _Blend:
 
     def _moved_with(self, knot: Knot, positions_m: Array) -> Array:
         offsets_m = positions_m - self._positions_m[knot.index]
-        near_m = offsets_m * _TURNING_M / np.linalg.norm(offsets_m, axis=1, keepdims=True).clip(min=_TURNING_M)
+        near_m = (
+            offsets_m * _TURNING_M / np.linalg.norm(offsets_m, axis=1, keepdims=True).clip(min=_TURNING_M)
+        )
         return np.asarray(position_of(knot.target) + knot.turn.apply(near_m) + offsets_m - near_m)
 
 
@@ -103,7 +107,9 @@ def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> 
         rigid_m = min(_RIGID_M, along_m[-1] / 4)
         share = np.clip((along_m - rigid_m) / (along_m[-1] - 2 * rigid_m), 0, 1)
         share = share**2 * (3 - 2 * share)
-        offsets_m = position_of(trajectory.base_from_tcp[first : last + 1] ) - position_of(trajectory.base_from_tcp[first])
+        offsets_m = position_of(trajectory.base_from_tcp[first : last + 1]) - position_of(
+            trajectory.base_from_tcp[first]
+        )
         if by_projection and np.linalg.norm(offsets_m[-1]) > _STEP_M:
             share = np.clip(offsets_m @ offsets_m[-1] / (offsets_m[-1] @ offsets_m[-1]), 0, 1)
         places[first : last + 1] = number + share

@@ -1,0 +1,5 @@
+import sys
+
+from play_cli.main import main
+
+sys.exit(main())

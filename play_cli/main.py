@@ -1,0 +1,97 @@
+"""The `robot-play` command line. A command's module is imported only when it runs, to start quickly."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from play_core.errors import BadInput, Interrupted, PlayError
+from play_nodes.graph import ARGUMENTS
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message}; see `{self.prog} --help`")
+
+
+def _path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("is empty")
+    return Path(text).expanduser()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="robot-play", description="Turns a few demonstrations into a robot that practises unattended."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    def add_settings(to: argparse.ArgumentParser) -> None:
+        to.add_argument("--recipe", choices=("regions", "paper"), help=ARGUMENTS["recipe"])
+        to.add_argument("--config", type=_path, metavar="FILE", help=ARGUMENTS["config"])
+
+    play = command("play", "practise tasks, and record every attempt")
+    prepare = command(
+        "prepare", "check play's inputs and make its session, for nodes that you start yourself"
+    )
+    for one in (play, prepare):
+        one.add_argument("--tasks", type=_path, metavar="DIR", help=ARGUMENTS["tasks"])
+        one.add_argument("--attempts", type=int, metavar="N", help=ARGUMENTS["attempts"])
+        one.add_argument("--hours", type=float, metavar="H", help=ARGUMENTS["hours"])
+        one.add_argument("--seed", type=int, metavar="S", help=ARGUMENTS["seed"])
+        one.add_argument("--out", type=_path, metavar="DIR", help=ARGUMENTS["out"])
+        one.add_argument("--rig", metavar="RIG", help=ARGUMENTS["rig"])
+        add_settings(one)
+    play.add_argument("--in-process", action="store_true", help="run in this process, without ROS")
+
+    report = command("report", "sum up a play session, live or ended")
+    report.add_argument("session", type=_path, metavar="DIR")
+
+    warp = command("warp", "plan one task's motion for a scene, offline")
+    warp.add_argument(
+        "--demos", type=_path, metavar="DIR", required=True, help="a folder of one task's demo folders"
+    )
+    warp.add_argument("--scene", type=_path, metavar="DIR", required=True, help="an observation's folder")
+    warp.add_argument(
+        "--out",
+        type=_path,
+        metavar="FILE",
+        required=True,
+        help="the plan, with the columns of trajectory.csv",
+    )
+    add_settings(warp)
+
+    match = command("match", "find points of one image in another, and print x,y,confidence,accepted")
+    match.add_argument("a", type=_path, metavar="A", help="the image that the points are in")
+    match.add_argument("b", type=_path, metavar="B", help="the image to find them in")
+    match.add_argument(
+        "--points", type=_path, metavar="FILE", required=True, help="CSV with the columns x and y, in pixels"
+    )
+    match.add_argument("--config", type=_path, metavar="FILE", help=ARGUMENTS["config"])
+
+    for one in (play, report, warp, match):
+        one.add_argument("--json", action="store_true", help="end the output with one line of JSON")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        options = build_parser().parse_args(arguments)
+        code: int = importlib.import_module(f"play_cli.{options.command}").run(options)
+        sys.stdout.flush()
+    except PlayError as error:
+        print(f"robot-play: {error}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return Interrupted.exit_code
+    except BrokenPipeError:
+        # The reader has what it wanted. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return code

@@ -1,0 +1,44 @@
+"""`play`: practises tasks, through the node graph or in this process."""
+
+import argparse
+import importlib.util
+import json
+
+from play_cli.prepare import make_job
+from play_core.errors import PlayError
+from play_core.store.report import summarise
+from play_core.store.session import Session
+from play_nodes.graph import default_out
+from play_nodes.job import Job
+from play_nodes.stopping import StopRequest
+from play_nodes.supervisor import run_graph
+from play_nodes.terminal import print_summary, say
+
+
+def run(options: argparse.Namespace) -> int:
+    stopping = StopRequest()
+    if not options.in_process and not importlib.util.find_spec("rclpy"):
+        raise PlayError("rclpy is not installed: source ROS 2, install the extra `ros`, or pass --in-process")
+    session = Session(options.out or default_out())
+    job = make_job(options, session)
+    try:
+        return _play(job, session, stopping, in_process=options.in_process)
+    finally:
+        if options.json and session.exists:
+            print(json.dumps({"session": str(session.folder), **summarise(session)}))
+
+
+def _play(job: Job, session: Session, stopping: StopRequest, *, in_process: bool) -> int:
+    held = len(session.database.rows()) if session.exists else 0
+    if job.arguments.attempts and held >= job.arguments.attempts:
+        print_summary(summarise(session))
+        say(f"{session.folder} holds {held} attempts already. A larger --attempts, or --hours, plays on.")
+        return 0
+    session.begin_run(job.model_dump(mode="json"))
+    if not in_process:
+        return run_graph(session.folder, stopping)
+
+    from play_cli.in_process import play_in_process
+
+    play_in_process(job, session, stopping)
+    return 0

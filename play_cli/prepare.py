@@ -1,0 +1,86 @@
+"""`prepare`: checks everything that play will read, and writes the job into the session's folder."""
+
+import argparse
+import re
+from pathlib import Path
+
+from play_core.demos.task import check_views, read_tasks
+from play_core.errors import BadInput
+from play_core.files import validate
+from play_core.settings import load_settings
+from play_core.store.session import Session
+from play_nodes.graph import default_out
+from play_nodes.job import Arguments, Job
+from play_nodes.terminal import meter, say
+from play_rigs.rig_file import RigFile, built_in_rigs, load_rig
+from play_rigs.robot import Robot, load_robot
+from play_rigs.scene import Scene, load_scene
+
+
+def run(options: argparse.Namespace) -> int:
+    session = Session(options.out or default_out())
+    session.begin_run(make_job(options, session).model_dump(mode="json"))
+    print(session.folder)
+    return 0
+
+
+def make_job(options: argparse.Namespace, session: Session) -> Job:
+    """Raises BadInput, with the quick checks first. Writes nothing into the session."""
+    session.check_writable()
+    arguments = _arguments(options, session)
+    settings = load_settings(arguments.config, arguments.recipe)
+    if arguments.attempts is None and arguments.hours is None:
+        arguments = arguments.model_copy(update={"attempts": settings.play.attempts})
+    rig = load_rig(arguments.rig)
+    robot, scene = load_robot(rig.robot), load_scene(rig.scene)
+    for camera in scene.cameras:
+        if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", camera):
+            raise BadInput(
+                f"{rig.scene}: cameras.{camera}: cannot name a ROS topic; use letters, digits and _"
+            )
+    folder = arguments.tasks or _scripted_tasks(rig, robot, scene)
+    tasks = read_tasks(folder)
+    if arguments.tasks:
+        check_views(tasks)
+    return Job(
+        arguments=arguments,
+        tasks_folder=folder.absolute(),
+        task_names=tuple(tasks),
+        cameras=tuple(scene.cameras),
+        base_frame=robot.base_frame,
+        refereed=True,
+        settings=settings,
+        rig=rig,
+    )
+
+
+def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
+    """Those given, over those that the session was last played with."""
+    given = {name: value for name in Arguments.model_fields if (value := getattr(options, name)) is not None}
+    if "rig" in given and given["rig"] not in built_in_rigs() and Path(given["rig"]).expanduser().exists():
+        given["rig"] = str(Path(given["rig"]).expanduser().absolute())
+    given |= {name: value.absolute() for name, value in given.items() if isinstance(value, Path)}
+    before = {}
+    if session.exists:
+        before = validate(Arguments, session.read().get("arguments"), session.file).model_dump()
+        session.database.rows()
+    if given.keys() & {"attempts", "hours"}:
+        before |= {"attempts": None, "hours": None}
+    return validate(Arguments, before | given, "the command line")
+
+
+def _scripted_tasks(rig: RigFile, robot: Robot, scene: Scene) -> Path:
+    from play_rigs.demonstrator import scripted_tasks
+
+    has_begun = False
+    with meter() as shown:
+
+        def on_progress(done: int, total: int) -> None:
+            nonlocal has_begun
+            if not has_begun:
+                say(f"Recording {total - done} scripted demos. They are kept for next time.")
+                has_begun = True
+            shown.status("recording scripted demos")
+            shown.count(done, total)
+
+        return scripted_tasks(scene, robot, rig.safety, on_progress)

@@ -1,0 +1,173 @@
+"""The core's protocols, implemented by calls to other nodes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from rclpy.action import ActionClient
+
+from play_core.errors import PlayError
+from play_core.facts import Fact, Truth
+from play_core.geometry.poses import Array
+from play_core.motion.chunk import Chunk
+from play_core.motion.drive import JointBlock
+from play_core.perception.anchors import DemoMatch
+from play_core.play.attempt import Attempt, Result, Verdict
+from play_core.play.planner import Plan
+from play_core.policy import Proposal
+from play_core.sensing import ArmState, Observation
+from play_nodes import convert, names
+from play_nodes.convert import observation_to_msg, state_from_msg
+from play_nodes.node import WIND_DOWN_S, PlayNode
+
+
+class CamerasClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._snapshot = node.connect(names.SNAPSHOT)
+
+    def observe(self) -> Observation:
+        return convert.observation_from_msg(self._snapshot().observation)
+
+
+class DriveClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._state, self._follow, self._grip = map(
+            node.connect, (names.RIG_STATE, names.RIG_FOLLOW, names.RIG_GRIP)
+        )
+
+    def state(self) -> ArmState:
+        return state_from_msg(self._state().state)
+
+    def follow(self, block: JointBlock) -> ArmState:
+        response = self._follow(
+            period_s=block.period_s,
+            positions_rad=convert.sequence(block.positions_rad),
+            velocities_rad_s=convert.sequence(block.velocities_rad_s),
+        )
+        return state_from_msg(response.state)
+
+    def grip(self, force_n: float | None) -> ArmState:
+        return state_from_msg(self._grip(grasp=force_n is not None, force_n=float(force_n or 0)).state)
+
+
+class PerceptionClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._locate = node.connect(names.LOCATE, thinks=True)
+        self._read_facts = node.connect(names.READ_FACTS, thinks=True)
+
+    def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
+        response = self._locate(task=task, demos=list(demos), scene=observation_to_msg(scene))
+        return [convert.match_from_msg(match) for match in response.matches]
+
+    def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
+        return dict(convert.facts_from_msg(self._read_facts(scene=observation_to_msg(scene)).facts))
+
+
+class PolicyClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._warp = node.connect(names.WARP, thinks=True)
+
+    def propose(self, task: str, demos: Sequence[str], scene: Observation, start: Array) -> Proposal:
+        response = self._warp(
+            task=task, demos=list(demos), scene=observation_to_msg(scene), start=convert.pose_to_msg(start)
+        )
+        rejections = {rejection.demo: rejection.reason for rejection in response.rejections}
+        return Proposal(
+            [convert.option_from_msg(option) for option in response.options], rejections, response.done
+        )
+
+
+class PlannerClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._plan = node.connect(names.PLAN, thinks=True)
+
+    def plan(self, target: str, scene: Observation) -> Plan:
+        response = self._plan(target=target, scene=observation_to_msg(scene))
+        return Plan(tuple(response.steps), response.reason)
+
+
+class JudgeClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._judge = node.connect(names.JUDGE, thinks=True)
+
+    def judge(self, task: str, before: Observation, after: Observation) -> Verdict:
+        response = self._judge(task=task, before=observation_to_msg(before), after=observation_to_msg(after))
+        return Verdict(Result(response.result), response.reason)
+
+
+class RecorderClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._begin, self._finish, self._note = map(
+            node.connect, (names.BEGIN_ATTEMPT, names.FINISH_ATTEMPT, names.NOTE_EVENT)
+        )
+
+    def begin(self, attempt_id: str, number: int, task: str) -> None:
+        self._begin(id=attempt_id, number=number, task=task)
+
+    def finish(self, attempt: Attempt) -> None:
+        self._finish(attempt=convert.attempt_to_msg(attempt))
+
+    def note(self, kind: str, detail: str) -> None:
+        self._note(kind=kind, detail=detail)
+
+
+class RefereeClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._referee = node.connect(names.REFEREE)
+
+    def ask(self, facts: Sequence[Fact]) -> list[Truth]:
+        response = self._referee(facts=convert.facts_to_msg((fact, None) for fact in facts))
+        return [truth for _, truth in convert.facts_from_msg(response.facts)]
+
+
+class ArmClient:
+    """`lead_s` is the sum of the motions' `clock_lead_s`."""
+
+    def __init__(self, node: PlayNode) -> None:
+        self._node = node
+        self._state, self._set_scene = map(node.connect, (names.ARM_STATE, names.SET_SCENE))
+        self._move = ActionClient(node, names.MOVE.type, names.MOVE.name, callback_group=node.any_time)
+        node.cleanup.callback(self._move.destroy)
+        node.expect(names.MOVE.name, self._move.server_is_ready)
+        self.lead_s = 0.0
+
+    def state(self) -> ArmState:
+        return state_from_msg(self._state().state)
+
+    def set_scene(self, observation: Observation) -> None:
+        self._set_scene(scene=observation_to_msg(observation))
+
+    def execute(
+        self, chunk: Chunk, cancelled: Callable[[], bool], on_progress: Callable[[float], None]
+    ) -> None:
+        goal = names.MOVE.type.Goal(chunk=convert.chunk_to_msg(chunk))
+        self._run(goal, cancelled, lambda message: on_progress(message.feedback.progress))
+
+    def park(self, cancelled: Callable[[], bool]) -> None:
+        self._run(names.MOVE.type.Goal(park=True), cancelled, None)
+
+    def _run(
+        self, goal: Any, cancelled: Callable[[], bool], on_feedback: Callable[[Any], None] | None
+    ) -> None:
+        node, name = self._node, names.MOVE.name
+        handle = node.result_of(
+            self._move.send_goal_async(goal, on_feedback), name, node.deadlines.call_s, WIND_DOWN_S
+        )
+        if not handle.accepted:
+            raise PlayError(f"{name} did not accept the goal")
+        has_cancelled = False
+
+        def pass_on_cancel() -> None:
+            nonlocal has_cancelled
+            if cancelled() and not has_cancelled:
+                handle.cancel_goal_async()
+                has_cancelled = True
+
+        try:
+            answer = node.result_of(
+                handle.get_result_async(), name, node.deadlines.motion_s, WIND_DOWN_S, pass_on_cancel
+            )
+        except PlayError:
+            handle.cancel_goal_async()
+            raise
+        self.lead_s += answer.result.clock_lead_s
+        convert.raise_unless_ok(answer.result.outcome)

@@ -1,0 +1,266 @@
+"""Converts between the core's types and ROS messages, in both directions."""
+
+import array
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import Header
+
+from play_core.demos.images import depth_from_counts, depth_to_counts
+from play_core.errors import BadInput, MotionRefused, MotionStopped, PlayError
+from play_core.facts import Fact, Truth
+from play_core.geometry.camera import Camera
+from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
+from play_core.motion.chunk import Chunk
+from play_core.perception.anchors import Anchor, DemoMatch
+from play_core.play.attempt import Attempt, Result
+from play_core.policy import Option
+from play_core.sensing import ArmState, Observation, View
+from play_core.store.topics import optical_frame
+from robot_play import msg
+
+_ERRORS: Mapping[int, type[PlayError]] = {
+    msg.Outcome.BAD_INPUT: BadInput,
+    msg.Outcome.REFUSED: MotionRefused,
+    msg.Outcome.STOPPED: MotionStopped,
+    msg.Outcome.FAILED: PlayError,
+}
+_TRUTHS: Mapping[Truth, int] = {True: msg.Fact.HOLDS, False: msg.Fact.FAILS, None: msg.Fact.UNKNOWN}
+
+
+def outcome_of(error: PlayError) -> Any:
+    return msg.Outcome(
+        code=next(code for code, kind in _ERRORS.items() if isinstance(error, kind)), message=str(error)
+    )
+
+
+def raise_unless_ok(outcome: Any) -> None:
+    if outcome.code != msg.Outcome.OK:
+        raise _ERRORS.get(outcome.code, PlayError)(outcome.message)
+
+
+def sequence(values: Array, code: str = "d") -> "array.array[Any]":
+    """The form that a message's field takes without checking each element."""
+    return array.array(code, np.ascontiguousarray(values, dtype=code).tobytes())
+
+
+def time_to_msg(stamp_s: float) -> Any:
+    seconds, nanoseconds = divmod(round(stamp_s * 1e9), 10**9)
+    return Time(sec=seconds, nanosec=nanoseconds)
+
+
+def time_from_msg(stamp: Any) -> float:
+    return float((stamp.sec * 10**9 + stamp.nanosec) / 1e9)
+
+
+def _pose_rows(poses: Array) -> Array:
+    return np.column_stack([position_of(poses), rotation_of(poses).as_quat()])
+
+
+def _poses_of_rows(rows: Array) -> Array:
+    if not (len(rows) and np.isfinite(rows).all() and rows[:, 3:].any(axis=1).all()):
+        raise BadInput("a pose in the request is missing, or is not finite")
+    return make_pose(rows[:, :3], Rotation.from_quat(rows[:, 3:]))
+
+
+def poses_to_msg(poses: Array) -> list[Any]:
+    return [
+        Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
+        for x, y, z, qx, qy, qz, qw in _pose_rows(poses).tolist()
+    ]
+
+
+def poses_from_msg(poses: Iterable[Any]) -> Array:
+    pairs = [(pose.position, pose.orientation) for pose in poses]
+    return _poses_of_rows(np.array([[p.x, p.y, p.z, q.x, q.y, q.z, q.w] for p, q in pairs]))
+
+
+def pose_to_msg(pose: Array) -> Any:
+    return poses_to_msg(pose[None])[0]
+
+
+def pose_from_msg(pose: Any) -> Array:
+    return np.asarray(poses_from_msg([pose])[0])
+
+
+def rows_of(values: Sequence[float], width: int, field: str) -> Array:
+    if len(values) % width:
+        raise BadInput(f"{field}: has {len(values)} values, which is no multiple of {width}")
+    return np.array(values, dtype=float).reshape(-1, width)
+
+
+def _points_to_msg(points_m: Array) -> Any:
+    return msg.Points(xyz_m=sequence(points_m, "f"))
+
+
+def _points_from_msg(points: Any) -> Array:
+    return rows_of(points.xyz_m, 3, "xyz_m")
+
+
+def _image_to_msg(header: Any, pixels: Array, encoding: str) -> Any:
+    data = array.array("B", pixels.tobytes())
+    height, width = pixels.shape[:2]
+    return Image(
+        header=header, height=height, width=width, encoding=encoding, step=len(data) // height, data=data
+    )
+
+
+def _image_from_msg(image: Any, encoding: str, shape: tuple[int, ...], dtype: Any) -> Array:
+    if image.encoding != encoding or len(image.data) != np.prod(shape) * np.dtype(dtype).itemsize:
+        raise BadInput(f"an image in the request is not {encoding} of the size that its camera info gives")
+    return np.frombuffer(image.data, dtype).reshape(shape)
+
+
+def observation_to_msg(observation: Observation) -> Any:
+    stamp, views = time_to_msg(observation.stamp_s), []
+    for name, view in observation.views.items():
+        camera, header = view.camera, Header(stamp=stamp, frame_id=optical_frame(name))
+        views.append(
+            msg.View(
+                camera=name,
+                info=CameraInfo(
+                    header=header,
+                    width=camera.width,
+                    height=camera.height,
+                    k=camera.matrix.astype(float).ravel(),
+                ),
+                pose_in_base=pose_to_msg(camera.base_from_camera),
+                color=_image_to_msg(header, view.rgb, "rgb8"),
+                depth=Image()
+                if view.depth_m is None
+                else _image_to_msg(header, depth_to_counts(view.depth_m), "16UC1"),
+            )
+        )
+    return msg.Observation(stamp=stamp, views=views)
+
+
+def observation_from_msg(observation: Any) -> Observation:
+    views = {}
+    for view in observation.views:
+        size = view.info.height, view.info.width
+        camera = Camera(
+            size[1], size[0], np.array(view.info.k).reshape(3, 3), pose_from_msg(view.pose_in_base)
+        )
+        depth_m = (
+            depth_from_counts(_image_from_msg(view.depth, "16UC1", size, np.uint16))
+            if view.depth.data
+            else None
+        )
+        views[view.camera] = View(camera, _image_from_msg(view.color, "rgb8", (*size, 3), np.uint8), depth_m)
+    if not views:
+        raise BadInput("the observation in the request has no view")
+    return Observation(views, time_from_msg(observation.stamp))
+
+
+def state_to_msg(state: ArmState) -> Any:
+    joints = JointState(
+        header=Header(stamp=time_to_msg(state.stamp_s)),
+        position=sequence(state.positions_rad),
+        velocity=sequence(state.velocities_rad_s),
+        effort=sequence(state.torques_nm),
+    )
+    return msg.ArmState(
+        joints=joints,
+        tcp=pose_to_msg(state.base_from_tcp),
+        gripper_width_m=float(state.gripper_width_m),
+        contact_force_n=float(state.contact_force_n),
+    )
+
+
+def state_from_msg(state: Any) -> ArmState:
+    joints = state.joints
+    return ArmState(
+        time_from_msg(joints.header.stamp),
+        np.array(joints.position),
+        np.array(joints.velocity),
+        np.array(joints.effort),
+        state.gripper_width_m,
+        pose_from_msg(state.tcp),
+        state.contact_force_n,
+    )
+
+
+def chunk_to_msg(chunk: Chunk) -> Any:
+    return msg.Chunk(
+        times_s=sequence(chunk.times_s),
+        poses=sequence(_pose_rows(chunk.base_from_tcp)),
+        grasping=chunk.grasping.astype(bool).tolist(),
+        loads=[_points_to_msg(load_m) for load_m in chunk.loads_m],
+    )
+
+
+def chunk_from_msg(chunk: Any) -> Chunk:
+    poses = _poses_of_rows(rows_of(chunk.poses, 7, "poses"))
+    return Chunk(
+        np.array(chunk.times_s),
+        poses,
+        np.array(chunk.grasping, bool),
+        tuple(map(_points_from_msg, chunk.loads)),
+    )
+
+
+def option_to_msg(option: Option) -> Any:
+    return msg.Option(
+        demo=option.demo,
+        chunk=chunk_to_msg(option.chunk),
+        waypoints=poses_to_msg(option.waypoints),
+        confidence=float(option.confidence),
+    )
+
+
+def option_from_msg(option: Any) -> Option:
+    return Option(
+        option.demo, chunk_from_msg(option.chunk), poses_from_msg(option.waypoints), option.confidence
+    )
+
+
+def match_to_msg(match: DemoMatch) -> Any:
+    anchors = [
+        msg.Anchor(
+            scene_from_demo=poses_to_msg(anchor.scene_from_demo),
+            confidence=float(anchor.confidence),
+            load=_points_to_msg(anchor.load_m),
+            follows=-1 if anchor.follows is None else anchor.follows,
+        )
+        for anchor in match.anchors
+    ]
+    return msg.DemoMatch(demo=match.demo, anchors=anchors, rejection=match.rejection)
+
+
+def match_from_msg(match: Any) -> DemoMatch:
+    anchors = tuple(
+        Anchor(
+            poses_from_msg(anchor.scene_from_demo),
+            anchor.confidence,
+            _points_from_msg(anchor.load),
+            None if anchor.follows < 0 else anchor.follows,
+        )
+        for anchor in match.anchors
+    )
+    return DemoMatch(match.demo, anchors, match.rejection)
+
+
+def facts_to_msg(truths: Iterable[tuple[Fact, Truth]]) -> list[Any]:
+    return [msg.Fact(thing=fact.thing, place=fact.place, truth=_TRUTHS[truth]) for fact, truth in truths]
+
+
+def facts_from_msg(facts: Iterable[Any]) -> list[tuple[Fact, Truth]]:
+    truths = {code: truth for truth, code in _TRUTHS.items()}
+    return [(Fact(fact.thing, fact.place), truths.get(fact.truth)) for fact in facts]
+
+
+def attempt_to_msg(attempt: Attempt) -> Any:
+    return msg.Attempt(**{**asdict(attempt), "result": attempt.result.value})
+
+
+def attempt_from_msg(attempt: Any) -> Attempt:
+    values = {field.name: getattr(attempt, field.name) for field in fields(Attempt)}
+    if attempt.result not in tuple(Result):
+        raise BadInput(f"result: {attempt.result!r} is none of {', '.join(Result)}")
+    return Attempt(**{**values, "result": Result(attempt.result)})

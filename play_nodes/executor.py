@@ -1,0 +1,70 @@
+"""The executor node."""
+
+from typing import Any
+
+from rclpy.action import ActionServer, CancelResponse
+
+from play_core.errors import MotionRefused, PlayError
+from play_core.motion.arm import GatedArm
+from play_core.play.clock import TimedDrive
+from play_core.store.telemetry import ArmTelemetry
+from play_core.store.topics import COMMAND_TOPICS
+from play_nodes import convert, names
+from play_nodes.clients import DriveClient
+from play_nodes.node import PlayNode, run_node
+
+_RESULTS_KEPT_S = 30
+
+
+class ExecutorNode(PlayNode):
+    """Holds the safety gate, and is the only node that commands the arm. It brakes when asked to stop."""
+
+    NAME = "executor"
+    THREADS = 4
+
+    def set_up(self) -> None:
+        model = self.job.arm_model()
+        telemetry = ArmTelemetry(self.publishing(COMMAND_TOPICS), model)
+        self._drive = TimedDrive(DriveClient(self))
+        arm = self._arm = GatedArm(self._drive, model.kinematics, self.job.rig.safety, telemetry.command)
+        self.await_peers()
+        self.serve(names.ARM_STATE, lambda _: {"state": convert.state_to_msg(arm.state())})
+        self.serve(
+            names.SET_SCENE, lambda request: arm.set_scene(convert.observation_from_msg(request.scene))
+        )
+        server = ActionServer(
+            self,
+            names.MOVE.type,
+            names.MOVE.name,
+            self._move,
+            callback_group=self.any_time,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            result_timeout=_RESULTS_KEPT_S,
+        )
+        self.cleanup.callback(server.destroy)
+
+    def _move(self, goal: Any) -> Any:
+        def cancelled() -> bool:
+            return bool(goal.is_cancel_requested or self.stopping())
+
+        def on_progress(share: float) -> None:
+            goal.publish_feedback(names.MOVE.type.Feedback(progress=float(share)))
+
+        result, lead_before_s = names.MOVE.type.Result(), self._drive.lead_s
+        try:
+            if self.stopping():
+                raise MotionRefused("the executor is stopping")
+            if goal.request.park:
+                self._arm.park(cancelled)
+            else:
+                self._arm.execute(convert.chunk_from_msg(goal.request.chunk), cancelled, on_progress)
+            goal.succeed()
+        except PlayError as error:
+            result.outcome = convert.outcome_of(error)
+            (goal.canceled if goal.is_cancel_requested else goal.abort)()
+        result.clock_lead_s = self._drive.lead_s - lead_before_s
+        return result
+
+
+if __name__ == "__main__":
+    run_node(ExecutorNode)

@@ -1,0 +1,85 @@
+"""What both launchers start, and how. Only the standard library is used, as `ros2 launch` imports this."""
+
+import ctypes
+import os
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+COORDINATOR = "coordinator"
+NODES = (
+    "simulator",
+    "camera",
+    "correspondence",
+    "warper",
+    "executor",
+    "planner",
+    "judge",
+    "logger",
+    COORDINATOR,
+)
+
+ARGUMENTS = {
+    "tasks": "a folder of task folders; by default, scripted demos of the scene's tasks",
+    "attempts": "play until the session holds this many attempts",
+    "hours": "play for this long, and then finish the attempt",
+    "seed": "decides the simulated scene and the draws of tasks; 0 by default",
+    "out": "the session's folder, which is resumed if it exists; by default a new one in ./sessions",
+    "rig": "mujoco, or a rig file",
+    "recipe": "regions, or paper for Tether's plain method",
+    "config": "a YAML file of settings that differ from config/play.yaml",
+}
+
+STOP_GRACE_S = 20
+"""How long a node has to end, once asked, before it is killed."""
+
+# Higher domains use ports that Linux also hands out to other programs.
+_DOMAINS = range(102)
+_PR_SET_PDEATHSIG = 1
+
+
+def default_out() -> Path:
+    name = time.strftime("%Y-%m-%d_%H-%M-%S")
+    folder, count = Path("sessions", name), 1
+    while folder.exists():
+        count += 1
+        folder = folder.with_name(f"{name}_{count}")
+    return folder
+
+
+def claim_domain() -> tuple[int, socket.socket]:
+    """A ROS domain that no other play on this machine uses, and the socket that holds it while open.
+
+    Two plays in one domain would command each other's arms. Raises ValueError if ROS_DOMAIN_ID is taken.
+    """
+    wanted = os.environ.get("ROS_DOMAIN_ID", "").strip()
+    if wanted and not wanted.isdecimal():
+        raise ValueError(f"ROS_DOMAIN_ID: {wanted!r} is not a number; correct or unset it")
+    for domain in [int(wanted)] if wanted else _DOMAINS:
+        # An abstract socket is a lock with no file to clean up. Nothing listens on it.
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0robot_play/domain/{domain}")
+        except OSError:
+            claim.close()
+        else:
+            return domain, claim
+    raise ValueError(f"ROS_DOMAIN_ID: another play is using domain {domain}; choose another, or unset it")
+
+
+def node_variables(domain: int, folder: Path) -> dict[str, str]:
+    """What to add to each node's environment."""
+    return {
+        "ROS_DOMAIN_ID": str(domain),
+        "ROS_LOG_DIR": str(folder.absolute() / "logs"),
+        # Nine pools of spinning threads would starve the one node that is working.
+        "OPENBLAS_NUM_THREADS": os.environ.get("OPENBLAS_NUM_THREADS", "1"),
+    }
+
+
+def stop_with_parent() -> None:
+    """Have the kernel send this process SIGTERM when its parent ends, even by `kill -9`."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

@@ -1,0 +1,57 @@
+"""Everything that one run of play is told, as each node reads it from the session's folder."""
+
+from pathlib import Path
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from play_core.files import Section, validate
+from play_core.perception.settings import Recipe
+from play_core.settings import Settings
+from play_core.store.session import Session
+from play_core.store.telemetry import ArmModel, PlayTelemetry, Sink
+from play_rigs.rig_file import RigFile
+
+
+class Arguments(Section):
+    """What the user asked for. A resumed session keeps each one that is not given anew."""
+
+    tasks: Path | None = None
+    attempts: PositiveInt | None = None
+    hours: PositiveFloat | None = None
+    seed: NonNegativeInt = 0
+    rig: str = "mujoco"
+    recipe: Recipe | None = None
+    config: Path | None = None
+
+
+class Job(Section):
+    arguments: Arguments
+    tasks_folder: Path
+    task_names: tuple[str, ...]
+    cameras: tuple[str, ...]
+    base_frame: str
+    refereed: bool
+    settings: Settings
+    rig: RigFile
+
+    def play_telemetry(self, sink: Sink) -> PlayTelemetry:
+        return PlayTelemetry(sink, self.base_frame, self.settings.recording.jpeg_quality)
+
+    def arm_model(self) -> ArmModel:
+        from play_rigs.kinematics import UrdfKinematics
+        from play_rigs.robot import load_robot
+
+        robot = load_robot(self.rig.robot)
+        kinematics = UrdfKinematics(robot)
+        return ArmModel(
+            kinematics,
+            robot.base_frame,
+            robot.finger_joint_names,
+            kinematics.parent_names,
+            self.rig.safety.grasp_force_n,
+        )
+
+
+def read_job(session: Session) -> Job:
+    content = session.read()
+    return validate(Job, {name: content[name] for name in Job.model_fields if name in content}, session.file)

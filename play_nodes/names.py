@@ -1,0 +1,41 @@
+"""The graph's services, its action, and the topics that are not recorded."""
+
+from typing import Any, NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+
+from robot_play import action, msg, srv
+
+
+class Name(NamedTuple):
+    name: str
+    type: Any
+
+
+RIG_FRAMES = Name("/rig/frames", msg.Observation)
+RIG_SNAPSHOT = Name("/rig/snapshot", srv.Snapshot)
+RIG_STATE = Name("/rig/state", srv.GetArmState)
+RIG_FOLLOW = Name("/rig/follow", srv.Follow)
+RIG_GRIP = Name("/rig/grip", srv.Grip)
+REFEREE = Name("/rig/referee", srv.Referee)
+
+SNAPSHOT = Name("/camera/snapshot", srv.Snapshot)
+LOCATE = Name("/correspondence/locate", srv.Locate)
+READ_FACTS = Name("/correspondence/read_facts", srv.ReadFacts)
+WARP = Name("/warper/warp", srv.Warp)
+PLAN = Name("/planner/plan", srv.Plan)
+JUDGE = Name("/judge/judge", srv.Judge)
+
+ARM_STATE = Name("/executor/state", srv.GetArmState)
+SET_SCENE = Name("/executor/set_scene", srv.SetScene)
+MOVE = Name("/executor/move", action.Move)
+
+BEGIN_ATTEMPT = Name("/logger/begin_attempt", srv.BeginAttempt)
+FINISH_ATTEMPT = Name("/logger/finish_attempt", srv.FinishAttempt)
+NOTE_EVENT = Name("/logger/note_event", srv.NoteEvent)
+
+CLOCK = Name("/clock", Clock)
+DIAGNOSTICS = Name("/diagnostics", DiagnosticArray)
+STATUS = Name("/play/status", String)

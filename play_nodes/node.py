@@ -1,0 +1,203 @@
+"""What every node has in common: its settings, its services and clients, and how it starts and ends."""
+
+import argparse
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, ClassVar
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import remove_ros_args
+from rosidl_runtime_py.utilities import get_message
+
+from play_core.errors import Interrupted, PlayError
+from play_core.files import validate
+from play_core.settings import Settings
+from play_core.store.session import Session
+from play_core.store.telemetry import Sink
+from play_core.store.topics import Topic
+from play_nodes import names
+from play_nodes.convert import outcome_of, raise_unless_ok
+from play_nodes.graph import STOP_GRACE_S, stop_with_parent
+from play_nodes.job import Job, read_job
+from play_nodes.names import Name
+from play_nodes.network import use_loopback
+from play_nodes.stopping import StopRequest
+from play_nodes.terminal import say
+
+# Calls come one at a time, and DDS keeps a buffer as large as an observation for each place in a queue.
+SERVICE_QOS = QoSProfile(depth=2)
+STREAM_QOS = QoSProfile(depth=100)
+
+_POLL_S = 0.05
+# Once asked to stop, a node waits this long for the calls that wind an attempt down.
+WIND_DOWN_S = STOP_GRACE_S / 4
+
+
+class PlayNode(Node):
+    """A subclass connects to what it needs and then offers its services, so an offer means that it is ready.
+
+    `THREADS` must be above 1 for a node that makes calls while it answers one. `SECTIONS` are the settings
+    that it reads, and shows as ROS parameters. `cleanup` is unwound when it ends.
+    """
+
+    NAME: ClassVar[str]
+    THREADS: ClassVar[int] = 1
+    SECTIONS: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, session: Session, job: Job, stopping: StopRequest, cleanup: ExitStack) -> None:
+        super().__init__(self.NAME)
+        cleanup.callback(self.destroy_node)
+        self.session, self.stopping, self.cleanup = session, stopping, cleanup
+        self.job = job.model_copy(update={"settings": self._declare(job.settings)})
+        self.deadlines = self.job.settings.deadlines
+        self.any_time = ReentrantCallbackGroup()
+        self._start_deadline_s = time.monotonic() + self.deadlines.start_s
+        self._awaited: list[tuple[str, Callable[[], bool]]] = []
+        self._health = DiagnosticStatus(name=f"robot_play: {self.NAME}", message="ready")
+        self._diagnostics = self.create_publisher(DiagnosticArray, names.DIAGNOSTICS.name, 10)
+        self.create_timer(1.0, self._publish_health, self.any_time)
+
+    def set_up(self) -> None:
+        raise NotImplementedError
+
+    def run(self, executor: Any) -> None:
+        """Serve until asked to stop, and then for as long as the coordinator needs to close its attempt."""
+        while not self.stopping() or (
+            self.count_publishers(names.STATUS.name) and not self.stopping.is_older_than(2 * WIND_DOWN_S)
+        ):
+            executor.spin_once(timeout_sec=2 * _POLL_S)
+
+    def serve(self, service: Name, answer: Callable[[Any], dict[str, Any] | None], group: Any = None) -> None:
+        """`answer` returns the response's fields. A PlayError becomes its `outcome`."""
+
+        def respond(request: Any, _: Any) -> Any:
+            try:
+                response = service.type.Response(**answer(request) or {})
+            except PlayError as error:
+                self._health.level, self._health.message = DiagnosticStatus.WARN, str(error)
+                return service.type.Response(outcome=outcome_of(error))
+            self._health.level, self._health.message = DiagnosticStatus.OK, "ready"
+            return response
+
+        self.create_service(
+            service.type, service.name, respond, qos_profile=SERVICE_QOS, callback_group=group
+        )
+
+    def connect(self, service: Name, *, thinks: bool = False) -> Callable[..., Any]:
+        """A blocking call that takes the request's fields, and raises the error in the response's `outcome`.
+
+        A service that `thinks` gets longer to answer, and is not waited for once this node is stopping.
+        """
+        client = self.create_client(
+            service.type, service.name, qos_profile=SERVICE_QOS, callback_group=self.any_time
+        )
+        self.expect(service.name, client.service_is_ready)
+        limit_s, grace_s = (
+            (self.deadlines.thinking_s, 0.0) if thinks else (self.deadlines.call_s, WIND_DOWN_S)
+        )
+
+        def call(**fields: Any) -> Any:
+            future = client.call_async(service.type.Request(**fields))
+            try:
+                response = self.result_of(future, service.name, limit_s, grace_s)
+            finally:
+                client.remove_pending_request(future)
+            raise_unless_ok(response.outcome)
+            return response
+
+        return call
+
+    def result_of(
+        self,
+        future: Any,
+        name: str,
+        limit_s: float,
+        grace_s: float,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> Any:
+        done, begun_s = threading.Event(), time.monotonic()
+        future.add_done_callback(lambda _: done.set())
+        while not done.wait(_POLL_S):
+            waited_s = time.monotonic() - begun_s
+            if self.stopping.is_older_than(grace_s) and waited_s > grace_s / 2:
+                raise Interrupted
+            if waited_s > limit_s:
+                raise PlayError(f"{name} did not answer in {limit_s:g} s")
+            if meanwhile:
+                meanwhile()
+        return future.result()
+
+    def publishing(self, topics: Iterable[Topic]) -> Sink:
+        """A sink that publishes encoded messages on these recorded topics."""
+        publishers = {
+            topic: self.create_publisher(get_message(topic.type), topic.name, STREAM_QOS) for topic in topics
+        }
+        self.expect("the logger", lambda: all(one.get_subscription_count() for one in publishers.values()))
+        return lambda topic, data: publishers[topic].publish(data)
+
+    def expect(self, what: str, is_there: Callable[[], bool]) -> None:
+        self._awaited.append((what, is_there))
+
+    def await_peers(self) -> None:
+        """Wait for all that `connect`, `publishing` and `expect` have named."""
+        for what, is_there in self._awaited:
+            while not is_there():
+                if time.monotonic() > self._start_deadline_s:
+                    raise PlayError(f"{what} did not appear in {self.deadlines.start_s:g} s")
+                time.sleep(2 * _POLL_S)
+
+    def _declare(self, settings: Settings) -> Settings:
+        content = settings.model_dump(mode="json")
+        descriptor = {"read_only": True, "dynamic_typing": True}
+        for section in (*self.SECTIONS, "deadlines"):
+            for key, value in content[section].items():
+                declared = self.declare_parameter(
+                    f"{section}.{key}", value, ParameterDescriptor(**descriptor)
+                )
+                content[section][key] = declared.value
+        return validate(Settings, content, f"the parameters of {self.NAME}")
+
+    def _publish_health(self) -> None:
+        report = DiagnosticArray(status=[self._health])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+def run_node(kind: type[PlayNode]) -> None:
+    """The whole life of a node's process."""
+    parser = argparse.ArgumentParser(prog=kind.NAME, description=kind.__doc__)
+    parser.add_argument(
+        "--session", type=Path, required=True, help="a folder that `robot-play prepare` has made"
+    )
+    session = Session(parser.parse_args(remove_ros_args()[1:]).session)
+    stop_with_parent()
+    try:
+        with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+            stopping, job = StopRequest(), read_job(session)
+            if job.rig.network == "loopback":
+                use_loopback()
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+            cleanup.callback(rclpy.try_shutdown)
+            node = kind(session, job, stopping, cleanup)
+            node.set_up()
+            stopping.defer()
+            executor = MultiThreadedExecutor(kind.THREADS) if kind.THREADS > 1 else SingleThreadedExecutor()
+            executor.add_node(node)
+            cleanup.callback(executor.shutdown, WIND_DOWN_S)
+            node.run(executor)
+    except Interrupted:
+        say("Stopped. The arm is at rest and the session is whole; the same --out resumes it.")
+    except PlayError as error:
+        say(f"{kind.NAME}: {error}")
+        sys.exit(error.exit_code)

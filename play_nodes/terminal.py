@@ -1,0 +1,103 @@
+"""What play shows in the terminal: live progress on stderr, and a table on stdout."""
+
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    SpinnerColumn,
+    TextColumn,
+    TimeElapsedColumn,
+)
+from rich.table import Table
+
+from play_core.play.attempt import Attempt, Result
+
+_STYLES = {Result.SUCCESS: "green", Result.FAILURE: "red", Result.UNKNOWN: "yellow", Result.ABORTED: "yellow"}
+_COLUMNS = {
+    "attempts": "Attempts",
+    "judged_successes": "Judged successes",
+    "true_successes": "True successes",
+    "false_successes": "False successes",
+}
+
+
+def _console(*, stderr: bool) -> Console:
+    # Tasks, demos and paths are users' text, in which brackets and colons mean nothing.
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    if not console.is_terminal:
+        console.width = 200
+    return console
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+class Meter:
+    """A bar with a line of status. Where stderr is no terminal, only what is printed through it shows."""
+
+    def __init__(self, progress: Progress, total: int | None, done: int) -> None:
+        self._progress = progress
+        self._task = progress.add_task("", total=total, completed=done)
+
+    def status(self, text: str) -> None:
+        self._progress.update(self._task, description=text)
+
+    def count(self, done: int, total: int | None = None) -> None:
+        self._progress.update(self._task, completed=done, total=total)
+
+    def attempt(self, attempt: Attempt) -> None:
+        line = (
+            f"{attempt.number:>4}  {attempt.task}, from {attempt.demo}: {attempt.result} ({attempt.reason})"
+        )
+        self._progress.console.print(f"{line}, {attempt.wall_seconds:.1f} s", style=_STYLES[attempt.result])
+        self.count(attempt.number)
+
+
+@contextmanager
+def meter(total: int | None = None, done: int = 0) -> Iterator[Meter]:
+    console = _console(stderr=True)
+    columns = SpinnerColumn(), BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns,
+        TextColumn("{task.description}", markup=False),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    ) as progress:
+        yield Meter(progress, total, done)
+
+
+def print_summary(summary: Mapping[str, Any]) -> None:
+    keys = [key for key in _COLUMNS if key in summary]
+    table = Table(show_footer=True)
+    table.add_column("Task", "All")
+    for key in keys:
+        table.add_column(_COLUMNS[key], str(summary[key]), justify="right")
+    for task, tally in summary["tasks"].items():
+        table.add_row(task, *(str(tally[key]) for key in keys))
+    console = _console(stderr=False)
+    console.print(table, soft_wrap=False)
+    notes = [f"{summary['robot_seconds']:.0f} s of robot time", f"{summary['interventions']} interventions"]
+    notes += [f"{summary[key]} {key}" for key in ("unknown", "aborted") if summary[key]]
+    console.print(", ".join(notes) + ".")
+    if "true_successes" in summary:
+        console.print("True and false successes are the simulator's referee's count.")
+
+
+def print_next_steps(command: str, folder: str, attempts: int) -> None:
+    quoted = shlex.quote(folder)
+    say(
+        f"\nThe session is in {folder}, with a rosbag for each attempt under bags/. Next:\n"
+        f"  play on:         {command} play --out {quoted} --attempts {max(60, 2 * attempts)}\n"
+        f"  sum it up:       {command} report {quoted}\n"
+        f"  your own tasks:  {command} play --tasks DIR    (docs/formats.md)"
+    )
