@@ -88,6 +88,8 @@ class Backbone:
                         features[start : start + step, :, :, index] = grid.cpu().numpy()
             except torch.OutOfMemoryError:
                 raise PlayError(f"{self.name}: {model.device} is out of memory; use device cpu") from None
+        if not np.isfinite(features).all():
+            raise PlayError(f"{self.name}: gives features that are not finite; its weights may be damaged")
         return _unit(features).reshape(*features.shape[:3], len(fractions) * model.config.hidden_size)
 
     @cached_property

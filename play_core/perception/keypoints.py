@@ -1,8 +1,10 @@
-"""Tether's plain method: match each waypoint's pixel in every camera, and triangulate. Depth is unused."""
+"""Tether's plain method: match each waypoint's pixel in every camera, and triangulate."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array
@@ -12,20 +14,31 @@ from play_core.perception.feature_map import FeatureMap, describe_view
 from play_core.perception.matching import match_points
 from play_core.sensing import Observation, View
 
-PAPER_BACKBONE = "facebook/dinov2-base"
 PAPER_SIDE_PX = 840
 PAPER_MAX_MISS_M = 0.10
 # Two cameras' keypoints show different spots of a small object, so even right matches miss by a little.
 REFINED_MAX_MISS_M = 0.02
+# A surface farther than this from a waypoint is its background, and says nothing about how it has moved.
+_MAX_SURFACE_GAP_M = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class _Sighting:
+    """A waypoint's pixel in a view of the demo, and its match in a view of the scene."""
+
+    demo_view: View
+    keypoint_xy: Array
+    scene_view: View
+    match_xy: Array
 
 
 class KeypointLocator:
-    """Finds where a demo's waypoints are in a new scene, from colour images alone.
+    """Finds where a demo's waypoints are in a new scene.
 
-    By default this is the paper's method, for which `backbone` should be `PAPER_BACKBONE`: the best cosine
-    match of last-layer features, however poor, in images whose longer side is `side_px`. With `refined`,
-    matches come from `match_points`, must be accepted, and must agree more closely. Cameras are paired
-    by name; those in `ignored_cameras`, such as one on the wrist, are not used.
+    By default this is the paper's method: the best cosine match of last-layer features, however poor, in
+    images whose longer side is `side_px`. With `refined`, matches come from `match_points`, must be
+    accepted, and must agree more closely. Depth is used only for a waypoint that just one camera finds.
+    Cameras are paired by where they stand; those named in `ignored_cameras` are not used.
     """
 
     def __init__(
@@ -45,36 +58,48 @@ class KeypointLocator:
 
     def locate(self, demo_observation: Observation, waypoints_m: Array, scene: Observation) -> Array:
         """The scene's positions (K, 3) for the demo's waypoints (K, 3). Raises AnchorNotFound."""
-        names = sorted((demo_observation.views.keys() & scene.views.keys()) - self._ignored_cameras)
-        if len(names) < 2:
-            shared = ", ".join(names) or "none"
-            raise AnchorNotFound(f"the demo and the scene must share two fixed cameras; they share {shared}")
-        origins_m = np.array([scene.views[name].camera.position_m for name in names])
-        rays = np.stack(
-            [self._rays(demo_observation.views[name], waypoints_m, scene.views[name]) for name in names]
-        )
-        max_miss_m = REFINED_MAX_MISS_M if self._refined else PAPER_MAX_MISS_M
+        pairs = _pair_views(self._views(demo_observation, "demo"), self._views(scene, "scene"))
+        sightings = [self._sight(demo_view, waypoints_m, scene_view) for demo_view, scene_view in pairs]
         positions_m = np.empty((len(waypoints_m), 3))
-        for index in range(len(waypoints_m)):
-            found = np.isfinite(rays[:, index]).all(axis=1)
-            if found.sum() < 2:
-                missing = ", ".join(np.array(names)[~found])
-                raise AnchorNotFound(f"waypoint {index + 1}: is out of view or unmatched in {missing}")
+        for index, waypoint_m in enumerate(waypoints_m):
             try:
-                positions_m[index] = triangulate(origins_m[found], rays[found, index], max_miss_m).point_m
+                positions_m[index] = self._place(waypoint_m, [by[index] for by in sightings if index in by])
             except AnchorNotFound as error:
                 raise AnchorNotFound(f"waypoint {index + 1}: {error}") from None
         return positions_m
 
-    def _rays(self, demo_view: View, waypoints_m: Array, scene_view: View) -> Array:
-        """The scene camera's ray (K, 3) to each waypoint's match, NaN where it has none."""
+    def _views(self, observation: Observation, owner: str) -> list[View]:
+        views = {name: view for name, view in observation.views.items() if name not in self._ignored_cameras}
+        if not views:
+            raise AnchorNotFound(f"the {owner} has no fixed camera")
+        for name, view in views.items():
+            if not (
+                np.isfinite(view.camera.base_from_camera).all() and np.isfinite(view.camera.matrix).all()
+            ):
+                raise AnchorNotFound(f"the calibration of the {owner}'s camera {name} is not finite")
+        return sorted(views.values(), key=lambda view: view.digest)
+
+    def _sight(self, demo_view: View, waypoints_m: Array, scene_view: View) -> dict[int, _Sighting]:
+        """By its index, each waypoint that is in view and has a match."""
         keypoints_xy, _ = demo_view.camera.project(waypoints_m)
-        visible = demo_view.camera.contains(keypoints_xy)
-        matches_xy = np.full_like(keypoints_xy, np.nan)
-        if visible.any():
-            match = self._refined_matches if self._refined else self._best_matches
-            matches_xy[visible] = match(demo_view, keypoints_xy[visible], scene_view)
-        return scene_view.camera.rays(matches_xy)
+        visible = np.flatnonzero(demo_view.camera.contains(keypoints_xy))
+        if not len(visible):
+            return {}
+        match = self._refined_matches if self._refined else self._best_matches
+        return {
+            int(index): _Sighting(demo_view, keypoints_xy[index], scene_view, xy)
+            for index, xy in zip(visible, match(demo_view, keypoints_xy[visible], scene_view), strict=True)
+            if np.isfinite(xy).all()
+        }
+
+    def _place(self, waypoint_m: Array, sightings: Sequence[_Sighting]) -> Array:
+        if not sightings:
+            raise AnchorNotFound("is out of view, or unmatched, in every camera")
+        if len(sightings) == 1:
+            return _back_project(waypoint_m, sightings[0])
+        origins_m = np.array([seen.scene_view.camera.position_m for seen in sightings])
+        rays = np.array([seen.scene_view.camera.rays(seen.match_xy) for seen in sightings])
+        return triangulate(origins_m, rays, REFINED_MAX_MISS_M if self._refined else PAPER_MAX_MISS_M).point_m
 
     def _refined_matches(self, demo_view: View, keypoints_xy: Array, scene_view: View) -> Array:
         matches = match_points(self._backbone, demo_view.rgb, scene_view.rgb, keypoints_xy)
@@ -91,3 +116,31 @@ class KeypointLocator:
         short_px, long_px = sorted(view.rgb.shape[:2])
         patches = round((self._side_px / self._backbone.patch_size) ** 2 * short_px / long_px)
         return describe_view(self._backbone, view, patches, last_layer=True)
+
+
+def _pair_views(demo_views: Sequence[View], scene_views: Sequence[View]) -> list[tuple[View, View]]:
+    """One to one, so that the cameras have moved least, whatever they are called."""
+    distances_m = [
+        [np.linalg.norm(demo.camera.position_m - scene.camera.position_m) for scene in scene_views]
+        for demo in demo_views
+    ]
+    rows, columns = linear_sum_assignment(np.square(distances_m))
+    return [(demo_views[row], scene_views[column]) for row, column in zip(rows, columns, strict=True)]
+
+
+def _back_project(waypoint_m: Array, sighting: _Sighting) -> Array:
+    """The waypoint, moved as far as the surface at its pixel has."""
+    before_m = _surface_m(sighting.demo_view, sighting.keypoint_xy)
+    after_m = _surface_m(sighting.scene_view, sighting.match_xy)
+    if not np.isfinite([before_m, after_m]).all():
+        raise AnchorNotFound("only one camera finds it, and that has no depth there")
+    if not np.linalg.norm(before_m - waypoint_m) <= _MAX_SURFACE_GAP_M:
+        raise AnchorNotFound("only one camera finds it, and its pixel shows the background")
+    return np.asarray(waypoint_m + after_m - before_m)
+
+
+def _surface_m(view: View, pixel_xy: Array) -> Array:
+    """The point seen at a pixel; NaN without depth."""
+    column, row = np.rint(pixel_xy).astype(int)
+    depth_m = np.nan if view.depth_m is None else view.depth_m[row, column]
+    return view.camera.back_project(pixel_xy, np.asarray(depth_m))

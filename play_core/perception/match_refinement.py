@@ -27,6 +27,7 @@ _WIDE_PATCHES = 3.0
 _NARROW_PATCHES = 1.0
 # Windows are magnified no further than to this many image pixels for each of theirs.
 _FINEST_STEP_PX = 0.6
+_FINEST_RADIUS_PATCHES = (0.35, 3.0)
 # A window with less contrast than this, in grey levels, holds only noise.
 _MIN_CONTRAST = 2.5
 # ECC that changes a window's shape by more than this has collapsed onto something else.
@@ -77,15 +78,20 @@ class Refiner:
         self._a, self._b = Pyramid(rgb_a), Pyramid(rgb_b)
         self._patch_px = patch_px
 
+    def align(self, start: Estimate) -> Estimate:
+        """Align a point that moved with its surroundings: by wide windows, or at an edge by narrow ones."""
+        wide = self._align(start, _WIDE_PATCHES)
+        if wide.correlation >= _SURE_CORRELATION:
+            return wide
+        return max(wide, self._align(start, _NARROW_PATCHES), key=lambda tried: tried.correlation)
+
     def refine(self, start: Estimate, *, with_surroundings: bool) -> Estimate:
-        """The best of up to three tries. Wide windows are used only for a point that moved with its surroundings."""
-        best = self._align(start, _WIDE_PATCHES) if with_surroundings else start
-        if best.correlation < _SURE_CORRELATION:
-            best = max(best, self._align(start, _NARROW_PATCHES), key=lambda tried: tried.correlation)
-        if best.correlation < _SURE_CORRELATION:
-            zoomed = self._align(self._zoom(start), _NARROW_PATCHES)
-            best = max(zoomed, best, key=lambda tried: tried.correlation)
-        return best
+        """Align a start that may be a patch off, taking a second look if that leaves doubt."""
+        best = self.align(start) if with_surroundings else self._align(start, _NARROW_PATCHES)
+        if best.correlation >= _SURE_CORRELATION:
+            return best
+        zoomed = self._align(self._zoom(start), _NARROW_PATCHES)
+        return max(zoomed, best, key=lambda tried: tried.correlation)
 
     def _zoom(self, estimate: Estimate) -> Estimate:
         """Match again in magnified crops, B's warped to look like A's."""
@@ -105,8 +111,9 @@ class Refiner:
 
     def _align(self, estimate: Estimate, radius_patches: float) -> Estimate:
         """Align ever smaller windows by affine ECC, from that radius down to single pixels."""
+        # No finer than the coarser image, but a tiny one is magnified, and a huge one is not that sharp.
         finest_px = _FINEST_STEP_PX * max(1.0, 1 / np.sqrt(np.linalg.det(estimate.jacobian)))
-        finest_px = min(finest_px, self._patch_px / _RADIUS_PX)
+        finest_px = np.clip(finest_px, *np.multiply(_FINEST_RADIUS_PATCHES, self._patch_px / _RADIUS_PX))
         coarsest_px = max(radius_patches * self._patch_px / _RADIUS_PX, finest_px)
         levels = 1 + int(np.ceil(np.log2(coarsest_px / finest_px)))
         for step_px in np.geomspace(coarsest_px, finest_px, levels):

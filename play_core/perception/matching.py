@@ -11,8 +11,9 @@ from play_core.perception.backbone import Backbone
 from play_core.perception.feature_map import FeatureMap, interpolate, lab_of, peak_xy, rescale, resize
 from play_core.perception.match_refinement import Estimate, Refiner
 from play_core.perception.patch_pairs import PatchPairs, pair_patches
+from play_core.perception.point_pairs import LocalMotion, pair_corners
 
-ACCEPTED_CONFIDENCE = 0.5
+ACCEPTED_CONFIDENCE = 0.6
 
 # Scores are kept on a grid this many times finer than the patches, so that small things keep their colour.
 _CELLS_PER_PATCH = 4
@@ -23,6 +24,8 @@ _COLOUR_SIGMA_LAB = np.array([60.0, 20.0, 20.0], np.float32)
 _NEIGHBOUR_BONUS = 0.1
 # A point's score is the best within this many patches, since features place it no better.
 _NEAR_PATCHES = 0.75
+# A point is on a blank area if the colours within about this many patches of it are all one.
+_BLANK_PATCHES = 1.0
 # Peaks closer than this, in patches, are one peak.
 _PEAK_RADIUS_PATCHES = 2.5
 
@@ -31,6 +34,7 @@ _SCORE_RANGE = (0.5, 0.8)
 _LEAD_RANGE = (-0.03, 0.08)
 _SUPPORT_RANGE = (0.3, 0.65)
 _CORRELATION_RANGE = (0.85, 0.98)
+_CONTRAST_RANGE = (0.005, 0.02)
 _OUTSIDE_RANGE_PATCHES = (0.1, 0.4)
 
 
@@ -46,10 +50,13 @@ class Matches:
 def match_points(backbone: Backbone, image_a: Array, image_b: Array, points_xy: Array) -> Matches:
     """Find pixels (N, 2) of one uint8 image, RGB or grey, in another of any size.
 
-    Raises BadInput for a point that is not in A.
+    Raises BadInput for any other image, and for a point that is not in A.
     """
-    rgb_a, rgb_b = _as_rgb(image_a), _as_rgb(image_b)
-    points = np.asarray(points_xy, float).reshape(-1, 2)
+    rgb_a, rgb_b = _as_rgb(image_a, "first"), _as_rgb(image_b, "second")
+    points = np.asarray(points_xy, float)
+    if points.size and points.shape[-1:] != (2,):
+        raise BadInput(f"points: have shape {points.shape}; give an x and a y for each")
+    points = points.reshape(-1, 2)
     _check_inside(points, rgb_a)
     xy, confidence = np.empty_like(points), np.empty(len(points))
     if len(points):
@@ -59,7 +66,9 @@ def match_points(backbone: Backbone, image_a: Array, image_b: Array, points_xy: 
     return Matches(xy, confidence, confidence >= ACCEPTED_CONFIDENCE)
 
 
-def _as_rgb(image: Array) -> Array:
+def _as_rgb(image: Array, which: str) -> Array:
+    if image.dtype != np.uint8 or image.ndim < 2 or image.shape[2:] not in {(), (3,)} or not image.size:
+        raise BadInput(f"the {which} image is {image.dtype} of shape {image.shape}; give 8-bit RGB or grey")
     return cv2.cvtColor(image, cv2.COLOR_GRAY2RGB) if image.ndim == 2 else np.ascontiguousarray(image)
 
 
@@ -81,6 +90,9 @@ class _Side:
         self.features = features
         self._cells = features.grid_size[0] * _CELLS_PER_PATCH, features.grid_size[1] * _CELLS_PER_PATCH
         self.colours = cv2.GaussianBlur(lab_of(resize(rgb, self._cells)), (0, 0), 0.7) / _COLOUR_SIGMA_LAB
+        window = (2 * round(_BLANK_PATCHES * _CELLS_PER_PATCH) + 1,) * 2
+        variance = cv2.blur(self.colours**2, window) - cv2.blur(self.colours, window) ** 2
+        self.contrast = np.sqrt(np.maximum(variance.sum(axis=-1), 0))
 
     def sample(self, cells: Array, points_xy: Array) -> Array:
         return interpolate(np.atleast_3d(cells), rescale(points_xy, self.features.size_px, self._cells))
@@ -122,14 +134,13 @@ class _Matcher:
         self._pairs = pair_patches(backbone, rgb_a, rgb_b)
         self._a, self._b = _Side(rgb_a, self._pairs.a), _Side(rgb_b, self._pairs.b)
         _balance_colours(self._a, self._b, self._pairs)
-        self._overall_jacobian = self._pairs.overall_jacobian()
+        self._corners = pair_corners(rgb_a, rgb_b)
         self._refiner = Refiner(backbone, rgb_a, rgb_b, self._pairs.a.patch_px)
 
     def match(self, point_xy: Array) -> tuple[Array, float]:
         """The point's pixel in B, and the confidence in it."""
         scores = self._b.scores(self._a, point_xy)
-        start, support = self._start(point_xy, scores)
-        found = self._refiner.refine(start, with_surroundings=support > 0)
+        found, support = self._find(point_xy, scores)
         xy = np.clip(found.xy_b, 0, np.subtract(self._pairs.b.size_px, 1))
 
         score, lead = self._b.margin(scores, xy)
@@ -139,15 +150,28 @@ class _Matcher:
         by_geometry = _ramp(support, _SUPPORT_RANGE) * _ramp(found.correlation, _CORRELATION_RANGE)
         outside_patches = float(np.linalg.norm(xy - found.xy_b)) / self._pairs.b.patch_px
         in_view = 1 - _ramp(outside_patches, _OUTSIDE_RANGE_PATCHES)
-        return xy, in_view * (1 - (1 - by_look) * (1 - by_geometry))
+        marked = _ramp(self._a.sample(self._a.contrast, point_xy).item(), _CONTRAST_RANGE)
+        return xy, in_view * marked * (1 - (1 - by_look) * (1 - by_geometry))
 
-    def _start(self, point_xy: Array, scores: Array) -> tuple[Estimate, float]:
-        """Where its neighbours carry the point, with the share that agree; failing that, its best look-alike."""
+    def _find(self, point_xy: Array, scores: Array) -> tuple[Estimate, float]:
+        """Where neighbours carry the point, and the share that agree; failing that, its best look-alike."""
+        if motion := self._corners.local_motion(point_xy):
+            found = self._refiner.align(_carry(point_xy, motion))
+            if found.correlation >= _CORRELATION_RANGE[0] and self._looks_right(found, scores):
+                return found, motion.support
         if motion := self._pairs.local_motion(point_xy):
-            carried_xy = motion.b_from_a @ [*point_xy, 1]
-            if self._b.margin(scores, carried_xy)[0] + _NEIGHBOUR_BONUS >= scores.max():
-                return Estimate(point_xy, carried_xy, motion.b_from_a[:, :2]), motion.support
-        return Estimate(point_xy, self._b.peak_xy(scores), self._overall_jacobian), 0.0
+            start = _carry(point_xy, motion)
+            if self._looks_right(start, scores):
+                return self._refiner.refine(start, with_surroundings=True), motion.support
+        start = Estimate(point_xy, self._b.peak_xy(scores), self._pairs.jacobian)
+        return self._refiner.refine(start, with_surroundings=False), 0.0
+
+    def _looks_right(self, estimate: Estimate, scores: Array) -> bool:
+        return bool(self._b.margin(scores, estimate.xy_b)[0] + _NEIGHBOUR_BONUS >= scores.max())
+
+
+def _carry(point_xy: Array, motion: LocalMotion) -> Estimate:
+    return Estimate(point_xy, motion.b_from_a @ [*point_xy, 1], motion.b_from_a[:, :2])
 
 
 def _ramp(value: float, limits: tuple[float, float]) -> float:

@@ -66,8 +66,8 @@ def locate_without_depth(
     for likeness, outlines, centre_m in sorted(sighted, key=lambda candidate: -candidate[0]):
         rough = fit_outlines(shape, outlines, centre_m)
         if _fits(rough):
-            outlines = [_cut_again(shape, outline, rough) for outline in outlines]
-            fit = fit_outlines(shape, outlines, rough.centre_m)
+            recut = [_cut_again(shape, outline, rough) for outline in outlines]
+            fit = fit_outlines(shape, recut, rough.centre_m)
             if _fits(fit):
                 return shape.pose(fit.centre_m, fit.yaw_rad), float(np.sqrt(likeness * (1 - fit.misfit)))
     raise AnchorNotFound("what looks most like the object has another shape or size, or the views disagree")
