@@ -1,8 +1,8 @@
 """Where the project's own files are."""
 
 import os
+import xml.etree.ElementTree as ET
 from pathlib import Path
-from xml.etree import ElementTree
 
 from play_core.errors import PlayError
 
@@ -18,7 +18,7 @@ def share_dir() -> Path:
 
 def project_version() -> str:
     """Read from `package.xml`, which a checkout, pip and colcon all have."""
-    return ElementTree.parse(share_dir() / "package.xml").findtext("version", "")
+    return ET.parse(share_dir() / "package.xml").findtext("version", "")
 
 
 def cache_dir() -> Path:

@@ -5,7 +5,6 @@ from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.qos import QoSProfile
-from rosidl_runtime_py.utilities import get_message
 
 from play_core.demos.task import read_tasks
 from play_core.play.attempt import Attempt
@@ -39,7 +38,7 @@ class LoggerNode(PlayNode):
         job, polled = self.job, _Polled()
         self._inputs = {
             topic: self.create_subscription(
-                get_message(topic.type),
+                names.class_of(topic),
                 topic.name,
                 lambda data: None,
                 _QUEUE,

@@ -1,17 +1,25 @@
 """The graph's services, its action, and the topics that are not recorded."""
 
+import importlib
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 
+from play_core.store.topics import Topic
 from robot_play import action, msg, srv
 
 
 class Name(NamedTuple):
     name: str
     type: Any
+
+
+def class_of(topic: Topic) -> Any:
+    """The message class of a recorded topic."""
+    package, _, name = topic.type.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)
 
 
 RIG_FRAMES = Name("/rig/frames", msg.Observation)

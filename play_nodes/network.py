@@ -3,11 +3,19 @@
 import os
 import shutil
 
+import rclpy
+
 from play_core.resources import share_dir
 from play_nodes.graph import NODES
 
 # Room for two full RGB-D observations, three times over.
 _SEGMENT_BYTES = 32 * 2**20
+_OTHER_ROUTES = (
+    "ROS_LOCALHOST_ONLY",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_STATIC_PEERS",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+)
 
 
 def use_loopback() -> None:
@@ -18,14 +26,14 @@ def use_loopback() -> None:
     # Containers often have 64 MB in all.
     segment_bytes = min(_SEGMENT_BYTES, shutil.disk_usage("/dev/shm").total // (2 * len(NODES)))
     profile = str(share_dir() / "config" / "fastdds.xml")
-    os.environ.pop("ROS_LOCALHOST_ONLY", None)
-    os.environ.pop("ROS_DISCOVERY_SERVER", None)
-    os.environ.pop("ROS_STATIC_PEERS", None)
+    for name in _OTHER_ROUTES:
+        os.environ.pop(name, None)
     os.environ.update(
         # Any other range adds transports of its own to the profile's.
         ROS_AUTOMATIC_DISCOVERY_RANGE="SYSTEM_DEFAULT",
         ROBOT_PLAY_SEGMENT_BYTES=str(segment_bytes),
-        # Kilted's name for it, and Jazzy's.
         FASTDDS_DEFAULT_PROFILES_FILE=profile,
-        FASTRTPS_DEFAULT_PROFILES_FILE=profile,
     )
+    # Jazzy, the last release without this class, knows only the old name. Later ones warn of it.
+    if not hasattr(rclpy, "InitContextManager"):
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile

@@ -18,7 +18,6 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
-from rosidl_runtime_py.utilities import get_message
 
 from play_core.errors import Interrupted, PlayError
 from play_core.files import validate
@@ -141,7 +140,7 @@ class PlayNode(Node):
     def publishing(self, topics: Iterable[Topic]) -> Sink:
         """A sink that publishes encoded messages on these recorded topics."""
         publishers = {
-            topic: self.create_publisher(get_message(topic.type), topic.name, STREAM_QOS) for topic in topics
+            topic: self.create_publisher(names.class_of(topic), topic.name, STREAM_QOS) for topic in topics
         }
         self.expect("the logger", lambda: all(one.get_subscription_count() for one in publishers.values()))
         return lambda topic, data: publishers[topic].publish(data)

@@ -54,7 +54,7 @@ def run_graph(folder: Path, stopping: StopRequest) -> int:
 
 
 def _stop(processes: dict[str, subprocess.Popen[bytes]]) -> None:
-    """Ask all at once. The executor brakes, and the rest stay until the coordinator has closed the attempt."""
+    """Ask all at once. The executor brakes, and all stay until the coordinator has closed the attempt."""
     for process in processes.values():
         process.terminate()
     deadline_s = time.monotonic() + STOP_GRACE_S

@@ -15,7 +15,7 @@ _GRID_M = 0.01
 _SEARCH_RADIUS_M = 0.3
 # Room for the fingers to open, and to close on the load or its neighbour another time.
 _MARGIN_M = 0.035
-# Lower than this is texture or noise. Higher than this above the load, such as the waiting arm, is no obstacle.
+# Lower than this is texture or noise. What is this far above the load, as the parked arm is, is no obstacle.
 _OBSTACLE_HEIGHTS_M = (0.01, 0.15)
 # The palm is at least this far above the point between the fingertips.
 _PALM_M = 0.03

@@ -91,7 +91,8 @@ def _find(
         raise AnchorNotFound("nothing of its size is in view")
     if not sighting.likeness >= settings.least_likeness:
         raise AnchorNotFound(
-            f"nothing in view looks like it (likeness {sighting.likeness:.2f}, under {settings.least_likeness:g})"
+            "nothing in view looks like it "
+            f"(likeness {sighting.likeness:.2f}, under {settings.least_likeness:g})"
         )
     exemplar = sighting.exemplar
     fit = register(exemplar.region, sighting.region, is_round=is_round(exemplar.symmetries))

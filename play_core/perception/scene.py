@@ -24,7 +24,8 @@ _SIZE_PENALTY = 0.2
 class Exemplar:
     """A region as a demo shows it, small enough to keep.
 
-    `size_m` is its length, width and height. `foot_m` is the middle of its underside, if it stood on a surface.
+    `size_m` is its length, width and height. `foot_m` is the middle of its underside, if it stood on
+    a surface.
     """
 
     region: Region

@@ -43,7 +43,7 @@ class _Way(NamedTuple):
 def choices(
     poses: Array, anchors: Sequence[Anchor], start: Array, tries: int, *, may_flip: bool
 ) -> Iterator[Choice]:
-    """Up to `tries` distinct choices, best first, for waypoint `poses` that are grasps and releases in turn."""
+    """Up to `tries` distinct choices, best first. The waypoint `poses` are grasps and releases in turn."""
     uses: Counter[tuple[int, int, bool]] = Counter()
 
     def ways(before: list[_Way], flip: bool) -> list[_Way]:
