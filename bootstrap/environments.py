@@ -1,15 +1,17 @@
 """The named environments: which there are, how each is set up, and the variables that enter it."""
 
 import platform
+import re
 import subprocess
 import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from bootstrap import interfaces, packages
+from bootstrap import interfaces
 from bootstrap.conda import ensure_conda
 from bootstrap.errors import SetupError, UsageError
+from bootstrap.packages import ensure_packages
 from bootstrap.sourced import SourcedRos, find_sourced_ros
 from bootstrap.system import supply_libraries
 from bootstrap.tools import ensure_tools
@@ -22,6 +24,8 @@ DEFAULT = "default"
 PYTHONS = ("3.11", "3.12", "3.13")
 FETCHED_PYTHON = "3.12"
 OLDEST_GLIBC = (2, 35)
+# rosidl reads only ASCII, and it and ament pass paths to CMake and the shell unquoted.
+UNUSABLE_IN_PATH = re.compile(r"[^\w ./+@-]", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,13 @@ def choose(workspace: Workspace, name: str | None) -> Environment:
 
 def enter(workspace: Workspace, environment: Environment) -> dict[str, str]:
     """Do what remains of the environment's set-up, and return the variables that its programs need."""
+    if unusable := UNUSABLE_IN_PATH.search(str(workspace.project)):
+        raise UsageError(f"{workspace.project}: ROS cannot be built in a path with {unusable[0]!r}; move it")
+    ensure_tools(workspace)
     folder = workspace.folder / "envs" / environment.name
     venv = Venv(folder / "venv")
     _ensure_venv(workspace, environment, venv)
-    packages_key = _ensure_packages(workspace, environment, venv)
+    packages_key = ensure_packages(workspace, venv, _lock(workspace, environment, venv))
 
     variables = {
         **workspace.variables,
@@ -101,19 +108,12 @@ def _check_machine() -> None:
         )
 
 
-def _ensure_packages(workspace: Workspace, environment: Environment, venv: Venv) -> str:
+def _lock(workspace: Workspace, environment: Environment, venv: Venv) -> Path:
     if environment.sourced_ros:
         stem = f"sourced-numpy{_numpy_major(workspace, venv)}"
     else:
         stem = DEFAULT if environment.runs_nodes else f"env-{environment.name}"
-    lock = workspace.locks / f"{stem}.txt"
-    key = fingerprint(venv.version, files=filter(Path.exists, [lock, packages.unhashed_part(lock)]))
-    title = f"installing the packages of locks/{lock.name}; the first time takes some minutes"
-    # The stamp lies inside the virtual environment, so that it goes when that does.
-    stamp = venv.folder / "packages.done"
-    installer = ensure_tools(workspace).python
-    workspace.ensure(stamp, key, title, lambda: packages.sync(workspace, venv, lock, installer), venv.python)
-    return key
+    return workspace.locks / f"{stem}.txt"
 
 
 def _numpy_major(workspace: Workspace, venv: Venv) -> str:
@@ -145,5 +145,5 @@ def _add_ros(
     prepend(variables, "PATH", [prefix / "bin"])
     prepend(variables, "AMENT_PREFIX_PATH", [prefix])
     prepend(variables, "LD_LIBRARY_PATH", [prefix / "lib"])
-    prepend(variables, "PYTHONPATH", [interfaces.python_folder(prefix, venv), workspace.project])
+    prepend(variables, "PYTHONPATH", [interfaces.python_folder(prefix, venv.version), workspace.project])
     variables.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bootstrap.system import compiler_options, header_options
-from bootstrap.variables import prepend
+from bootstrap.variables import entries, prepend
 from bootstrap.venvs import Venv
 from bootstrap.workspace import Workspace, remove
 
@@ -24,25 +24,15 @@ def build(workspace: Workspace, venv: Venv, prefix: Path, variables: Mapping[str
     The old `prefix` stays in place until the new one is whole.
     """
     tree, staged = workspace.folder / "tmp" / "build", workspace.folder / "tmp" / "install"
-    variables = dict(variables)
-    ros_prefixes = variables.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-    prepend(variables, "CMAKE_PREFIX_PATH", map(Path, ros_prefixes))
-    cmake = venv.bin / "cmake"
     options = [
-        "-GNinja",
-        "-Wno-dev",
-        "-DBUILD_TESTING=OFF",
-        "-DCMAKE_BUILD_TYPE=Release",
-        f"-DCMAKE_INSTALL_PREFIX={staged}",
-        f"-DPython3_EXECUTABLE={venv.python}",
-        f"-DPYTHON_INSTALL_DIR={python_folder(Path(), venv)}",
-        "-DROBOT_PLAY_INSTALL_PYTHON=OFF",
         f"-DROBOT_PLAY_PYTHON={os.path.relpath(venv.python, prefix)}",
         *compiler_options(workspace),
         *header_options(workspace, venv),
     ]
-    workspace.run(cmake, "-S", workspace.project, "-B", tree, *options, variables=variables)
-    workspace.run(cmake, "--build", tree, "--target", "install", variables=variables)
+    configure = configure_arguments(workspace.project, tree, staged, venv.python, venv.version)
+    variables = with_cmake_path(variables)
+    workspace.run(venv.bin / "cmake", *configure, *options, variables=variables)
+    workspace.run(venv.bin / "cmake", "--build", tree, "--target", "install", variables=variables)
 
     share = Path("share", "robot_play")
     for name in LIVE_FOLDERS:
@@ -58,5 +48,27 @@ def build(workspace: Workspace, venv: Venv, prefix: Path, variables: Mapping[str
     remove(tree)
 
 
-def python_folder(prefix: Path, venv: Venv) -> Path:
-    return prefix / venv.site_packages.relative_to(venv.folder)
+def configure_arguments(project: Path, tree: Path, prefix: Path, python: Path, version: str) -> list[str]:
+    """For CMake, from ./run and pip alike, which both place the play_* packages themselves."""
+    return [
+        f"-S{project}",
+        f"-B{tree}",
+        "-GNinja",
+        "-Wno-dev",
+        "-DBUILD_TESTING=OFF",
+        "-DCMAKE_BUILD_TYPE=Release",
+        f"-DCMAKE_INSTALL_PREFIX={prefix}",
+        f"-DPython3_EXECUTABLE={python}",
+        f"-DPYTHON_INSTALL_DIR={python_folder(Path(), version)}",
+        "-DROBOT_PLAY_INSTALL_PYTHON=OFF",
+    ]
+
+
+def with_cmake_path(variables: Mapping[str, str]) -> dict[str, str]:
+    extended = dict(variables)
+    prepend(extended, "CMAKE_PREFIX_PATH", map(Path, entries(variables, "AMENT_PREFIX_PATH")))
+    return extended
+
+
+def python_folder(prefix: Path, version: str) -> Path:
+    return prefix / "lib" / f"python{version}" / "site-packages"

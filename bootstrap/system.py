@@ -63,7 +63,11 @@ def compiler_options(workspace: Workspace) -> list[str]:
     wanted = (variables.get("CC") or "cc", variables.get("CXX") or "c++")
     if all(shutil.which(command.split()[0], path=variables.get("PATH")) for command in wanted):
         return []
-    programs = ensure_conda(workspace, [COMPILER]) / "bin"
+    prefix = ensure_conda(workspace, [COMPILER])
+    # All that this file adds is a library path, unquoted, so that nothing links where it holds a space.
+    for specs in prefix.glob("lib/gcc/*/*/specs"):
+        specs.unlink()
+    programs = prefix / "bin"
     return [f"-DCMAKE_C_COMPILER={programs / 'gcc'}", f"-DCMAKE_CXX_COMPILER={programs / 'g++'}"]
 
 

@@ -18,10 +18,14 @@ ROS_WHEELS_READY = "_ROS_WHEELS_BOOTSTRAP_COMPLETE"
 ENTERED_PROJECT = "ROBOT_PLAY_PROJECT"
 
 
+def entries(variables: Mapping[str, str], name: str) -> list[str]:
+    """The folders of a search path."""
+    return [entry for entry in variables.get(name, "").split(os.pathsep) if entry]
+
+
 def prepend(variables: dict[str, str], name: str, folders: Iterable[Path]) -> None:
-    entries = [*map(str, folders), *filter(None, variables.get(name, "").split(os.pathsep))]
-    if entries:
-        variables[name] = os.pathsep.join(entries)
+    if joined := os.pathsep.join([*map(str, folders), *entries(variables, name)]):
+        variables[name] = joined
 
 
 def outside(variables: Mapping[str, str]) -> dict[str, str]:
@@ -33,13 +37,14 @@ def outside(variables: Mapping[str, str]) -> dict[str, str]:
     for name in (ROS_WHEELS_READY, "VIRTUAL_ENV"):
         kept.pop(name, None)
     for name in SEARCH_PATHS:
-        entries = [
+        theirs = [
             entry
-            for entry in kept.pop(name, "").split(os.pathsep)
-            if entry and entry != project and not entry.startswith(f"{project}/.run/")
+            for entry in entries(kept, name)
+            if entry != project and not entry.startswith(f"{project}/.run/")
         ]
-        if entries:
-            kept[name] = os.pathsep.join(entries)
+        kept.pop(name, None)
+        if theirs:
+            kept[name] = os.pathsep.join(theirs)
     return kept
 
 

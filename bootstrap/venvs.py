@@ -35,7 +35,7 @@ class Venv:
 
     @property
     def site_packages(self) -> Path:
-        return next(self.folder.glob("lib/python3.*/site-packages"))
+        return next(self.folder.glob("lib/python3.*")) / "site-packages"
 
     @property
     def version(self) -> str:

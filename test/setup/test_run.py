@@ -1,0 +1,72 @@
+"""`./run` as a user calls it."""
+
+import os
+import resource
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from bootstrap.checks import run_checks
+from bootstrap.variables import outside
+
+PROJECT = Path(__file__).parents[2]
+after_set_up = pytest.mark.skipif("ROBOT_PLAY_PROJECT" not in os.environ, reason="needs ./run test")
+
+
+def run(*arguments, project=PROJECT):
+    return subprocess.run([project / "run", *arguments], cwd="/", capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("arguments", [["exec"], ["setup", "a", "b"], ["lock", "--all"], ["env", "nowhere"]])
+def test_a_wrong_command_line_exits_2_with_one_line(arguments):
+    result = run(*arguments)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+
+
+@pytest.mark.parametrize("character", ":(ü")
+def test_a_path_that_cannot_work_is_refused_before_anything_is_installed(tmp_path, character):
+    project = tmp_path / f"robot{character}play"
+    shutil.copytree(PROJECT / "bootstrap", project / "bootstrap")
+    shutil.copy(PROJECT / "run", project)
+    result = run("setup", project=project)
+    assert result.returncode == 2
+    assert f"a path with {character!r}" in result.stderr
+    assert not (project / ".run").exists()
+
+
+@after_set_up
+def test_once_set_up_it_is_silent_and_quick_and_passes_everything_on():
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    result = run("exec", "sh", "-c", 'echo "$PWD $0"; exit 7', "a  b")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert (result.returncode, result.stdout, result.stderr) == (7, "/ a  b\n", "")
+    # Processor time, since a busy machine stretches wall time.
+    assert after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime < 1
+
+
+@after_set_up
+def test_env_enters_an_environment_with_the_ros_package():
+    check = """
+from ament_index_python import get_package_share_path
+from rclpy.serialization import deserialize_message, serialize_message
+from robot_play.msg import Outcome
+from tf2_msgs.msg import TFMessage
+for kind in Outcome, TFMessage:
+    print(deserialize_message(serialize_message(kind()), kind) == kind())
+print((get_package_share_path("robot_play") / "config").resolve())
+"""
+    shell = ["sh", "-c", 'eval "$("$0" env)" && python -c "$1"', PROJECT / "run", check]
+    lines = subprocess.check_output(shell, env=outside(os.environ), cwd="/", text=True).splitlines()
+    assert lines == ["True", "True", str(PROJECT.resolve() / "config")]
+
+
+@pytest.mark.parametrize("failing", [None, "ruff", "mypy", "lint-imports", "pytest"])
+def test_every_check_runs_and_any_one_fails_the_whole(tmp_path, failing):
+    for name in ("ruff", "mypy", "lint-imports", "pytest"):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {name} $@ >> ran\nexit {int(name == failing)}\n")
+        (tmp_path / name).chmod(0o755)
+    assert run_checks(tmp_path, {"PATH": str(tmp_path)}, ["-x"]) == (1 if failing else 0)
+    ran = (tmp_path / "ran").read_text().splitlines()
+    assert ran == ["ruff check .", "ruff format --check .", "mypy", "lint-imports", "pytest -x"]
