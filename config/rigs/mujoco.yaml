@@ -41,5 +41,6 @@ safety:
   robot_margin_m: 0.015
 
   block_s: 0.1
+  near_block_s: 0.02
   # The simulator's clock waits while a replacement is checked.
   replace_lead_s: 0

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from play_core.errors import MotionRefused
+from play_core.errors import MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.motion.drive import Drive
 from play_core.motion.gate import Gate, Move, Plan
 from play_core.motion.kinematics import Kinematics
-from play_core.motion.parking import plan_parking
+from play_core.motion.parking import has_landed, plan_parking
 from play_core.motion.rates import PERIOD_S
 from play_core.motion.run import Command, Run
 from play_core.motion.scene import Scene
@@ -52,6 +52,7 @@ class GatedArm:
         self._gate = Gate(kinematics, safety)
         self._scene: Scene | None = None
         self._commanded_rad: Array | None = None
+        self._obstructed_rad: Array | None = None
         self._run: Run | None = None
         self._busy = threading.Lock()
 
@@ -96,25 +97,37 @@ class GatedArm:
         run.replace(chunk)
 
     def park(self, cancelled: Callable[[], bool] = _never) -> ArmState:
-        """Go to the home joint positions, putting back anything held. Raises as `execute` does.
+        """Go to the home joint positions, putting down anything held. Raises as `execute` does.
 
-        Unlike a chunk, this may start pressed against something, or away from the last target.
+        Unlike a chunk, this may start pressed against something, or away from the last target. If it is
+        refused or stopped, observe the scene and call it again.
         """
+        return self._park(cancelled, may_land=True)
+
+    def _park(self, cancelled: Callable[[], bool], may_land: bool) -> ArmState:
         with self._resting() as (state, scene):
+            held_back_rad = state.positions_rad if self._is_obstructed() else None
             if self._offset_fault(state):
                 self._commanded_rad = None
             start_rad = self._start_rad(state)
             if np.abs(start_rad - self._kinematics.home_rad).max() <= _AT_HOME_RAD and not scene.grasping:
                 return state
             self._gate.check_age(scene, state.stamp_s)
-            return self._finish(plan_parking(self._gate, start_rad, scene), state, scene, cancelled)
+            plan = plan_parking(self._gate, start_rad, scene, held_back_rad)
+            try:
+                return self._finish(plan, state, scene, cancelled)
+            except MotionStopped:
+                if not (may_land and self._is_obstructed() and has_landed(self._gate, plan, self.state())):
+                    raise
+        return self._park(cancelled, may_land=False)
 
     def wait(self, seconds: float) -> ArmState:
         """Hold the last target for that much rig time. Needs no scene."""
         if not 0 <= seconds <= self._safety.max_chunk_s:
             raise MotionRefused(f"cannot wait {seconds:g} s; the range is 0 to {self._safety.max_chunk_s:g}")
         with self._resting() as (state, scene):
-            hold = Move(np.tile(self._start_rad(state), (round(seconds / PERIOD_S) + 1, 1)))
+            rows = round(seconds / PERIOD_S) + 1
+            hold = Move(np.tile(self._start_rad(state), (rows, 1)), np.zeros(rows, dtype=bool))
             return self._finish([hold], state, scene)
 
     @contextmanager
@@ -141,6 +154,12 @@ class GatedArm:
             raise MotionRefused(f"the contact force is {force_n:.1f} N, over {limit_n:g}; park the arm first")
         return self._gate.plan(chunk, self._start_rad(state), scene)
 
+    def _is_obstructed(self) -> bool:
+        """Whether the target is still where an obstacle stopped the arm."""
+        if self._obstructed_rad is None or self._commanded_rad is None:
+            return False
+        return np.allclose(self._obstructed_rad, self._commanded_rad)
+
     def _start_rad(self, state: ArmState) -> Array:
         """The last target if there is one, since the measured position lags and sags."""
         return state.positions_rad.copy() if self._commanded_rad is None else self._commanded_rad
@@ -162,4 +181,6 @@ class GatedArm:
             run.finish(cancelled, on_progress)
         finally:
             self._run, self._scene, self._commanded_rad = None, run.scene, run.commanded_rad
+            if run.obstructed:
+                self._obstructed_rad = run.commanded_rad
         return run.state

@@ -9,7 +9,7 @@ from play_core.errors import MotionRefused
 from play_core.geometry.poses import Array, angle_between, position_of
 from play_core.motion import strokes, timing
 from play_core.motion.chunk import Chunk
-from play_core.motion.clearance import Clearance
+from play_core.motion.clearance import Clearance, Nearness
 from play_core.motion.kinematics import Kinematics
 from play_core.motion.path import JointPath, check_positions, solve
 from play_core.motion.rates import RateLimits
@@ -30,9 +30,13 @@ class Grip:
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """Joint targets a period apart, ending at rest. The first is where the arm already is."""
+    """Joint targets a period apart, ending at rest. The first is where the arm already is.
+
+    `near` marks the rows in which contact is likely, so that the force must be watched closely.
+    """
 
     positions_rad: Array
+    near: Array
 
 
 Route = Sequence[JointPath | Grip]
@@ -87,14 +91,10 @@ class Gate:
                 nearness[step] = self.clearance(scene).check(times_s, positions_rad, chunk_times_s)
             else:
                 scene = self.gripped(scene, step, positions_rad[-1])
-        return [
-            Move(
-                timing.sample(step, nearness[step], self.kinematics, self.limits, self.safety.near_speed_m_s)
-            )
-            if isinstance(step, JointPath)
-            else step
-            for step in route
-        ]
+        return [self._timed(step, nearness[step]) if isinstance(step, JointPath) else step for step in route]
+
+    def _timed(self, path: JointPath, nearness: Nearness) -> Move:
+        return Move(*timing.sample(path, nearness, self.kinematics, self.limits, self.safety.near_speed_m_s))
 
     def clearance(self, scene: Scene) -> Clearance:
         return Clearance(self.kinematics, self.safety, scene, self.scenes.parts(scene))

@@ -18,12 +18,15 @@ from play_core.motion.stream import Stream
 from play_core.motion.transitions import braked, replaced
 from play_core.sensing import ArmState
 
-_FORCE_NOISE_N = 3.0
+# A pressed arm rings, so its force does not fall evenly as it backs away.
+_RINGING_N = 10.0
+# However short the blocks are, listeners hear no more often than this, since they may be across a network.
+_ROWS_A_REPORT = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Command:
-    """What was sent to the drive at `stamp_s`, in rig time: the command after the gate.
+    """What was sent to the drive from `stamp_s` on, in rig time: the command after the gate.
 
     Row i of `positions_rad` (N, joints) and `base_from_tcp` (N, 4, 4) is due at
     `stamp_s + (i + 1) * period_s`. A gripper command has one row, the target being held, and a period of 0.
@@ -42,6 +45,7 @@ class Run:
     Attributes:
         state: The drive's latest.
         scene: As the gripper commands so far have left it.
+        obstructed: Whether it was stopped by the contact force or the tracking error.
     """
 
     def __init__(
@@ -55,13 +59,16 @@ class Run:
     ) -> None:
         self.state = state
         self.scene = scene
+        self.obstructed = False
         self._drive = drive
         self._gate = gate
         self._on_command = on_command
-        self._stream = Stream(plan, gate.safety.block_s)
+        self._stream = Stream(plan, gate.safety.block_s, gate.safety.near_block_s)
         self._lock = threading.RLock()
         self._ending = False
         self._drive_failed = False
+        self._unreported_rad: list[Array] = []
+        self._unreported_stamp_s = state.stamp_s
 
     @property
     def commanded_rad(self) -> Array | None:
@@ -75,21 +82,26 @@ class Run:
         limit_n = np.inf
         try:
             while True:
-                limit_n = max(usual_n, min(limit_n, self.state.contact_force_n + _FORCE_NOISE_N))
+                limit_n = max(usual_n, min(limit_n, self.state.contact_force_n + _RINGING_N))
                 if not self._stream.is_done and cancelled():
                     raise MotionStopped("the motion was cancelled")
-                command = self._send_next()
-                if command is None:
+                if not self._send_next():
                     return
-                self._report(command)
-                self._watch(limit_n)
+                if fault := self._fault(limit_n):
+                    self.obstructed = True
+                    raise MotionStopped(fault)
                 with self._lock:
+                    is_due = self._stream.is_at_rest or len(self._unreported_rad) >= _ROWS_A_REPORT
                     share = self._stream.progress
-                on_progress(share)
+                if is_due:
+                    self._report_targets()
+                    on_progress(share)
         except BaseException:
             # Where a failed drive stopped is unknown, so braking targets could make it jump.
             if not self._drive_failed:
                 self._brake()
+            # The listener hears only once the arm has stopped, since it may be what failed.
+            self._report_targets()
             raise
         finally:
             self._ending = True
@@ -102,46 +114,51 @@ class Run:
                 if self._ending:
                     raise MotionRefused("the running chunk has ended, so there is none to replace")
                 self._gate.check_age(self.scene, self.state.stamp_s)
-                positions_rad, scene = stream.positions_rad, self.scene
+                positions_rad, near, scene = stream.positions_rad, stream.near, self.scene
                 row = min(stream.row + lead_rows, len(positions_rad) - 1)
-            plan = replaced(self._gate, positions_rad, row, chunk, scene)
+            plan = replaced(self._gate, Move(positions_rad, near), row, chunk, scene)
             with self._lock:
                 if self._ending or stream.positions_rad is not positions_rad or stream.row > row:
                     raise MotionRefused("the arm had moved on by the time that the replacement was checked")
                 stream.switch(plan)
 
-    def _watch(self, limit_n: float) -> None:
+    def _fault(self, limit_n: float) -> str | None:
         force_n = self.state.contact_force_n
         if not force_n <= limit_n:
-            raise MotionStopped(f"the contact force reached {force_n:.1f} N; the limit is {limit_n:g}")
+            return f"the contact force reached {force_n:.1f} N; the limit is {limit_n:.0f}"
         target_rad = self._stream.positions_rad[self._stream.row]
         limit_rad = self._gate.safety.max_tracking_error_rad
-        if fault := self._gate.offset_fault(self.state.positions_rad, target_rad, limit_rad):
-            raise MotionStopped(fault)
+        return self._gate.offset_fault(self.state.positions_rad, target_rad, limit_rad)
 
     def _brake(self) -> None:
         stream = self._stream
         with self._lock:
             self._ending = True
-            stream.switch([Move(braked(stream.positions_rad, stream.row, self._gate.braking_limits))])
-        # The listener hears only once the arm has stopped, since it may be what failed.
-        for command in list(iter(self._send_next, None)):
-            self._report(command)
+            positions_rad = braked(stream.positions_rad, stream.row, self._gate.braking_limits)
+            stream.switch([Move(positions_rad, np.zeros(len(positions_rad), dtype=bool))])
+        while self._send_next():
+            pass
 
-    def _send_next(self) -> Command | None:
+    def _send_next(self) -> bool:
+        """Whether there was anything left to send."""
         stamp_s = self.state.stamp_s
         with self._lock:
             step = self._stream.take()
+            held_rad = self._stream.positions_rad
             if step is None:
                 self._ending = True
-                return None
+                return False
             if isinstance(step, Grip):
                 # Inside the lock, so that a replacement is planned for the hand as the grip leaves it.
-                held_rad = self._stream.positions_rad
                 self._grip(step, held_rad[0])
-                return self._command(stamp_s, 0.0, held_rad)
-        self._follow(step)
-        return self._command(stamp_s, PERIOD_S, step.positions_rad)
+        if isinstance(step, Grip):
+            self._report(stamp_s, 0.0, held_rad)
+        else:
+            self._follow(step)
+            if not self._unreported_rad:
+                self._unreported_stamp_s = stamp_s
+            self._unreported_rad.extend(step.positions_rad)
+        return True
 
     def _grip(self, grip: Grip, positions_rad: Array) -> None:
         self.scene = self._gate.gripped(self.scene, grip, positions_rad)
@@ -160,10 +177,12 @@ class Run:
             self._drive_failed = True
             raise
 
-    def _command(self, stamp_s: float, period_s: float, positions_rad: Array) -> Command:
-        poses = self._gate.kinematics.tcp_pose(positions_rad)
-        return Command(stamp_s, period_s, positions_rad, poses, self.scene.grasping)
+    def _report_targets(self) -> None:
+        targets_rad, self._unreported_rad = self._unreported_rad, []
+        if targets_rad:
+            self._report(self._unreported_stamp_s, PERIOD_S, np.array(targets_rad))
 
-    def _report(self, command: Command) -> None:
+    def _report(self, stamp_s: float, period_s: float, positions_rad: Array) -> None:
         if self._on_command is not None:
-            self._on_command(command)
+            poses = self._gate.kinematics.tcp_pose(positions_rad)
+            self._on_command(Command(stamp_s, period_s, positions_rad, poses, self.scene.grasping))

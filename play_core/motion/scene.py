@@ -120,9 +120,15 @@ class SceneModel:
         return replace(scene, gripper_width_m=gripper_width_m)
 
     def grasped(self, scene: Scene, base_from_tcp: Array, load_m: Array | None) -> Scene:
-        """The scene once the fingers have closed on `load_m`, or else on whatever is seen between them."""
-        tcp_from_base = invert(base_from_tcp)
-        if load_m is None:
+        """The scene once the fingers have closed on `load_m`, or else on whatever is seen between them.
+
+        A `load_m` that is nowhere near the fingers is not believed, and stays an obstacle.
+        """
+        tcp_from_base, within_m = invert(base_from_tcp), self._kinematics.max_opening_m / 2
+        if (
+            load_m is None
+            or self._gap.distances_m(transform(tcp_from_base, load_m), within_m).min() >= within_m
+        ):
             load_m = scene.points_m[_inside(self._gap, base_from_tcp, scene.cloud, 0.0)]
         if len(load_m) == 0:
             return replace(scene, grasping=True, gripper_width_m=0.0, picked_at=base_from_tcp)
@@ -144,6 +150,31 @@ class SceneModel:
             points_m = np.vstack([points_m, transform(base_from_tcp, scene.load.points_m)])
         return Scene(points_m, scene.stamp_s, False, self._kinematics.max_opening_m)
 
+    def with_load_as_seen(self, scene: Scene, positions_rad: Array) -> Scene:
+        """The scene with all that hangs from the fingers as the load, for one that is unknown or has slipped.
+
+        That is what joins up with the known load and ends within a load's reach. If it stands on something,
+        only the part above the known load's underside does so.
+        """
+        base_from_tcp = self._kinematics.tcp_pose(positions_rad)
+        known = scene.load or Load(self._gap.vertices_m, self._gap)
+        margin_m = self._safety.robot_margin_m + _TOUCHING_VOXELS * self._safety.voxel_m
+        seeds = _inside(known.shape, base_from_tcp, scene.cloud, margin_m)
+        local_m = transform(invert(base_from_tcp), scene.points_m)
+        ranges = np.linalg.norm(local_m, axis=1) / _MAX_LOAD_RADIUS_M
+        underside_m = transform(base_from_tcp, known.shape.vertices_m)[:, 2].min() + _LOAD_MARGIN_M
+        for floor_m in (-np.inf, underside_m):
+            among = np.flatnonzero((ranges < 1.1) & (scene.points_m[:, 2] > floor_m))
+            hanging = self._joined(scene.points_m, among, seeds)
+            if (ranges[hanging] < 1).all():
+                break
+        else:
+            hanging = hanging[:0]
+        load_m = np.vstack([known.points_m, local_m[hanging]])
+        points_m = np.delete(scene.points_m, hanging, axis=0)
+        load = Load(load_m, Convex.around(load_m))
+        return self.without_robot(replace(scene, points_m=points_m, load=load), positions_rad)
+
     def _riders(self, points_m: Array, shape: Convex, own: Array) -> Array:
         """The indices of what rests in or on a load, as a fruit does in a bowl, and so moves with it.
 
@@ -157,14 +188,17 @@ class SceneModel:
         upright = np.abs(shape.normals[:, 2]) < 1e-9
         outside_m = points_m[above] @ shape.normals[upright].T - shape.offsets_m[upright]
         above = above[outside_m.max(axis=1) < -_LOAD_MARGIN_M]
-        if len(above) == 0:
-            return np.empty(0, dtype=int)
-        pairs = KDTree(points_m[above]).query_pairs(
-            _TOUCHING_VOXELS * self._safety.voxel_m, output_type="ndarray"
-        )
-        graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(above), len(above)))
+        return self._joined(points_m, above, own)
+
+    def _joined(self, points_m: Array, among: Array, seeds: Array) -> Array:
+        """Those of the indices `among` whose points join up, through one another, with any of `seeds`."""
+        if len(among) == 0:
+            return among
+        touching_m = _TOUCHING_VOXELS * self._safety.voxel_m
+        pairs = KDTree(points_m[among]).query_pairs(touching_m, output_type="ndarray")
+        graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(among), len(among)))
         _, labels = connected_components(graph, directed=False)
-        return np.asarray(above[np.isin(labels, labels[np.isin(above, own)])])
+        return np.asarray(among[np.isin(labels, labels[np.isin(among, seeds)])])
 
 
 def _inside(shape: Convex, base_from_shape: Array, cloud: KDTree, margin_m: float) -> Array:

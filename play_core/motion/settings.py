@@ -62,6 +62,7 @@ class SafetySettings(Section):
     robot_margin_m: PositiveFloat
 
     block_s: Annotated[float, Field(ge=0.01, le=1)]
+    near_block_s: Annotated[float, Field(ge=0.01, le=1)]
     replace_lead_s: NonNegativeFloat
 
     @model_validator(mode="after")

@@ -14,17 +14,23 @@ class Stream:
     """The current move's targets, the `row` of the last one sent, and the steps to come. Not thread-safe."""
 
     positions_rad: Array
+    near: Array
     _steps: deque[Move | Grip]
 
-    def __init__(self, plan: Plan, block_s: float) -> None:
+    def __init__(self, plan: Plan, block_s: float, near_block_s: float) -> None:
         self.switch(plan)
         self.row = 0
         self._block_rows = round(block_s / PERIOD_S)
+        self._near_block_rows = round(near_block_s / PERIOD_S)
         self._rows_sent = 0
 
     @property
+    def is_at_rest(self) -> bool:
+        return self.row == len(self.positions_rad) - 1
+
+    @property
     def is_done(self) -> bool:
-        return self.row == len(self.positions_rad) - 1 and not self._steps
+        return self.is_at_rest and not self._steps
 
     @property
     def progress(self) -> float:
@@ -35,16 +41,19 @@ class Stream:
 
     def take(self) -> JointBlock | Grip | None:
         """The next command, which now counts as sent. None at the end."""
-        while self.row == len(self.positions_rad) - 1:
+        while self.is_at_rest:
             if not self._steps:
                 return None
             step = self._steps.popleft()
-            self.positions_rad = step.positions_rad if isinstance(step, Move) else self.positions_rad[-1:]
+            move = step if isinstance(step, Move) else Move(self.positions_rad[-1:], self.near[-1:])
+            self.positions_rad, self.near = move.positions_rad, move.near
             self.row = 0
             if isinstance(step, Grip):
                 return step
         last = len(self.positions_rad) - 1
         rows = np.arange(self.row + 1, min(self.row + self._block_rows, last) + 1)
+        if self.near[rows].any():
+            rows = rows[: self._near_block_rows]
         ahead_rad = self.positions_rad.take(rows + 1, axis=0, mode="clip")
         velocities_rad_s = (ahead_rad - self.positions_rad[rows - 1]) / (2 * PERIOD_S)
         velocities_rad_s[rows == last] = 0
@@ -56,7 +65,7 @@ class Stream:
         """Go on with a plan whose first move begins with the targets sent so far in the current one."""
         first, *rest = plan
         assert isinstance(first, Move)
-        self.positions_rad = first.positions_rad
+        self.positions_rad, self.near = first.positions_rad, first.near
         self._steps = deque(rest)
 
     def rewind(self, block: JointBlock, measured_rad: Array) -> None:

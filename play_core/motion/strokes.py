@@ -124,24 +124,26 @@ def slowed(stroke: Stroke, speed_m_s: float, speed_rad_s: float) -> Stroke:
 
 
 def resampled(stroke: Stroke) -> Stroke:
-    """The stroke at even times, close enough that a spline over them rounds its corners only slightly."""
+    """The stroke at even times, close enough to miss none of its poses and to round corners only slightly."""
     if len(stroke.times_s) == 1:
         return stroke
-    slerp = Slerp(stroke.times_s, rotation_of(stroke.base_from_tcp))
     intervals = max(round(stroke.times_s[-1] / _KNOT_PERIOD_S), _MIN_INTERVALS)
     for factor in (1, 2, 4, 8):
-        times_s = np.linspace(0, stroke.times_s[-1], intervals * factor + 1)
-        positions_m = np.stack(
-            [np.interp(times_s, stroke.times_s, x) for x in position_of(stroke.base_from_tcp).T], 1
-        )
-        turns = slerp(times_s)
+        even = interpolated(stroke, np.linspace(0, stroke.times_s[-1], intervals * factor + 1))
+        poses, passed = even.base_from_tcp, interpolated(even, stroke.times_s).base_from_tcp
+        turns = rotation_of(poses)
         # A cubic B-spline passes a corner at up to a quarter of its control points' second difference.
-        corner_m = np.linalg.norm(np.diff(positions_m, 2, axis=0), axis=1).max() / 4
-        corner_rad = (
-            np.linalg.norm(np.diff((turns[1:] * turns[:-1].inv()).as_rotvec(), axis=0), axis=1).max() / 4
-        )
-        if corner_m < _CORNER_M and corner_rad < _CORNER_RAD:
+        corners_m = np.linalg.norm(np.diff(position_of(poses), 2, axis=0), axis=1) / 4
+        corners_rad = np.linalg.norm(np.diff((turns[1:] * turns[:-1].inv()).as_rotvec(), axis=0), axis=1) / 4
+        miss_m = max(corners_m.max(), distance_between(passed, stroke.base_from_tcp).max())
+        miss_rad = max(corners_rad.max(), angle_between(passed, stroke.base_from_tcp).max())
+        if miss_m < _CORNER_M and miss_rad < _CORNER_RAD:
             break
-    return Stroke(
-        times_s, np.interp(times_s, stroke.times_s, stroke.chunk_times_s), make_pose(positions_m, turns)
-    )
+    return even
+
+
+def interpolated(stroke: Stroke, times_s: Array) -> Stroke:
+    positions_m = [np.interp(times_s, stroke.times_s, axis) for axis in position_of(stroke.base_from_tcp).T]
+    turns = Slerp(stroke.times_s, rotation_of(stroke.base_from_tcp))(times_s)
+    chunk_times_s = np.interp(times_s, stroke.times_s, stroke.chunk_times_s)
+    return Stroke(times_s, chunk_times_s, make_pose(np.stack(positions_m, axis=1), turns))

@@ -47,23 +47,24 @@ class _Geometry:
 
 def sample(
     path: JointPath, nearness: Nearness, kinematics: Kinematics, limits: RateLimits, near_speed_m_s: float
-) -> Array:
-    """Joint targets a period apart, from rest to rest, within the limits. The first is the path's start.
+) -> tuple[Array, Array]:
+    """Joint targets a period apart, from rest to rest, within the limits, and which are near a surface.
 
-    Smoothing acts on the path's parameter and not on the joints, so the targets stay on the checked path.
+    The first is the path's start. Smoothing acts on the path's parameter and not on the joints, so the
+    targets stay on the checked path.
     """
     if len(path.times_s) == 1:
-        return path.controls_rad
+        return path.controls_rad, nearness.near
     progress = _fastest(path, _paces(path, nearness, kinematics, limits, near_speed_m_s), limits)
     duration_s = progress.x[-1]
     for _ in range(_TRIES):
         times_s = progress(np.linspace(0, progress.x[-1], int(np.ceil(duration_s / PERIOD_S)) + 1))
         times_s = np.pad(times_s, _SMOOTHING_PERIODS - 1, mode="edge")
         times_s = np.convolve(times_s, np.ones(_SMOOTHING_PERIODS) / _SMOOTHING_PERIODS, mode="valid")
-        positions_rad = path(times_s)
-        excess = limits.worst(at_rest(positions_rad), at_rest(nearness.at(times_s)), nearness.corners_m)
+        positions_rad, near = path(times_s), nearness.at(times_s)
+        excess = limits.worst(at_rest(positions_rad), at_rest(near), nearness.corners_m)
         if excess is None:
-            return positions_rad
+            return positions_rad, near
         refusal = MotionRefused(excess.reason(float(path.chunk_time_s(at_rest(times_s)[excess.row]))))
         duration_s *= excess.stretch * 1.02
         if not duration_s < _MAX_STRETCH * (progress.x[-1] + 1):

@@ -40,18 +40,24 @@ def braked(positions_rad: Array, row: int, limits: RateLimits) -> Array:
     return positions_rad
 
 
-def replaced(gate: Gate, positions_rad: Array, row: int, chunk: Chunk, scene: Scene) -> Plan:
+def replaced(gate: Gate, running: Move, row: int, chunk: Chunk, scene: Scene) -> Plan:
     """A plan whose first move keeps the targets up to `row`, and then fades into the chunk.
 
     The chunk is planned from rest at that row. The fade's weight has no slope or curvature at either end,
     so speed and acceleration carry over; it leaves both checked paths, and is checked itself.
     """
-    start_rad = positions_rad[row]
+    positions_rad, start_rad = running.positions_rad, running.positions_rad[row]
     first, *rest = gate.plan(_caught_up(gate, chunk, start_rad, scene.grasping), start_rad, scene)
     assert isinstance(first, Move)
     new_rad = first.positions_rad
+
+    def joined(fade_rad: Array, near: Array) -> Plan:
+        after = slice(len(fade_rad) + 1, None)
+        targets_rad = np.vstack([positions_rad[: row + 1], fade_rad, new_rad[after]])
+        return [Move(targets_rad, np.concatenate([running.near[: row + 1], near, first.near[after]])), *rest]
+
     if row == len(positions_rad) - 1:
-        return [Move(np.vstack([positions_rad, new_rad[1:]])), *rest]
+        return joined(new_rad[:0], first.near[:0])
 
     stopping_rad = braked(positions_rad, row, gate.braking_limits)
     for periods in _FADE_PERIODS:
@@ -62,11 +68,11 @@ def replaced(gate: Gate, positions_rad: Array, row: int, chunk: Chunk, scene: Sc
             fade_rad = (1 - weight) * old_rad.take(row + rows, axis=0, mode="clip")
             fade_rad += weight * new_rad.take(rows, axis=0, mode="clip")
             try:
-                _check_fade(gate, _in_context(positions_rad, row, fade_rad), scene)
+                near = _check_fade(gate, _in_context(positions_rad, row, fade_rad), scene)
             except MotionRefused as error:
                 reason = str(error)
             else:
-                return [Move(np.vstack([positions_rad[: row + 1], fade_rad, new_rad[rows[-1] + 1 :]])), *rest]
+                return joined(fade_rad, near[_HISTORY:])
     raise MotionRefused(f"the arm cannot turn onto the chunk: {reason}")
 
 
@@ -75,7 +81,8 @@ def _in_context(positions_rad: Array, row: int, following_rad: Array) -> Array:
     return np.vstack([positions_rad.take(history, axis=0, mode="clip"), following_rad])
 
 
-def _check_fade(gate: Gate, fade_rad: Array, scene: Scene) -> None:
+def _check_fade(gate: Gate, fade_rad: Array, scene: Scene) -> Array:
+    """Which rows are near a surface. Raises MotionRefused."""
     times_s = np.maximum(np.arange(len(fade_rad)) - _HISTORY + 1, 0) * PERIOD_S
     rows = np.arange(len(fade_rad))
     excess = gate.braking_limits.worst(fade_rad)
@@ -85,6 +92,7 @@ def _check_fade(gate: Gate, fade_rad: Array, scene: Scene) -> None:
         excess = gate.braking_limits.worst(fade_rad, nearness.at(rows), nearness.corners_m)
     if excess is not None:
         raise MotionRefused(excess.reason(times_s[excess.row]))
+    return nearness.at(rows)
 
 
 def _caught_up(gate: Gate, chunk: Chunk, start_rad: Array, grasping: bool) -> Chunk:
