@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from play_core.errors import BadInput, Interrupted, PlayError
-from play_nodes.graph import ARGUMENTS
+from play_nodes.graph import ARGUMENTS, thread_variables
 
 
 class _Parser(argparse.ArgumentParser):
@@ -81,6 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    os.environ.update(thread_variables())
     try:
         options = build_parser().parse_args(arguments)
         code: int = importlib.import_module(f"play_cli.{options.command}").run(options)

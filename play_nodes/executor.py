@@ -27,6 +27,7 @@ class ExecutorNode(PlayNode):
         telemetry = ArmTelemetry(self.publishing(COMMAND_TOPICS), model)
         self._drive = TimedDrive(DriveClient(self))
         arm = self._arm = GatedArm(self._drive, model.kinematics, self.job.rig.safety, telemetry.command)
+        self._goals: list[Any] = []
         self.await_peers()
         self.serve(names.ARM_STATE, lambda _: {"state": convert.state_to_msg(arm.state())})
         self.serve(
@@ -43,6 +44,10 @@ class ExecutorNode(PlayNode):
         )
         self.cleanup.callback(server.destroy)
 
+    def is_needed(self) -> bool:
+        """Braking takes calls to the drive, whether or not anyone awaits the result."""
+        return bool(self._goals) or super().is_needed()
+
     def _move(self, goal: Any) -> Any:
         def cancelled() -> bool:
             return bool(goal.is_cancel_requested or self.stopping())
@@ -51,6 +56,7 @@ class ExecutorNode(PlayNode):
             goal.publish_feedback(names.MOVE.type.Feedback(progress=float(share)))
 
         result, lead_before_s = names.MOVE.type.Result(), self._drive.lead_s
+        self._goals.append(goal)
         try:
             if self.stopping():
                 raise MotionRefused("the executor is stopping")
@@ -62,6 +68,8 @@ class ExecutorNode(PlayNode):
         except PlayError as error:
             result.outcome = convert.outcome_of(error)
             (goal.canceled if goal.is_cancel_requested else goal.abort)()
+        finally:
+            self._goals.remove(goal)
         result.clock_lead_s = self._drive.lead_s - lead_before_s
         return result
 

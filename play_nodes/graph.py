@@ -74,9 +74,14 @@ def node_variables(domain: int, folder: Path) -> dict[str, str]:
     return {
         "ROS_DOMAIN_ID": str(domain),
         "ROS_LOG_DIR": str(folder.absolute() / "logs"),
-        # Nine pools of spinning threads would starve the one node that is working.
-        "OPENBLAS_NUM_THREADS": os.environ.get("OPENBLAS_NUM_THREADS", "1"),
+        **thread_variables(),
     }
+
+
+def thread_variables() -> dict[str, str]:
+    """Keeps idle threads from spinning, which on a busy machine makes perception several times slower."""
+    defaults = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": "1"}
+    return {name: os.environ.get(name, value) for name, value in defaults.items()}
 
 
 def stop_with_parent() -> None:

@@ -71,11 +71,13 @@ class PlayNode(Node):
         raise NotImplementedError
 
     def run(self, executor: Any) -> None:
-        """Serve until asked to stop, and then for as long as the coordinator needs to close its attempt."""
-        while not self.stopping() or (
-            self.count_publishers(names.STATUS.name) and not self.stopping.is_older_than(2 * WIND_DOWN_S)
-        ):
+        """Serve until asked to stop, and a little longer if still needed."""
+        while not self.stopping() or (self.is_needed() and not self.stopping.is_older_than(2 * WIND_DOWN_S)):
             executor.spin_once(timeout_sec=2 * _POLL_S)
+
+    def is_needed(self) -> bool:
+        """Whether the coordinator is there, with perhaps an attempt to close."""
+        return bool(self.count_publishers(names.STATUS.name))
 
     def serve(self, service: Name, answer: Callable[[Any], dict[str, Any] | None], group: Any = None) -> None:
         """`answer` returns the response's fields. A PlayError becomes its `outcome`."""
@@ -173,6 +175,13 @@ class PlayNode(Node):
         self._diagnostics.publish(report)
 
 
+class _Pool(MultiThreadedExecutor):
+    def shutdown(self, timeout_sec: float | None = None) -> Any:
+        # A callback that has been handed out would otherwise start after its executor has gone.
+        self._executor.shutdown()
+        return super().shutdown(timeout_sec)
+
+
 def run_node(kind: type[PlayNode]) -> None:
     """The whole life of a node's process."""
     parser = argparse.ArgumentParser(prog=kind.NAME, description=kind.__doc__)
@@ -191,7 +200,7 @@ def run_node(kind: type[PlayNode]) -> None:
             node = kind(session, job, stopping, cleanup)
             node.set_up()
             stopping.defer()
-            executor = MultiThreadedExecutor(kind.THREADS) if kind.THREADS > 1 else SingleThreadedExecutor()
+            executor = _Pool(kind.THREADS) if kind.THREADS > 1 else SingleThreadedExecutor()
             executor.add_node(node)
             cleanup.callback(executor.shutdown, WIND_DOWN_S)
             node.run(executor)

@@ -134,4 +134,6 @@ class _Pair:
 def _open3d_cloud(points_m: Array) -> Any:
     import open3d
 
+    # The clouds are small, so that more threads would only wait for each other.
+    open3d.utility.set_max_threads(1)
     return open3d.geometry.PointCloud(open3d.utility.Vector3dVector(np.array(points_m, dtype=float)))
