@@ -17,6 +17,7 @@ from play_core.motion.scene import Scene
 # Jerk is a third difference, so it reaches this many targets back.
 _HISTORY = 3
 _BRAKING_PERIODS = (2, 4, 6, 9, 13, 18, 25, 35, 50, 70, 100, 150)
+_EASING_PERIODS = 3
 _FADE_PERIODS = (20, 30, 45, 70, 100, 150)
 _MAX_LATENESS_S = 1.0
 _METRES_A_RADIAN = 0.1
@@ -33,7 +34,9 @@ def braked(positions_rad: Array, row: int, limits: RateLimits) -> Array:
         rows = np.arange(start - _HISTORY, start + _BRAKING_PERIODS[-1])
         motion = CubicSpline(rows, positions_rad.take(rows, axis=0, mode="clip"))
         for periods in _BRAKING_PERIODS:
-            paces = np.linspace(1, 0, periods + 1)[1:]
+            # Unless the deceleration eases in and out, the jerk limit makes the stop take twice as long.
+            paces = np.pad(np.linspace(1, 0, periods + 1)[1:-1], _EASING_PERIODS, constant_values=(1, 0))
+            paces = np.convolve(paces[1:], np.ones(_EASING_PERIODS) / _EASING_PERIODS, mode="valid")
             stop_rad = motion(np.minimum(start + paces.cumsum(), last))
             if limits.worst(_in_context(positions_rad, start, np.vstack([stop_rad, stop_rad[-1]]))) is None:
                 return np.vstack([positions_rad[: start + 1], stop_rad])
@@ -51,28 +54,33 @@ def replaced(gate: Gate, running: Move, row: int, chunk: Chunk, scene: Scene) ->
     assert isinstance(first, Move)
     new_rad = first.positions_rad
 
-    def joined(fade_rad: Array, near: Array) -> Plan:
-        after = slice(len(fade_rad) + 1, None)
+    def joined(fade_rad: Array, near: Array, skipped: int) -> Plan:
+        after = slice(skipped + len(fade_rad) + 1, None)
         targets_rad = np.vstack([positions_rad[: row + 1], fade_rad, new_rad[after]])
         return [Move(targets_rad, np.concatenate([running.near[: row + 1], near, first.near[after]])), *rest]
 
     if row == len(positions_rad) - 1:
-        return joined(new_rad[:0], first.near[:0])
+        return joined(new_rad[:0], first.near[:0], 0)
 
+    # A start from rest lags behind the moving arm. Skipping that much of it spares the arm a dip in speed.
+    middle = _FADE_PERIODS[0] // 2
+    gaps_rad = new_rad.take(middle + np.arange(_FADE_PERIODS[0]), axis=0, mode="clip")
+    gaps_rad -= positions_rad.take(row + middle, axis=0, mode="clip")
+    lag = int(np.linalg.norm(gaps_rad, axis=1).argmin())
     stopping_rad = braked(positions_rad, row, gate.braking_limits)
     for periods in _FADE_PERIODS:
         rows = np.arange(1, periods + _HISTORY + 1)
         share = np.minimum(rows / periods, 1)[:, None]
         weight = share**3 * (10 - 15 * share + 6 * share**2)
-        for old_rad in (positions_rad, stopping_rad):
+        for old_rad, skipped in ((positions_rad, lag), (stopping_rad, 0)):
             fade_rad = (1 - weight) * old_rad.take(row + rows, axis=0, mode="clip")
-            fade_rad += weight * new_rad.take(rows, axis=0, mode="clip")
+            fade_rad += weight * new_rad.take(skipped + rows, axis=0, mode="clip")
             try:
                 near = _check_fade(gate, _in_context(positions_rad, row, fade_rad), scene)
             except MotionRefused as error:
                 reason = str(error)
             else:
-                return joined(fade_rad, near[_HISTORY:])
+                return joined(fade_rad, near[_HISTORY:], skipped)
     raise MotionRefused(f"the arm cannot turn onto the chunk: {reason}")
 
 
