@@ -56,7 +56,7 @@ def turn_about(point_m: Array, yaw_rad: ArrayLike) -> Array:
 
 def wxyz_of(rotation: Rotation) -> Array:
     """MuJoCo's quaternion order. Everything else in the project is xyzw."""
-    return np.roll(rotation.as_quat(), 1, axis=-1)
+    return np.asarray(np.roll(rotation.as_quat(), 1, axis=-1))
 
 
 def from_wxyz(wxyz: ArrayLike) -> Rotation:

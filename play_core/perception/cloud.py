@@ -99,7 +99,7 @@ class FreeSpace:
 def _known_depth(view: View) -> Array:
     if view.depth_m is None:
         raise ValueError("the view has no depth")
-    return np.nan_to_num(view.depth_m, nan=0.0, posinf=0.0, neginf=0.0)
+    return np.asarray(np.nan_to_num(view.depth_m, nan=0.0, posinf=0.0, neginf=0.0))
 
 
 def _to_lab(rgb: Array) -> Array:

@@ -65,10 +65,8 @@ class Region:
             return False
         if rise_m < (-_RESTING_GAP_M / 2 if self.circle[1] > radius_m else _RESTING_GAP_M):
             return False
-        return (
-            widest_gap_rad(self.points_m[self.points_m[:, 2] < top_m + _RESTING_GAP_M], centre_m)
-            < _WIDEST_GAP_RAD
-        )
+        low_m = self.points_m[self.points_m[:, 2] < top_m + _RESTING_GAP_M]
+        return bool(widest_gap_rad(low_m, centre_m) < _WIDEST_GAP_RAD)
 
 
 Support = Surface | Region

@@ -73,7 +73,7 @@ def _crop(view: View, pixels: Array, voxel_px: float, side_px: int) -> tuple[Arr
     image = cv2.resize(
         image, (side_px, side_px), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     )
-    mask = np.zeros((side_px, side_px), np.float32)
+    mask: Array = np.zeros((side_px, side_px), np.float32)
     columns, rows = np.rint((pixels - centre) * zoom + (side_px - 1) / 2).astype(int).clip(0, side_px - 1).T
     mask[rows, columns] = 1
     spread_px = 2 * int(np.ceil(voxel_px * zoom)) + 1

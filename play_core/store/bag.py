@@ -60,7 +60,7 @@ class BagWriter:
         first_ns, last_ns = self._span_ns or (stamp_ns, stamp_ns)
         self._span_ns = min(first_ns, stamp_ns), max(last_ns, stamp_ns)
         if time.monotonic() - self._flushed_s >= self._flush_s:
-            self._writer.flush()
+            self._writer.flush()  # type: ignore[no-untyped-call]
             self._flushed_s = time.monotonic()
 
     def close(self, custom_data: Mapping[str, str]) -> None:

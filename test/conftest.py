@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from play_nodes.graph import thread_variables
+
+os.environ.update(thread_variables())
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the outside data, ../shared/data, is not here")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scripted_folder():
+    """The six household tasks, as play records them on first use."""
+    from play_rigs.demonstrator import scripted_tasks
+    from play_rigs.rig_file import load_rig
+    from play_rigs.robot import load_robot
+    from play_rigs.scene import load_scene
+
+    rig = load_rig("mujoco")
+    return scripted_tasks(load_scene(rig.scene), load_robot(rig.robot), rig.safety)

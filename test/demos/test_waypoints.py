@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import HELD_M, HOME, OPEN_M, PICK, PLACE, RATE_HZ, pick_and_place, through
+from hypothesis import given
+from hypothesis import strategies as st
+
+from play_core.demos.waypoints import commanded_widths, find_waypoints
+
+
+def with_noise(trajectory, seed, noise_m):
+    noise = np.random.default_rng(seed).normal(0, noise_m, len(trajectory.times_s))
+    return replace(trajectory, gripper_width_m=trajectory.gripper_width_m + noise)
+
+
+def test_waypoints_are_where_closing_ends_and_opening_starts():
+    grasp, release = find_waypoints(pick_and_place())
+    assert (grasp.index / RATE_HZ, grasp.is_grasp) == (pytest.approx(3.4), True)
+    assert (release.index / RATE_HZ, release.is_grasp) == (pytest.approx(7.4), False)
+
+
+@given(grasps=st.integers(1, 5), held_m=st.floats(0, 0.07), seed=st.integers(0, 999))
+def test_any_number_of_grasps_is_found_through_noise(grasps, held_m, seed):
+    cycle = [(1, PICK, OPEN_M), (0.4, PICK, held_m), (1, PLACE, held_m), (0.4, PLACE, OPEN_M)]
+    trajectory = with_noise(through((0, HOME, OPEN_M), *cycle * grasps, (1, HOME, OPEN_M)), seed, 0.0002)
+    waypoints = find_waypoints(trajectory)
+    assert [waypoint.is_grasp for waypoint in waypoints] == [True, False] * grasps
+    positions_m = trajectory.base_from_tcp[[waypoint.index for waypoint in waypoints], :3, 3]
+    np.testing.assert_allclose(positions_m, [PICK, PLACE] * grasps, atol=1e-6)
+
+
+@given(seed=st.integers(0, 999), noise_m=st.floats(0, 0.002))
+def test_noise_on_an_open_gripper_is_no_grasp(seed, noise_m):
+    assert find_waypoints(with_noise(through((0, HOME, OPEN_M), (10, PICK, OPEN_M)), seed, noise_m)) == ()
+
+
+@given(seed=st.integers(0, 999))
+def test_noise_on_an_open_gripper_is_not_commanded(seed):
+    trajectory = with_noise(pick_and_place(), seed, 0.001)
+    widths_m = commanded_widths(trajectory, find_waypoints(trajectory))
+    assert np.ptp(widths_m[np.r_[: 2 * RATE_HZ, -2 * RATE_HZ : 0]]) == 0
+    assert (widths_m[0], widths_m[5 * RATE_HZ]) == pytest.approx((OPEN_M, HELD_M), abs=0.003)
+
+
+def test_a_glitch_of_a_few_rows_is_no_event():
+    clean = pick_and_place()
+    widths_m = clean.gripper_width_m.copy()
+    widths_m[10:12], widths_m[80:82] = 0.0, OPEN_M
+    assert find_waypoints(replace(clean, gripper_width_m=widths_m)) == find_waypoints(clean)
+
+
+def test_a_demo_may_end_holding_its_object():
+    lift = through((0, HOME, OPEN_M), (2, PICK, OPEN_M), (0.4, PICK, HELD_M), (2, HOME, HELD_M))
+    assert [waypoint.is_grasp for waypoint in find_waypoints(lift)] == [True]

@@ -1,0 +1,72 @@
+"""Every value survives being made a message, serialised by ROS, and read back."""
+
+import dataclasses
+from collections.abc import Mapping
+
+import numpy as np
+import pytest
+from builders import PICK, arm_state, attempt, observation, pick_and_place
+from rclpy.serialization import deserialize_message, serialize_message
+
+from play_core.errors import BadInput, MotionRefused, MotionStopped, PlayError
+from play_core.geometry.poses import turn_about
+from play_core.motion.chunk import Chunk
+from play_core.perception.anchors import Anchor, DemoMatch
+from play_core.policy import Option
+from play_core.sensing import Observation
+from play_nodes import convert
+
+PATH = pick_and_place()
+CHUNK = Chunk(PATH.times_s, PATH.base_from_tcp, PATH.gripper_width_m < 0.05, (np.array([PICK, PICK + 1]),))
+COLOUR_ONLY = Observation({"left": dataclasses.replace(observation().views["left"], depth_m=None)})
+
+
+def assert_same(found, expected):
+    if dataclasses.is_dataclass(expected):
+        for field in dataclasses.fields(expected):
+            assert_same(getattr(found, field.name), getattr(expected, field.name))
+    elif isinstance(expected, Mapping):
+        assert_same(tuple(found.items()), tuple(expected.items()))
+    elif isinstance(expected, tuple):
+        for pair in zip(found, expected, strict=True):
+            assert_same(*pair)
+    elif isinstance(expected, np.ndarray):
+        np.testing.assert_allclose(found, expected, atol=1e-6)
+    else:
+        assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("observation", observation(12.34)),
+        ("observation", COLOUR_ONLY),
+        ("state", arm_state(5.02)),
+        ("option", Option("démo", CHUNK, PATH.base_from_tcp[:2], 0.9)),
+        (
+            "match",
+            DemoMatch("a", (Anchor(turn_about(PICK, [0, 2.0]), 0.8, np.array([PICK])), Anchor(follows=0))),
+        ),
+        ("match", DemoMatch("a", rejection="not in view")),
+        ("attempt", attempt()),
+    ],
+)
+def test_round_trip(kind, value):
+    message = getattr(convert, f"{kind}_to_msg")(value)
+    message = deserialize_message(serialize_message(message), type(message))
+    assert_same(getattr(convert, f"{kind}_from_msg")(message), value)
+
+
+@pytest.mark.parametrize("kind", [PlayError, BadInput, MotionRefused, MotionStopped])
+def test_an_error_crosses_the_graph_as_itself(kind):
+    with pytest.raises(PlayError, match="why") as caught:
+        convert.raise_unless_ok(convert.outcome_of(kind("why")))
+    assert type(caught.value) is kind
+
+
+@pytest.mark.parametrize("poses", [[], [0.0] * 6, [0.0] * 7, [float("nan"), 0, 0, 0, 0, 0, 1.0]])
+def test_a_malformed_chunk_is_an_error_and_no_crash(poses):
+    message = convert.chunk_to_msg(CHUNK)
+    message.poses = convert.sequence(poses)
+    with pytest.raises(BadInput):
+        convert.chunk_from_msg(message)

@@ -1,0 +1,193 @@
+"""The play loop on a made-up robot, whose parts can be told to go wrong."""
+
+from types import SimpleNamespace
+
+import pytest
+from builders import arm_state, attempt, observation, task
+
+from play_core.errors import Interrupted, MotionRefused, MotionStopped, NoFeasibleDemo, PlayError
+from play_core.play.attempt import Result, Verdict
+from play_core.play.clock import TimedDrive
+from play_core.play.loop import Player
+from play_core.play.planner import Plan
+from play_core.play.robot import Robot
+from play_core.policy import Option, Proposal
+from play_core.settings import load_settings
+
+DEMOS = "abcde"
+TASKS = {"shelve": task("shelve", "cup table", "cup shelf", DEMOS)}
+
+
+class Fake:
+    """Every part at once. A chunk is the name of its demo."""
+
+    def __init__(self, unmatched="", refused="", chunks=1):
+        self.unmatched, self.refused, self.chunks = unmatched, refused, chunks
+        self.calls, self.rows, self.notes, self.offered = [], [], [], []
+        self.stamp_s, self.is_home, self.stopping = 0.0, True, False
+        self.in_motion = self.in_parking = self.in_judging = lambda: None
+
+    def observe(self):
+        self.calls.append("observe" if self.is_home else "observe away")
+        return observation(self.stamp_s)
+
+    def state(self):
+        return arm_state(self.stamp_s, [0.0 if self.is_home else 1.0] * 7)
+
+    def set_scene(self, scene):
+        self.scene = scene
+
+    def execute(self, chunk, cancelled, on_progress):
+        assert self.scene.stamp_s == self.stamp_s
+        if chunk in self.refused:
+            raise MotionRefused("too near the shelf")
+        self.calls.append(f"move {chunk}")
+        self.stamp_s, self.is_home = self.stamp_s + 10, False
+        on_progress(0.5)
+        self.in_motion()
+
+    def park(self, cancelled):
+        if not self.is_home:
+            self.in_parking()
+            self.calls.append("park")
+            self.is_home = True
+
+    def propose(self, task, demos, scene, start):
+        self.offered.append("".join(demos))
+        options = [Option(demo, demo, None, 1.0) for demo in demos if demo not in self.unmatched]
+        rejections = {demo: "not in view" for demo in demos if demo in self.unmatched}
+        return Proposal(options, rejections, done=len(self.offered) % self.chunks == 0)
+
+    def plan(self, target, scene):
+        return Plan((target,))
+
+    def judge(self, task, before, after):
+        self.in_judging()
+        return Verdict(Result.SUCCESS, f"{before.stamp_s:g} to {after.stamp_s:g}")
+
+    def begin(self, attempt_id, number, task):
+        self.calls.append("begin")
+
+    def finish(self, attempt):
+        self.calls.append("finish")
+        self.rows.append(attempt)
+
+    def note(self, kind, detail):
+        self.notes.append(kind)
+
+    def snapshot(self, *_):
+        pass
+
+    option = verdict = snapshot
+
+    def play(self, attempts=1, hours=None, history=()):
+        robot = Robot(*[self] * 7, clock_lead_s=lambda: self.stamp_s)
+        player = Player(
+            robot, TASKS, load_settings().play, history, 0, lambda: self.stopping, lambda text: None
+        )
+        return list(player.play(attempts, hours))
+
+
+def raising(error):
+    def fail():
+        raise error
+
+    return fail
+
+
+def test_attempts_run_in_order_and_share_the_view_between_them():
+    first, second = (fake := Fake()).play(2)
+    assert fake.calls == [
+        "observe",
+        *(call for demo in "ab" for call in ("begin", f"move {demo}", "park", "observe", "finish")),
+    ]
+    assert [first.reason, second.reason] == ["0 to 10", "10 to 20"]
+    assert first.id != second.id
+    assert second.robot_seconds == pytest.approx(10 + second.wall_seconds)
+
+
+def test_a_resumed_session_counts_and_learns_from_its_rows():
+    history = [attempt(demo=demo, number=number) for number, demo in enumerate("abc", 1)]
+    assert [(one.number, one.demo) for one in Fake().play(4, history=history)] == [(4, "d")]
+    assert Fake().play(3, history=history) == []
+
+
+def test_hours_end_play():
+    assert Fake().play(None, hours=1e-15) == []
+
+
+def test_further_demos_are_tried_when_the_best_fail():
+    (done,) = (fake := Fake(unmatched="ab", refused="cd")).play()
+    assert (fake.offered, done.demo) == (["abc", "de"], "e")
+
+
+def test_with_no_feasible_demo_nothing_moves_and_each_has_its_reason():
+    with pytest.raises(NoFeasibleDemo) as caught:
+        (fake := Fake(unmatched="abc", refused="de")).play()
+    assert [line.strip() for line in str(caught.value).splitlines()[1:]] == [
+        *(f"shelve/{demo}: not in view" for demo in "abc"),
+        *(f"shelve/{demo}: the gate refused it: too near the shelf" for demo in "de"),
+    ]
+    assert (fake.stamp_s, fake.rows, fake.notes.count("intervention")) == (0, [], 1)
+
+
+def test_a_policy_is_asked_again_until_it_is_done():
+    (fake := Fake(chunks=2)).play()
+    assert fake.calls[2:6] == ["move a", "observe away", "move a", "park"]
+
+
+def test_a_motion_that_stops_early_is_parked_and_judged():
+    fake = Fake()
+    fake.in_motion = raising(MotionStopped("41 N"))
+    (done,) = fake.play()
+    assert "ended early: 41 N" in done.reason
+    assert fake.calls[-3:] == ["park", "observe", "finish"]
+
+
+def test_a_stop_aborts_the_attempt_and_moves_no_further():
+    fake = Fake()
+
+    def press_ctrl_c():
+        fake.stopping = True
+        raise MotionStopped("cancelled")
+
+    fake.in_motion = press_ctrl_c
+    with pytest.raises(Interrupted):
+        fake.play(5)
+    assert fake.calls[-2:] == ["move a", "finish"]
+    assert [(row.result, row.end_stamp_s) for row in fake.rows] == [(Result.ABORTED, 10)]
+
+
+def test_a_judge_that_fails_gives_neither_success_nor_failure():
+    fake = Fake()
+    fake.in_judging = raising(PlayError("the judge did not answer"))
+    with pytest.raises(PlayError, match="did not answer"):
+        fake.play()
+    assert [row.result for row in fake.rows] == [Result.ABORTED]
+
+
+def test_an_arm_that_starts_away_from_home_is_parked_before_the_view_that_counts():
+    fake = Fake()
+    fake.is_home = False
+    fake.play()
+    assert fake.calls[:4] == ["observe away", "park", "observe", "begin"]
+
+
+def test_an_arm_that_cannot_park_keeps_its_attempt_and_asks_for_a_person():
+    fake = Fake()
+    fake.in_parking = raising(MotionRefused("it is wedged"))
+    with pytest.raises(PlayError, match="cannot park: it is wedged"):
+        fake.play(2)
+    assert (len(fake.rows), fake.notes) == (1, ["intervention"])
+
+
+def test_the_clocks_lead_is_rig_time_less_wall_time(monkeypatch):
+    monkeypatch.setattr(
+        "play_core.play.clock.time", SimpleNamespace(monotonic=iter([0, 0.5, 7, 7.25]).__next__)
+    )
+    rig = SimpleNamespace(
+        state=lambda: arm_state(100), follow=lambda _: arm_state(102), grip=lambda _: arm_state(103)
+    )
+    drive = TimedDrive(rig)
+    drive.state(), drive.follow(None), drive.grip(None)
+    assert drive.lead_s == 3 - 0.75
