@@ -21,6 +21,11 @@ _YAW_STEPS = 24
 _MIN_YAW_CONTRAST = 0.06
 # Yaws that fit within this share of that contrast are alike, as a box's two half turns are.
 _ALIKE_SHARE = 0.4
+# Placements are the same if their footprints agree this well. Open fingers allow as much, and the side
+# that the demo's cameras did not see takes about as much from a symmetric shape.
+_SAME_FOOTPRINT_M = 0.015
+# Another placement that fits this nearly as well leaves the answer open, as when a handle is hidden.
+_MIN_LEAD = 0.1
 # Derivatives are taken over a good part of a pixel, since outlines are no finer than that.
 _NUDGE_PX = 0.2
 
@@ -30,12 +35,14 @@ class Fit:
     """A placement of a shape, with a `misfit` from 0 to 1.
 
     `margin_px` is how much wider the outlines are than the shape, whose depth lacks its very edges.
+    `is_ambiguous` says that another yaw fits as well, and would put the object's parts elsewhere.
     """
 
     centre_m: Array
     yaw_rad: float = 0.0
     margin_px: float = 0.0
     misfit: float = 1.0
+    is_ambiguous: bool = False
 
 
 def fit_outlines(shape: Shape, outlines: Sequence[Outline], centre_m: Array) -> Fit:
@@ -44,12 +51,25 @@ def fit_outlines(shape: Shape, outlines: Sequence[Outline], centre_m: Array) -> 
     yaws_rad = 2 * np.pi * np.fft.fftfreq(_YAW_STEPS)
     fits = [_settle(shape, outlines, replace(start, yaw_rad=yaw), turn=False, rounds=1) for yaw in yaws_rad]
     misfits = np.array([fit.misfit for fit in fits])
-    contrast = np.percentile(misfits, 75) - misfits.min()
-    if contrast < _MIN_YAW_CONTRAST:
-        return _settle(shape, outlines, fits[0], turn=False, rounds=2)
     dips = (misfits <= np.roll(misfits, 1)) & (misfits <= np.roll(misfits, -1))
-    alike = np.flatnonzero(dips & (misfits <= misfits.min() + _ALIKE_SHARE * contrast))
-    return _settle(shape, outlines, fits[alike[np.argmin(np.abs(yaws_rad[alike]))]], turn=True, rounds=3)
+    footprints_m = np.array([_footprint_m(shape, fit) for fit in fits])
+    same = np.abs(footprints_m - footprints_m[misfits.argmin()]).max(axis=1) <= _SAME_FOOTPRINT_M
+    contrast = np.percentile(misfits, 75) - misfits.min()
+    if contrast < _MIN_YAW_CONTRAST and same[0]:
+        fit = _settle(shape, outlines, fits[0], turn=False, rounds=2)
+    else:
+        alike = np.flatnonzero(dips & same & (misfits <= misfits.min() + _ALIKE_SHARE * contrast))
+        fit = _settle(shape, outlines, fits[alike[np.argmin(np.abs(yaws_rad[alike]))]], turn=True, rounds=3)
+    # The true yaw lies between two steps, so the best one's neighbours are no rivals.
+    rivals = ~same & (np.cos(yaws_rad - yaws_rad[misfits.argmin()]) < np.cos(1.5 * yaws_rad[1]))
+    return replace(fit, is_ambiguous=bool((misfits[rivals] < misfits.min() + _MIN_LEAD).any()))
+
+
+def _footprint_m(shape: Shape, fit: Fit) -> Array:
+    """How far the placed shape reaches in each level direction."""
+    angles_rad = np.linspace(0, 2 * np.pi, _YAW_STEPS, endpoint=False)
+    placed_m = transform(shape.pose(fit.centre_m, fit.yaw_rad), shape.points_m)
+    return np.asarray((placed_m[:, :2] @ [np.cos(angles_rad), np.sin(angles_rad)]).max(axis=0))
 
 
 def _settle(shape: Shape, outlines: Sequence[Outline], fit: Fit, *, turn: bool, rounds: int) -> Fit:

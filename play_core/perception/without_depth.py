@@ -42,9 +42,9 @@ def locate_without_depth(
 ) -> tuple[Array, float]:
     """`scene_from_demo` (4, 4) for the object whose demo surface is `points_m` (M, 3), and a confidence.
 
-    The object may have moved in any direction and turned about the vertical. Where its shape leaves the
-    yaw open, the least turn is given. Cameras need not be the demo's. Raises AnchorNotFound unless two
-    of them see something of its look, shape and size.
+    The object may have moved in any direction and turned about the vertical. Where its symmetry leaves
+    the yaw open, the least turn is given. Cameras need not be the demo's. Raises AnchorNotFound unless two
+    of them see something of its look, shape and size, and show which way it faces where that matters.
     """
     if len(scene.views) < 2:
         raise AnchorNotFound(f"a scene without depth needs two cameras, not {len(scene.views)}")
@@ -68,6 +68,8 @@ def locate_without_depth(
         if _fits(rough):
             recut = [_cut_again(shape, outline, rough) for outline in outlines]
             fit = fit_outlines(shape, recut, rough.centre_m)
+            if _fits(fit) and fit.is_ambiguous:
+                raise AnchorNotFound("the object's outlines do not show which way it faces")
             if _fits(fit):
                 return shape.pose(fit.centre_m, fit.yaw_rad), float(np.sqrt(likeness * (1 - fit.misfit)))
     raise AnchorNotFound("what looks most like the object has another shape or size, or the views disagree")
