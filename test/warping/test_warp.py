@@ -95,7 +95,7 @@ def test_the_approach_stays_vertical(shift, yaw):
 
 
 def test_the_blend_does_not_fold_back_where_the_path_overshoots():
-    trajectory = pick_and_place(via=[PICK + UP, PLACE + UP + (0, 0.3, 0), PLACE + UP])
+    trajectory = pick_and_place(via=[PICK + UP, np.add(PLACE + UP, (0, 0.3, 0)), PLACE + UP])
     plan = warped(trajectory, np.eye(4), make_pose([0.1, 0, 0]))
     grasp, release = (point.index for point in plan.demo.waypoints)
     moved_m = position_of(plan.path.base_from_tcp[plan.path.rows % 1 == 0] - trajectory.base_from_tcp)
@@ -107,11 +107,11 @@ def test_the_blend_does_not_fold_back_where_the_path_overshoots():
 @pytest.mark.parametrize("apart_m", [0.0, 0.002])
 @pytest.mark.parametrize("lift_m", [0.0, 0.2])
 def test_waypoints_that_all_but_coincide_give_no_nan_and_no_jump(recipe, apart_m, lift_m):
-    trajectory = pick_and_place(place=PICK + (apart_m, 0, 0), via=[PICK + (0, 0, lift_m)])
+    trajectory = pick_and_place(place=np.add(PICK, (apart_m, 0, 0)), via=[np.add(PICK, (0, 0, lift_m))])
     plan = warped(trajectory, make_pose([0.03, 0, 0]), make_pose([-0.035, 0, 0]), recipe=recipe)
     assert np.isfinite(plan.path.base_from_tcp).all()
     assert steps_m(plan).max() < 0.025
-    assert position_of(at_waypoints(plan))[1] == pytest.approx(PICK + (apart_m - 0.035, 0, 0))
+    assert position_of(at_waypoints(plan))[1] == pytest.approx(np.add(PICK, (apart_m - 0.035, 0, 0)))
 
 
 def test_retiming_counts_rotation():
@@ -162,6 +162,6 @@ def test_of_a_symmetric_objects_turns_the_least_is_taken():
 
 
 def test_the_path_starts_where_the_arm_is():
-    start = make_pose(HOME + (0.05, -0.04, 0.02), Rotation.from_euler("z", 0.3) * DOWN)
+    start = make_pose(np.add(HOME, (0.05, -0.04, 0.02)), Rotation.from_euler("z", 0.3) * DOWN)
     plan = warped(pick_and_place(), np.eye(4), np.eye(4), start=start)
     np.testing.assert_allclose(plan.path.base_from_tcp[0], start, atol=1e-9)

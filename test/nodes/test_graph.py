@@ -1,0 +1,173 @@
+"""Play through the real nine processes, scored by the simulator's referee."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mcap.reader import NonSeekingReader
+from rosbags.highlevel import AnyReader
+
+from play_core.play.attempt import Result
+from play_core.store.session import Session
+from play_core.store.topics import recorded_topics
+from play_nodes.graph import NODES
+
+# Only to end a hung test. Nothing here is timed.
+PATIENCE_S = 600
+
+
+@pytest.fixture
+def arguments(tmp_path, scripted_folder):
+    """A fruit that goes to the shelf and back. Few demos keep the nodes' start short."""
+    (tasks := tmp_path / "tasks").mkdir()
+    for name in ("pineapple_onto_shelf", "pineapple_off_shelf"):
+        (tasks / name).symlink_to(scripted_folder / name)
+    (config := tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}")
+    return ["--tasks", tasks, "--config", config, "--out", tmp_path / "out"]
+
+
+@contextmanager
+def playing(*arguments):
+    command = [sys.executable, "-m", "play_cli", "play", "--json", *map(str, arguments)]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def ended(process):
+    """Its exit code, its JSON and its stderr."""
+    out, err = process.communicate(timeout=PATIENCE_S)
+    assert "Traceback" not in err, err
+    return process.returncode, json.loads(out.splitlines()[-1]), err
+
+
+def nodes_of(folder):
+    found = {}
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            words = path.read_text().split("\0")
+            if f"--session={folder}" in words:
+                found[words[words.index("-m") + 1].removeprefix("play_nodes.")] = int(path.parent.name)
+    return found
+
+
+def wait_until(condition):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.05)
+
+
+def wait_for_motion(process, folder):
+    """Until an open bag has flushed a joint command."""
+
+    def is_moving():
+        assert process.poll() is None, process.communicate()[1]
+        for path in folder.glob("bags/*/*.mcap"):
+            if not path.with_name("metadata.yaml").exists():
+                with suppress(Exception), path.open("rb") as file:
+                    return bool(
+                        next(
+                            NonSeekingReader(file).iter_messages(
+                                "/command/joint_trajectory", log_time_order=False
+                            )
+                        )
+                    )
+        return False
+
+    wait_until(is_moving)
+
+
+def read_bag(folder):
+    found = {}
+    with AnyReader([folder]) as reader:
+        for connection, stamp_ns, data in reader.messages():
+            found.setdefault(connection.topic, []).append(
+                (stamp_ns / 1e9, reader.deserialize(data, connection.msgtype))
+            )
+    return found
+
+
+def test_the_six_tasks_are_played_and_every_message_is_recorded(tmp_path, scripted_folder):
+    folder = tmp_path / "my séance"
+    with playing("--attempts", 6, "--seed", 7, "--out", folder) as process:
+        wait_for_motion(process, folder)
+        assert sorted(nodes_of(folder)) == sorted(NODES)
+        code, summary, err = ended(process)
+    assert code == 0, err
+    assert nodes_of(folder) == {}
+    assert (summary["attempts"], summary["false_successes"], len(summary["tasks"])) == (6, 0, 6)
+    assert summary["true_successes"] >= 5
+    assert summary["judged_successes"] == summary["true_successes"]
+
+    for row in Session(folder).database.rows():
+        attempt, bag = row.attempt, read_bag(folder / row.bag)
+        assert bag.keys() == {topic.name for topic in recorded_topics(["left", "right", "wrist"])}
+        ((_, verdict),) = bag["/play/verdict"]
+        assert (verdict.attempt_id, verdict.result) == (attempt.id, attempt.result)
+        assert attempt.robot_seconds > attempt.end_stamp_s - attempt.start_stamp_s
+        for topic, period_s in (("/joint_states", 0.02), ("/camera/wrist/color/image_raw/compressed", 0.1)):
+            stamps_s = [attempt.start_stamp_s, *(stamp_s for stamp_s, _ in bag[topic]), attempt.end_stamp_s]
+            assert np.diff(stamps_s).max() < 1.01 * period_s
+
+
+def test_ctrl_c_brakes_closes_the_bag_and_the_session_resumes(tmp_path, arguments):
+    folder, rig = tmp_path / "out", tmp_path / "rig.yaml"
+    rig.write_text("kind: mujoco\nreal_time: true")
+    with playing(*arguments, "--rig", rig, "--attempts", 2) as process:
+        wait_for_motion(process, folder)
+        os.killpg(process.pid, signal.SIGINT)
+        code, summary, _ = ended(process)
+    assert (code, summary["attempts"], summary["aborted"]) == (130, 1, 1)
+    assert nodes_of(folder) == {}
+    (row,) = Session(folder).database.rows()
+    bag = read_bag(folder / row.bag)
+    speeds_rad_s = [np.abs(joints.velocity).max() for _, joints in bag["/joint_states"]]
+    assert speeds_rad_s[-1] < 0.15
+    assert row.attempt.end_stamp_s < bag["/play/path"][0][1].poses[-1].header.stamp.sec
+
+    with playing("--out", folder, "--rig", "mujoco", "--in-process") as process:
+        code, summary, err = ended(process)
+    assert (code, summary["attempts"], summary["true_successes"]) == (0, 2, 1), err
+    assert Session(folder).database.rows()[1].attempt.start_stamp_s >= row.attempt.end_stamp_s
+
+
+@pytest.mark.parametrize("victim", ["judge", "launcher"])
+def test_a_killed_process_takes_the_graph_down_in_good_order(tmp_path, arguments, victim):
+    folder = tmp_path / "out"
+    with playing(*arguments, "--attempts", 50) as process:
+        wait_for_motion(process, folder)
+        os.kill(nodes_of(folder).get(victim, process.pid), signal.SIGKILL)
+        err = process.communicate(timeout=PATIENCE_S)[1]
+    wait_until(lambda: not nodes_of(folder))
+    if victim == "judge":
+        assert process.returncode == 1
+        assert "the judge node was killed by SIGKILL" in err
+    rows = Session(folder).database.rows()
+    assert rows[0].attempt.result in (Result.ABORTED, Result.SUCCESS)
+    assert "/command/gripper" in read_bag(folder / rows[0].bag)
+
+
+def test_with_no_feasible_demo_the_arm_stays_and_each_demo_has_its_reason(tmp_path, arguments):
+    (rig := tmp_path / "rig.yaml").write_text(
+        "kind: mujoco\nsafety: {keep_out: [{name: the vase, lower_m: [0, 0.3, 0], upper_m: [1, 1, 0.3]}]}"
+    )
+    (tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}\nplay: {looks: 1}")
+    with playing(*arguments, "--rig", rig, "--in-process") as process:
+        code, summary, err = ended(process)
+    assert (code, summary["attempts"], summary["interventions"]) == (3, 0, 1)
+    for number in range(10):
+        assert f"pineapple_onto_shelf/demo_{number}: the gate refused it" in err
+    assert "the vase" in err
+    assert json.loads((tmp_path / "out/simulator.json").read_text())["steps"] == 0

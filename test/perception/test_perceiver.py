@@ -1,0 +1,142 @@
+"""Perception on rendered scenes, against the poses that the scenes were laid out with."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import facts, pick_and_place
+from scipy.spatial.transform import Rotation
+
+from play_core.demos.demo import read_demo, write_demo
+from play_core.demos.task import Task, read_tasks
+from play_core.geometry.poses import angle_between, invert, make_pose, position_of, transform
+from play_core.perception.perceiver import Perceiver
+from play_core.sensing import Observation, View
+from play_core.settings import load_settings
+from play_rigs.assets.layout import random_layout, resting_height_m
+from play_rigs.mujoco.rig import MujocoRig
+from play_rigs.robot import load_robot
+from play_rigs.scene import load_scene
+
+SCENE = load_scene()
+SETTINGS = load_settings().perception.model_copy(update={"grounding_demos": 1})
+ON_THE_FLOOR = make_pose([-1.0, 1.2, -0.65])
+
+
+@pytest.fixture(scope="module")
+def rig():
+    with MujocoRig(SCENE, load_robot("panda"), seed=11) as rig:
+        yield rig
+
+
+@pytest.fixture(scope="module")
+def household(scripted_folder):
+    return Perceiver(read_tasks(scripted_folder), SETTINGS)
+
+
+def look(rig, places=(), seed=0, **poses):
+    rig.arrange(random_layout(SCENE, np.random.default_rng(seed), dict(places)) | poses)
+    return rig.observe()
+
+
+def on_table(name, x_m, y_m, yaw_rad=0.0):
+    return make_pose(
+        [x_m, y_m, resting_height_m(SCENE, name, "table", {})], Rotation.from_euler("z", yaw_rad)
+    )
+
+
+@pytest.mark.parametrize(
+    ("bowl", "pineapple"), list(itertools.product(("table", "shelf"), ("table", "shelf", "bowl")))
+)
+def test_facts_are_read_from_the_scene(rig, household, bowl, pineapple):
+    true = facts(f"bowl {bowl}, pineapple {pineapple}")
+    truths = household.read_facts(look(rig, true, seed=len(bowl + pineapple)))
+    assert truths == {fact: fact in true for fact in truths}
+    assert len(truths) == 5
+
+
+def test_facts_about_a_thing_out_of_view_are_unknown(rig, household):
+    truths = household.read_facts(look(rig, pineapple=ON_THE_FLOOR))
+    assert {truth for fact, truth in truths.items() if fact.thing == "pineapple"} == {None}
+    assert truths[facts("bowl table")[0]] is True
+
+
+def test_an_upturned_bowl_is_not_in_its_place(rig, household):
+    upturned = on_table("bowl", 0.5, 0.05) @ make_pose([0, 0, 0], Rotation.from_euler("x", np.pi))
+    truths = household.read_facts(look(rig, bowl=upturned, pineapple=on_table("pineapple", 0.5, -0.25)))
+    assert not truths[facts("bowl table")[0]]
+
+
+def test_without_depth_nothing_is_claimed(rig, household):
+    views = {name: View(view.camera, view.rgb) for name, view in look(rig).views.items()}
+    assert set(household.read_facts(Observation(views)).values()) == {None}
+
+
+class Showing:
+    """One made-up demo that takes a thing from a known pose to the bowl, or to a spot on the table."""
+
+    def __init__(self, rig, folder, name, release_m):
+        self._rig, self._name = rig, name
+        self.pose = on_table(name, 0.45, -0.22)
+        first = self.look(self.pose)
+        rise_m = np.array([0, 0, SCENE.things[name].size_m[2] / 2 - 0.025])
+        path = pick_and_place(position_of(self.pose) + rise_m, release_m + rise_m)
+        write_demo(folder / "demo", first, path, first)
+        demos = {"demo": read_demo(folder / "demo")}
+        self._perceiver = Perceiver({"task": Task("task", "", (), (), demos)}, SETTINGS)
+
+    def look(self, pose, bowl_m=(0.5, 0.1)):
+        return look(
+            self._rig, {"pineapple": "shelf"}, **{"bowl": on_table("bowl", *bowl_m), self._name: pose}
+        )
+
+    def locate(self, scene):
+        return self._perceiver.locate("task", ["demo"], scene)[0]
+
+
+@pytest.mark.parametrize(("name", "tolerance_deg"), [("pineapple", 6), ("carton", 3), ("mug", 10)])
+def test_anchors_follow_the_thing_and_its_container(rig, tmp_path, name, tolerance_deg):
+    showing = Showing(rig, tmp_path, name, (0.5, 0.1, SCENE.things[name].size_m[2] / 2 + 0.01))
+    moved = on_table(name, 0.6, -0.12, 0.6)
+    grasp, release = showing.locate(showing.look(moved, bowl_m=(0.4, 0.08))).anchors
+    found = grasp.scene_from_demo @ showing.pose
+    best = found[angle_between(found, moved).argmin()]
+    assert np.linalg.norm(position_of(best - moved)) < 0.005
+    assert np.degrees(angle_between(best, moved)) < tolerance_deg
+    assert np.abs(transform(invert(moved), grasp.load_m)).max() < 0.09
+    np.testing.assert_allclose(
+        transform(release.scene_from_demo[0], np.array([0.5, 0.1, 0])), [0.4, 0.08, 0], atol=0.005
+    )
+
+
+@pytest.fixture(scope="module")
+def to_the_table(rig, tmp_path_factory):
+    return Showing(rig, tmp_path_factory.mktemp("demo"), "pineapple", (0.62, -0.1, 0.03))
+
+
+def test_swapping_the_cameras_changes_nothing(to_the_table):
+    scene = to_the_table.look(on_table("pineapple", 0.38, -0.2, -1.0))
+    swapped = replace(
+        scene, views={**scene.views, "left": scene.views["right"], "right": scene.views["left"]}
+    )
+    plain = to_the_table.locate(scene).anchors[0].scene_from_demo
+    # Other scenes, so that the first is forgotten.
+    for x_m in (0.4, 0.42):
+        to_the_table.locate(to_the_table.look(on_table("pineapple", x_m, -0.2)))
+    np.testing.assert_allclose(to_the_table.locate(swapped).anchors[0].scene_from_demo, plain, atol=0.01)
+
+
+def test_an_absent_thing_is_refused_with_the_reason(to_the_table):
+    match = to_the_table.locate(to_the_table.look(ON_THE_FLOOR))
+    assert match.anchors == ()
+    assert match.rejection.startswith("object of grasp 1: nothing")
+
+
+def test_a_load_is_set_down_beside_what_has_taken_its_spot(to_the_table):
+    free, taken = (
+        to_the_table.locate(to_the_table.look(to_the_table.pose, bowl_m)).anchors[1].scene_from_demo[0]
+        for bowl_m in ((0.5, 0.1), (0.62, -0.08))
+    )
+    assert np.linalg.norm(position_of(free)) < 0.003
+    assert np.linalg.norm(transform(taken, np.array([0.62, -0.1, 0]))[:2] - (0.62, -0.08)) > 0.095 + 0.055
