@@ -29,7 +29,7 @@ _NARROW_PATCHES = 1.0
 _FINEST_STEP_PX = 0.6
 _FINEST_RADIUS_PATCHES = (0.35, 3.0)
 # A window with less contrast than this, in grey levels, holds only noise.
-_MIN_CONTRAST = 2.5
+_MIN_CONTRAST = 2.0
 # ECC that changes a window's shape by more than this has collapsed onto something else.
 _MAX_DISTORTION = 0.5
 
@@ -126,7 +126,7 @@ class Refiner:
         """The better estimate; the same one if the window is flat; None if it does not align."""
         template, inside_a = self._a.window(estimate.xy_a, np.eye(2) * step_px, 2 * _RADIUS_PX + 1)
         rows, columns = np.flatnonzero(inside_a.any(axis=1)), np.flatnonzero(inside_a.any(axis=0))
-        template = _grey(template[np.ix_(rows, columns)])
+        template = _grey(template)[np.ix_(rows, columns)]
         if template.std() < _MIN_CONTRAST:
             return estimate
         axes, radius_px = estimate.jacobian * step_px, _RADIUS_PX + _MARGIN_PX
@@ -135,7 +135,7 @@ class Refiner:
         start = np.column_stack([np.eye(2), corner + _MARGIN_PX]).astype(np.float32)
         try:
             correlation, warp = cv2.findTransformECC(
-                template, _grey(search), start, cv2.MOTION_AFFINE, _ECC_STOP, inside_b.astype(np.uint8), 3
+                template, _grey(search), start, cv2.MOTION_AFFINE, _ECC_STOP, inside_b.astype(np.uint8), 1
             )
         except cv2.error:  # How OpenCV says that the windows are unlike.
             return None
@@ -153,4 +153,5 @@ class Refiner:
 
 
 def _grey(rgb: Array) -> Array:
-    return cv2.cvtColor(rgb.astype(np.float32), cv2.COLOR_RGB2GRAY)
+    """Smoothed here rather than by ECC, which would treat the cut edges of its two windows differently."""
+    return cv2.GaussianBlur(cv2.cvtColor(rgb.astype(np.float32), cv2.COLOR_RGB2GRAY), (3, 3), 0)
