@@ -67,6 +67,8 @@ def enter(workspace: Workspace, environment: Environment) -> dict[str, str]:
     }
     variables.pop("PYTHONHOME", None)
     variables["ROBOT_PLAY_CACHE"] = variables.get("ROBOT_PLAY_CACHE") or str(workspace.folder / "cache")
+    # Libraries are compiled at their first import, which is when Python remarks on their source.
+    variables.setdefault("PYTHONWARNINGS", "ignore::SyntaxWarning")
     prepend(variables, "PATH", [venv.bin])
     supply_libraries(workspace, variables)
     if environment.runs_nodes:
