@@ -26,6 +26,8 @@ _ALIKE_SHARE = 0.4
 _SAME_FOOTPRINT_M = 0.015
 # Another placement that fits this nearly as well leaves the answer open, as when a handle is hidden.
 _MIN_LEAD = 0.1
+# So does one that fits this well, however far behind: a shape fits worse from the side that the demo hid.
+_PLAUSIBLE_MISFIT = 0.3
 # Derivatives are taken over a good part of a pixel, since outlines are no finer than that.
 _NUDGE_PX = 0.2
 
@@ -62,7 +64,8 @@ def fit_outlines(shape: Shape, outlines: Sequence[Outline], centre_m: Array) -> 
         fit = _settle(shape, outlines, fits[alike[np.argmin(np.abs(yaws_rad[alike]))]], turn=True, rounds=3)
     # The true yaw lies between two steps, so the best one's neighbours are no rivals.
     rivals = ~same & (np.cos(yaws_rad - yaws_rad[misfits.argmin()]) < np.cos(1.5 * yaws_rad[1]))
-    return replace(fit, is_ambiguous=bool((misfits[rivals] < misfits.min() + _MIN_LEAD).any()))
+    close = (misfits < misfits.min() + _MIN_LEAD) | (dips & (misfits < _PLAUSIBLE_MISFIT))
+    return replace(fit, is_ambiguous=bool((rivals & close).any()))
 
 
 def _footprint_m(shape: Shape, fit: Fit) -> Array:
