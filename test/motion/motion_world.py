@@ -128,7 +128,7 @@ def _depth_m(name, thing):
 
 
 @cache
-def observe(things=THINGS, stamp_s=0.0):
+def observe(things=THINGS):
     """Views with 2 mm of noise, flying pixels along every edge, and holes."""
     random = np.random.default_rng(0)
     views = {}
@@ -140,7 +140,7 @@ def observe(things=THINGS, stamp_s=0.0):
         depth_m += 0.002 * random.standard_normal(depth_m.shape, dtype=np.float32)
         depth_m[random.random(depth_m.shape, dtype=np.float32) < 0.01] = np.nan
         views[name] = View(camera, np.zeros((480, 640, 3), np.uint8), depth_m)
-    return Observation(views, stamp_s)
+    return Observation(views)
 
 
 @cache
