@@ -1,5 +1,6 @@
 """Plays as `robot-play play` does: `ros2 launch robot_play play.launch.py attempts:=6 out:=DIR`."""
 
+import difflib
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,10 @@ def generate_launch_description() -> LaunchDescription:
 
 def prepare(context: LaunchContext) -> list[Any]:
     """Check the inputs and make the session's folder, before any node starts."""
+    # Other names may belong to a launch file that includes this one, so only near misses are refused.
+    for name in context.launch_configurations.keys() - graph.ARGUMENTS.keys():
+        if close := difflib.get_close_matches(name, graph.ARGUMENTS, n=1, cutoff=0.8):
+            raise RuntimeError(f"{name}: unknown argument; did you mean {close[0]}?")
     given = {name: value for name in graph.ARGUMENTS if (value := context.launch_configurations[name])}
     folder = Path(given.setdefault("out", str(graph.default_out()))).expanduser()
     domain, claim = graph.claim_domain()

@@ -9,17 +9,15 @@ import numpy as np
 from play_core.errors import MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
-from play_core.motion.drive import Drive
+from play_core.motion.drive import Command, Drive
 from play_core.motion.gate import Gate, Move, Plan
 from play_core.motion.kinematics import Kinematics
 from play_core.motion.parking import has_landed, plan_parking
 from play_core.motion.rates import PERIOD_S
-from play_core.motion.run import Command, Run
+from play_core.motion.run import Run
 from play_core.motion.scene import Scene
 from play_core.motion.settings import SafetySettings
 from play_core.sensing import ArmState, Observation
-
-__all__ = ["Command", "GatedArm", "SafetySettings"]
 
 _AT_HOME_RAD = 0.002
 

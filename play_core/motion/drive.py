@@ -19,6 +19,21 @@ class JointBlock:
     velocities_rad_s: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Command:
+    """What was sent to the drive from `stamp_s` on, in rig time: the command after the gate.
+
+    Row i of `positions_rad` (N, joints) and `base_from_tcp` (N, 4, 4) is due at
+    `stamp_s + (i + 1) * period_s`. A gripper command has one row, the target being held, and a period of 0.
+    """
+
+    stamp_s: float
+    period_s: float
+    positions_rad: Array
+    base_from_tcp: Array
+    grasping: bool
+
+
 class Drive(Protocol):
     """An arm's servo and gripper. A simulator's clock advances only inside `follow` and `grip`."""
 

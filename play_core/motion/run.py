@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass
 
 import numpy as np
 
 from play_core.errors import MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
-from play_core.motion.drive import Drive, JointBlock
+from play_core.motion.drive import Command, Drive, JointBlock
 from play_core.motion.gate import Gate, Grip, Move, Plan
 from play_core.motion.rates import PERIOD_S
 from play_core.motion.scene import Scene
@@ -22,21 +21,6 @@ from play_core.sensing import ArmState
 _RINGING_N = 10.0
 # However short the blocks are, listeners hear no more often than this, since they may be across a network.
 _ROWS_A_REPORT = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Command:
-    """What was sent to the drive from `stamp_s` on, in rig time: the command after the gate.
-
-    Row i of `positions_rad` (N, joints) and `base_from_tcp` (N, 4, 4) is due at
-    `stamp_s + (i + 1) * period_s`. A gripper command has one row, the target being held, and a period of 0.
-    """
-
-    stamp_s: float
-    period_s: float
-    positions_rad: Array
-    base_from_tcp: Array
-    grasping: bool
 
 
 class Run:

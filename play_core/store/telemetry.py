@@ -14,8 +14,8 @@ import numpy as np
 from play_core.demos.images import encode_depth_png, encode_jpeg
 from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array, invert, position_of, rotation_of
+from play_core.motion.drive import Command
 from play_core.motion.kinematics import Kinematics
-from play_core.motion.run import Command
 from play_core.play.attempt import Attempt
 from play_core.policy import Option
 from play_core.sensing import ArmState, Observation

@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 
 from play_core.geometry.poses import make_pose
 from play_core.motion.chunk import Chunk
-from play_core.motion.run import Command
+from play_core.motion.drive import Command
 from play_core.policy import Option
 from play_core.store.bag import BagWriter
 from play_core.store.telemetry import ArmModel, ArmTelemetry, PlayTelemetry
