@@ -3,6 +3,7 @@
 import os
 import signal
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
@@ -57,6 +58,8 @@ def dispatch(workspace: Workspace, arguments: list[str]) -> int:
         case ["test", *rest]:
             return run_checks(workspace.project, variables_of(), rest)
         case ["lock"] | ["lock", "--upgrade"]:
+            if not find_spec("tomllib"):
+                raise UsageError("./run lock needs Python 3.11 or later as python3")
             script = Path(__file__).with_name("lock.py")
             become(
                 [str(ensure_tools(workspace).python), "-I", str(script), *arguments[1:]], workspace.variables
