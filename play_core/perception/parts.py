@@ -5,6 +5,7 @@ crease, and the inside of a bowl is a crease without a change of colour, so neit
 """
 
 import heapq
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -23,6 +24,8 @@ _LAB_WEIGHTS = np.array([0.35, 1.0, 1.0])
 _COLOUR_RAMP = (8.0, 22.0)
 _CREASE_RAMP = (0.1, 0.45)
 _CUT = 0.3
+# A border of fewer pairs of points than this says little, so the two sides' colours decide.
+_SHORT_BORDER = 30
 
 Links = dict[int, dict[int, tuple[float, float]]]
 
@@ -42,7 +45,7 @@ def split_into_parts(cloud: Cloud) -> tuple[Array, set[tuple[int, int]]]:
     links: Links = defaultdict(dict)
     for i, j, contact, cut in zip(a.tolist(), b.tolist(), contacts.tolist(), cuts.tolist(), strict=True):
         links[i][j] = links[j][i] = (cut * contact, contact)
-    part_of = _merge(links, len(patches))
+    part_of = _merge(links, patches.lab * _LAB_WEIGHTS)
     return part_of[patch_of], {(i, j) for i in links for j in links[i]}
 
 
@@ -69,29 +72,41 @@ def _cut_evidence(patches: Cloud, normals: Array, a: Array, b: Array) -> Array:
     return np.asarray(np.interp(crease, _CREASE_RAMP, (0, 1)) * np.interp(contrast, _COLOUR_RAMP, (0, 1)))
 
 
-def _merge(links: Links, count: int) -> Array:
+def _merge(links: Links, colours: Array) -> Array:
     """Join groups while the mean evidence along their border is weak, leaving the rest in `links`.
 
     Unlike a flood fill, a mean does not leak through one gap in a border.
     """
-    members = {patch: [patch] for patch in range(count)}
-    queue = [(cut / contact, i, j) for i in links for j, (cut, contact) in links[i].items() if i < j]
+    members = {patch: [patch] for patch in range(len(colours))}
+    means = colours.tolist()
+    low, high = _COLOUR_RAMP
+
+    def evidence(i: int, j: int) -> float:
+        cut, contact = links[i][j]
+        contrast = min(max((math.dist(means[i], means[j]) - low) / (high - low), 0.0), 1.0)
+        return (cut + _SHORT_BORDER * contrast) / (contact + _SHORT_BORDER)
+
+    queue = [(evidence(i, j), i, j) for i in links for j in links[i] if i < j]
     heapq.heapify(queue)
     while queue and queue[0][0] < _CUT:
-        mean, i, j = heapq.heappop(queue)
-        link = links.get(i, {}).get(j)
-        if link is None or link[0] / link[1] != mean:
+        queued, i, j = heapq.heappop(queue)
+        if j not in links.get(i, ()):
+            continue
+        if (current := evidence(i, j)) > queued:
+            heapq.heappush(queue, (current, i, j))
             continue
         if len(links[i]) < len(links[j]):
             i, j = j, i
+        share = len(members[j]) / (len(members[i]) + len(members[j]))
+        means[i] = [kept + share * (added - kept) for kept, added in zip(means[i], means[j], strict=True)]
         members[i] += members.pop(j)
         for k, (cut, contact) in links.pop(j).items():
             del links[k][j]
             if k != i:
                 old_cut, old_contact = links[i].get(k, (0.0, 0.0))
                 links[i][k] = links[k][i] = (old_cut + cut, old_contact + contact)
-                heapq.heappush(queue, ((old_cut + cut) / (old_contact + contact), i, k))
-    part_of = np.empty(count, int)
+                heapq.heappush(queue, (evidence(i, k), i, k))
+    part_of = np.empty(len(colours), int)
     for part, patches in members.items():
         part_of[patches] = part
     return part_of
