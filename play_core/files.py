@@ -95,7 +95,8 @@ _Loader.add_constructor("tag:yaml.org,2002:bool", _construct_bool)
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file; empty for an empty file."""
-    text = re.sub(r"[ \t]+$", "", read_text(path), flags=re.MULTILINE)
+    # Text pasted from a web page has no-break spaces.
+    text = re.sub(r"[ \t]+$", "", read_text(path).replace("\N{NO-BREAK SPACE}", " "), flags=re.MULTILINE)
     try:
         content = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:

@@ -15,6 +15,7 @@ from play_core.geometry.poses import Array
 
 _DELIMITERS = ",;\t| "
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/[ADV]|#NV")
 
 Row = tuple[int, list[str]]
 
@@ -32,7 +33,7 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Array, list[int]]:
             raise BadInput(f"{path}: the column {name} is given twice; remove one")
     values, lines = [], []
     for line, cells in rows:
-        if not any(cells) or cells[0].startswith("#") or _names(cells) == header:
+        if not any(cells) or _is_comment(cells[0]) or _names(cells) == header:
             continue
         if any(cells[len(header) :]):
             raise BadInput(
@@ -60,6 +61,10 @@ def _split(path: Path, text: str, columns: Sequence[str]) -> tuple[list[str], li
                 return names, rows[index + 1 :]
             missing = min(missing, absent, key=len)
     raise BadInput(f"{path}: no column {', '.join(missing)}; the header must name {','.join(columns)}")
+
+
+def _is_comment(cell: str) -> bool:
+    return cell.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cell)
 
 
 def _names(cells: list[str]) -> list[str]:

@@ -53,6 +53,7 @@ def test_any_bytes_give_finite_numbers_or_a_one_line_error(tmp_path, data):
         ("x,z\n1,2", "no column y"),
         ("x,y\n1,2\n3,nan", "line 3: y: 'nan' is not a finite number"),
         ("x,y\n1,1e999", "line 2: y"),
+        ("x,y\n#VALUE!,2", "line 2: x: '#VALUE!'"),
         ("x,y\n1", "line 2: y: is empty"),
         ("x,y\n1,5,2,5", "more values than column names"),
         ("x,y,X\n1,2,3", "x is given twice"),
