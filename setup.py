@@ -74,11 +74,9 @@ class InstallRosPackage(Command):
 
 class SourcesWithRosPackage(sdist):
     def make_distribution(self) -> None:
-        folders = (PROJECT / name for name in ("bootstrap", *interfaces.LIVE_FOLDERS))
-        files = [*interfaces.sources(PROJECT), *(file for folder in folders for file in folder.rglob("*"))]
-        self.filelist.extend(
-            [str(file.relative_to(PROJECT)) for file in files if file.is_file() and file.suffix != ".pyc"]
-        )
+        built_from = [*interfaces.sources(PROJECT), *PROJECT.glob("bootstrap/*.py")]
+        files = [*(file.relative_to(PROJECT) for file in built_from), *interfaces.live_files(PROJECT)]
+        self.filelist.extend(map(str, files))
         super().make_distribution()
 
 

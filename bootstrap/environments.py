@@ -144,6 +144,7 @@ def _add_ros(
         lambda: interfaces.build(workspace, venv, prefix, variables),
         prefix,
     )
+    interfaces.ensure_links(workspace, prefix)
     prepend(variables, "PATH", [prefix / "bin"])
     prepend(variables, "AMENT_PREFIX_PATH", [prefix])
     prepend(variables, "LD_LIBRARY_PATH", [prefix / "lib"])

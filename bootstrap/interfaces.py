@@ -7,7 +7,7 @@ from pathlib import Path
 from bootstrap.system import compiler_options, header_options
 from bootstrap.variables import entries, prepend
 from bootstrap.venvs import Venv
-from bootstrap.workspace import Workspace, remove
+from bootstrap.workspace import Workspace, fingerprint, remove
 
 SOURCES = ("CMakeLists.txt", "package.xml", "cmake/**/*", "msg/*.msg", "srv/*.srv", "action/*.action")
 # Linked to the checkout, so that an edit needs no build.
@@ -16,6 +16,27 @@ LIVE_FOLDERS = ("config", "launch", "rviz")
 
 def sources(project: Path) -> list[Path]:
     return [file for pattern in SOURCES for file in project.glob(pattern) if file.is_file()]
+
+
+def live_files(project: Path) -> list[Path]:
+    files = (file for name in LIVE_FOLDERS for file in (project / name).rglob("*"))
+    return sorted(file.relative_to(project) for file in files if file.is_file() and file.suffix != ".pyc")
+
+
+def ensure_links(workspace: Workspace, prefix: Path) -> None:
+    """Link each file, since `ros2 launch` does not look into a folder that is a link."""
+    share, files = prefix / "share" / "robot_play", live_files(workspace.project)
+
+    def link() -> None:
+        for name in LIVE_FOLDERS:
+            remove(share / name)
+        for file in files:
+            folder = share / file.parent
+            folder.mkdir(parents=True, exist_ok=True)
+            (share / file).symlink_to(os.path.relpath(workspace.project / file, folder))
+
+    key = fingerprint(*map(str, files))
+    workspace.ensure(prefix / "links.done", key, "linking the launch and configuration files", link, share)
 
 
 def build(workspace: Workspace, venv: Venv, prefix: Path, variables: Mapping[str, str]) -> None:
@@ -34,10 +55,6 @@ def build(workspace: Workspace, venv: Venv, prefix: Path, variables: Mapping[str
     workspace.run(venv.bin / "cmake", *configure, *options, variables=variables)
     workspace.run(venv.bin / "cmake", "--build", tree, "--target", "install", variables=variables)
 
-    share = Path("share", "robot_play")
-    for name in LIVE_FOLDERS:
-        remove(staged / share / name)
-        (staged / share / name).symlink_to(os.path.relpath(workspace.project / name, prefix / share))
     (staged / "bin").mkdir(exist_ok=True)
     (staged / "bin" / "robot-play").write_text(
         '#!/bin/sh\nexec "$(dirname -- "$0")/../lib/robot_play/robot-play" "$@"\n'

@@ -24,7 +24,9 @@ def ensure_packages(workspace: Workspace, venv: Venv, lock: Path) -> str:
     def install_hashed() -> None:
         if unwanted := venv.installed().difference(*map(pins, locks)):
             _pip(workspace, venv, "uninstall", "--yes", *sorted(unwanted))
-        _pip(workspace, venv, *INSTALL, "--require-hashes", "--no-deps", "--requirement", lock)
+        # pip would skip a version that the system has, whose commands run on the system's Python.
+        force = ["--force-reinstall"] if venv.sees_system_packages else []
+        _pip(workspace, venv, *INSTALL, *force, "--require-hashes", "--no-deps", "--requirement", lock)
 
     # The stamps lie inside the virtual environment, so that they go when that does.
     title = f"installing the packages of locks/{lock.name}; the first time takes some minutes"

@@ -42,6 +42,10 @@ class Venv:
         """Such as `3.12`."""
         return self.site_packages.parent.name.removeprefix("python")
 
+    @property
+    def sees_system_packages(self) -> bool:
+        return "include-system-site-packages = true" in (self.folder / "pyvenv.cfg").read_text()
+
     def create(self, workspace: Workspace, python: Path, version: str, system_packages: bool = False) -> None:
         """Base the environment on `python`. Packages that are there stay if they are for the same version."""
         if not (self.folder / "lib" / f"python{version}").is_dir():

@@ -20,7 +20,9 @@ def fingerprint(*facts: str, files: Iterable[Path] = ()) -> str:
 
 
 def remove(folder: Path) -> None:
-    if folder.exists():
+    if folder.is_symlink():
+        folder.unlink()
+    elif folder.exists():
         shutil.rmtree(folder)
 
 

@@ -49,17 +49,21 @@ def test_once_set_up_it_is_silent_and_quick_and_passes_everything_on():
 @after_set_up
 def test_env_enters_an_environment_with_the_ros_package():
     check = """
+import os
 from ament_index_python import get_package_share_path
 from rclpy.serialization import deserialize_message, serialize_message
 from robot_play.msg import Outcome
 from tf2_msgs.msg import TFMessage
 for kind in Outcome, TFMessage:
     print(deserialize_message(serialize_message(kind()), kind) == kind())
-print((get_package_share_path("robot_play") / "config").resolve())
+# This is how `ros2 launch` searches.
+for folder, _, names in os.walk(get_package_share_path("robot_play")):
+    if "play.launch.py" in names:
+        print(os.path.realpath(f"{folder}/play.launch.py"))
 """
     shell = ["sh", "-c", 'eval "$("$0" env)" && python -c "$1"', PROJECT / "run", check]
     lines = subprocess.check_output(shell, env=outside(os.environ), cwd="/", text=True).splitlines()
-    assert lines == ["True", "True", str(PROJECT.resolve() / "config")]
+    assert lines == ["True", "True", str(PROJECT.resolve() / "launch/play.launch.py")]
 
 
 @pytest.mark.parametrize("failing", [None, "ruff", "mypy", "lint-imports", "pytest"])
