@@ -1,0 +1,62 @@
+"""One real node in this process, for what the whole graph would take long to show."""
+
+import os
+import socket
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import rclpy
+
+from play_core.errors import PlayError
+from play_core.settings import load_settings
+from play_nodes import names
+from play_nodes.graph import claim_domain, node_variables
+from play_nodes.job import Job
+from play_nodes.network import use_loopback
+from play_nodes.node import PlayNode
+
+
+class Caller(PlayNode):
+    NAME = "caller"
+    SECTIONS = ("play",)
+
+
+@pytest.fixture(scope="module")
+def node(tmp_path_factory):
+    variables = dict(os.environ)
+    domain, claim = claim_domain()
+    with claim, ExitStack() as cleanup:
+        cleanup.callback(os.environ.update, variables)
+        cleanup.callback(os.environ.clear)
+        os.environ.update(node_variables(domain, tmp_path_factory.mktemp("session")))
+        use_loopback()
+        overrides = ["-p", "deadlines.thinking_s:=0.2", "-p", "deadlines.start_s:=0.2"]
+        rclpy.init(args=["--ros-args", *overrides], signal_handler_options=rclpy.SignalHandlerOptions.NO)
+        cleanup.callback(rclpy.shutdown)
+        never = SimpleNamespace(is_older_than=lambda seconds: False)
+        yield Caller(None, Job.model_construct(settings=load_settings()), never, cleanup)
+
+
+def test_settings_are_ros_parameters(node):
+    assert node.get_parameter("play.top_demos").value == load_settings().play.top_demos
+    assert node.deadlines.thinking_s == 0.2
+
+
+def test_a_peer_that_never_appears_or_never_answers_is_an_error(node):
+    judge = node.connect(names.JUDGE, thinks=True)
+    with pytest.raises(PlayError, match=r"/judge/judge did not appear in 0\.2 s"):
+        node.await_peers()
+    with pytest.raises(PlayError, match=r"/judge/judge did not answer in 0\.2 s"):
+        judge(task="shelve")
+
+
+def test_dds_listens_on_loopback_only(node):
+    mine = set()
+    for descriptor in Path("/proc/self/fd").iterdir():
+        if descriptor.is_socket():
+            mine.add(str(descriptor.stat().st_ino))
+    rows = [line.split() for line in Path("/proc/self/net/udp").read_text().splitlines()[1:]]
+    addresses = {socket.inet_ntoa(bytes.fromhex(row[1][:8])[::-1]) for row in rows if row[9] in mine}
+    assert addresses == {"127.0.0.1"}
