@@ -7,15 +7,20 @@ from pathlib import Path
 
 from bootstrap.progress import say
 
-STATIC_CHECKS = (("ruff", "check", "."), ("ruff", "format", "--check", "."), ("mypy",), ("lint-imports",))
+LINTERS = (("ruff", "check", "."), ("ruff", "format", "--check", "."), ("lint-imports",))
 
 
-def run_checks(project: Path, variables: Mapping[str, str], pytest_arguments: Sequence[str]) -> int:
+def run_checks(
+    project: Path, variables: Mapping[str, str], pytest_arguments: Sequence[str], *, check_types: bool
+) -> int:
     def run(*command: str) -> int:
         say(" ".join(command))
         return subprocess.run(command, cwd=project, env=variables, check=False).returncode
 
-    failed = [" ".join(check) for check in STATIC_CHECKS if run(*check)]
+    if not check_types:
+        say("leaving out mypy, as the annotations are for the locked numpy and not this ROS 2's")
+    checks = [*LINTERS, ("mypy",)] if check_types else LINTERS
+    failed = [" ".join(check) for check in checks if run(*check)]
     pytest_status = run("pytest", *pytest_arguments)
     if failed:
         print(f"FAILED: {', '.join(failed)}", file=sys.stderr)

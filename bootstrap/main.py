@@ -56,7 +56,9 @@ def dispatch(workspace: Workspace, arguments: list[str]) -> int:
         case ["exec", program, *rest] if not program.startswith("-"):
             become([program, *rest], variables_of())
         case ["test", *rest]:
-            return run_checks(workspace.project, variables_of(), rest)
+            environment = choose(workspace, None)
+            variables = enter(workspace, environment)
+            return run_checks(workspace.project, variables, rest, check_types=not environment.sourced_ros)
         case ["lock"] | ["lock", "--upgrade"]:
             if not find_spec("tomllib"):
                 raise UsageError("./run lock needs Python 3.11 or later as python3")

@@ -71,6 +71,6 @@ def test_every_check_runs_and_any_one_fails_the_whole(tmp_path, failing):
     for name in ("ruff", "mypy", "lint-imports", "pytest"):
         (tmp_path / name).write_text(f"#!/bin/sh\necho {name} $@ >> ran\nexit {int(name == failing)}\n")
         (tmp_path / name).chmod(0o755)
-    assert run_checks(tmp_path, {"PATH": str(tmp_path)}, ["-x"]) == (1 if failing else 0)
+    assert run_checks(tmp_path, {"PATH": str(tmp_path)}, ["-x"], check_types=True) == (1 if failing else 0)
     ran = (tmp_path / "ran").read_text().splitlines()
-    assert ran == ["ruff check .", "ruff format --check .", "mypy", "lint-imports", "pytest -x"]
+    assert ran == ["ruff check .", "ruff format --check .", "lint-imports", "mypy", "pytest -x"]
