@@ -67,6 +67,9 @@ def enter(workspace: Workspace, environment: Environment) -> dict[str, str]:
     }
     variables.pop("PYTHONHOME", None)
     variables["ROBOT_PLAY_CACHE"] = variables.get("ROBOT_PLAY_CACHE") or str(workspace.folder / "cache")
+    # Compiling the libraries anew would cost every node seconds. This keeps the checkout as clean.
+    if variables.pop("PYTHONDONTWRITEBYTECODE", None):
+        variables.setdefault("PYTHONPYCACHEPREFIX", str(workspace.folder / "pycache"))
     # Libraries are compiled at their first import, which is when Python remarks on their source.
     variables.setdefault("PYTHONWARNINGS", "ignore::SyntaxWarning")
     prepend(variables, "PATH", [venv.bin])
