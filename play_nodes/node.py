@@ -4,8 +4,9 @@ import argparse
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -31,7 +32,7 @@ from play_nodes.graph import STOP_GRACE_S, stop_with_parent
 from play_nodes.job import Job, read_job
 from play_nodes.names import Name
 from play_nodes.network import use_loopback
-from play_nodes.stopping import StopRequest
+from play_nodes.stopping import StopRequest, exit_after
 from play_nodes.terminal import say
 
 # Calls come one at a time, and DDS keeps a buffer as large as an observation for each place in a queue.
@@ -39,6 +40,7 @@ SERVICE_QOS = QoSProfile(depth=2)
 STREAM_QOS = QoSProfile(depth=100)
 
 _POLL_S = 0.05
+_TEARDOWN_S = 5
 # Once asked to stop, a node waits this long for the calls that wind an attempt down.
 WIND_DOWN_S = STOP_GRACE_S / 4
 
@@ -56,7 +58,6 @@ class PlayNode(Node):
 
     def __init__(self, session: Session, job: Job, stopping: StopRequest, cleanup: ExitStack) -> None:
         super().__init__(self.NAME)
-        cleanup.callback(self.destroy_node)
         self.session, self.stopping, self.cleanup = session, stopping, cleanup
         self.job = job.model_copy(update={"settings": self._declare(job.settings)})
         self.deadlines = self.job.settings.deadlines
@@ -190,22 +191,40 @@ def run_node(kind: type[PlayNode]) -> None:
     )
     session = Session(parser.parse_args(remove_ros_args()[1:]).session)
     stop_with_parent()
-    try:
-        with suppress(KeyboardInterrupt), ExitStack() as cleanup:
-            stopping, job = StopRequest(), read_job(session)
-            if job.rig.network == "loopback":
-                use_loopback()
-            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-            cleanup.callback(rclpy.try_shutdown)
-            node = kind(session, job, stopping, cleanup)
-            node.set_up()
-            stopping.defer()
-            executor = _Pool(kind.THREADS) if kind.THREADS > 1 else SingleThreadedExecutor()
-            executor.add_node(node)
-            cleanup.callback(executor.shutdown, WIND_DOWN_S)
-            node.run(executor)
-    except Interrupted:
-        say("Stopped. The arm is at rest and the session is whole; the same --out resumes it.")
-    except PlayError as error:
-        say(f"{kind.NAME}: {error}")
-        sys.exit(error.exit_code)
+    code = PlayError.exit_code
+    with ExitStack() as teardown:
+        try:
+            _serve(kind, session, teardown)
+            code = 0
+        except KeyboardInterrupt:
+            code = 0
+        except Interrupted:
+            code = 0
+            say("Stopped. The same --out resumes the session.")
+        except PlayError as error:
+            code = error.exit_code
+            say(f"{kind.NAME}: {error}")
+        except Exception:
+            traceback.print_exc()
+        finally:
+            # Fast DDS can spin for ever in closing a participant while others close theirs. All is saved.
+            exit_after(_TEARDOWN_S, code)
+    sys.exit(code)
+
+
+def _serve(kind: type[PlayNode], session: Session, teardown: ExitStack) -> None:
+    """`teardown` is given what closes ROS."""
+    stopping, job = StopRequest(), read_job(session)
+    if job.rig.network == "loopback":
+        use_loopback()
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    teardown.callback(rclpy.try_shutdown)
+    with ExitStack() as cleanup:
+        node = kind(session, job, stopping, cleanup)
+        teardown.callback(node.destroy_node)
+        node.set_up()
+        stopping.defer()
+        executor = _Pool(kind.THREADS) if kind.THREADS > 1 else SingleThreadedExecutor()
+        executor.add_node(node)
+        cleanup.callback(executor.shutdown, WIND_DOWN_S)
+        node.run(executor)

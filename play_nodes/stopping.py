@@ -1,8 +1,14 @@
-"""Turns the signals that ask a process to end into a flag, so that it ends at a moment of its choosing."""
+"""How a process ends: when asked, at a moment of its choosing, and without fail."""
 
+import ctypes
 import signal
+import struct
+import sys
 import time
+from contextlib import suppress
 from types import FrameType
+
+_SIGEV_THREAD = 2
 
 
 class StopRequest:
@@ -34,3 +40,16 @@ class StopRequest:
             self._since_s = time.monotonic()
             if not self._is_deferred:
                 raise KeyboardInterrupt
+
+
+def exit_after(seconds: int, code: int) -> None:
+    """End this process with that code then, even if it is stuck in a library that holds the GIL."""
+    for stream in (sys.stdout, sys.stderr):
+        # After a hang-up there is no terminal to write to.
+        with suppress(OSError):
+            stream.flush()
+    libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
+    # A `struct sigevent` that calls _exit(code) in a thread of libc's, and a `struct itimerspec`.
+    event = struct.pack("qiiP40x", code, 0, _SIGEV_THREAD, ctypes.cast(libc._exit, ctypes.c_void_p).value)
+    if libc.timer_create(time.CLOCK_MONOTONIC, event, ctypes.byref(timer)) == 0:
+        libc.timer_settime(timer, 0, struct.pack("4q", 0, 0, seconds, 0), None)

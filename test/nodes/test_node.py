@@ -2,6 +2,8 @@
 
 import os
 import socket
+import subprocess
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
@@ -36,7 +38,9 @@ def node(tmp_path_factory):
         rclpy.init(args=["--ros-args", *overrides], signal_handler_options=rclpy.SignalHandlerOptions.NO)
         cleanup.callback(rclpy.shutdown)
         never = SimpleNamespace(is_older_than=lambda seconds: False)
-        yield Caller(None, Job.model_construct(settings=load_settings()), never, cleanup)
+        node = Caller(None, Job.model_construct(settings=load_settings()), never, cleanup)
+        cleanup.callback(node.destroy_node)
+        yield node
 
 
 def test_settings_are_ros_parameters(node):
@@ -60,3 +64,12 @@ def test_dds_listens_on_loopback_only(node):
     rows = [line.split() for line in Path("/proc/self/net/udp").read_text().splitlines()[1:]]
     addresses = {socket.inet_ntoa(bytes.fromhex(row[1][:8])[::-1]) for row in rows if row[9] in mine}
     assert addresses == {"127.0.0.1"}
+
+
+def test_a_process_that_is_stuck_with_the_gil_still_ends_with_its_code():
+    program = (
+        "import ctypes; from play_nodes.stopping import exit_after; print('saved'); exit_after(1, 3); "
+        "ctypes.PyDLL(None).sleep(60)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout) == (3, "saved\n")
