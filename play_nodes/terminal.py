@@ -22,9 +22,9 @@ from play_core.play.attempt import Attempt, Result
 _STYLES = {Result.SUCCESS: "green", Result.FAILURE: "red", Result.UNKNOWN: "yellow", Result.ABORTED: "yellow"}
 _COLUMNS = {
     "attempts": "Attempts",
-    "judged_successes": "Judged successes",
-    "true_successes": "True successes",
-    "false_successes": "False successes",
+    "judged_successes": "Judged\nsuccesses",
+    "true_successes": "True\nsuccesses",
+    "false_successes": "False\nsuccesses",
 }
 
 
@@ -79,7 +79,7 @@ def meter(total: int | None = None, done: int = 0) -> Iterator[Meter]:
 def print_summary(summary: Mapping[str, Any]) -> None:
     keys = [key for key in _COLUMNS if key in summary]
     table = Table(show_footer=True)
-    table.add_column("Task", "All")
+    table.add_column("Task", "All", overflow="fold")
     for key in keys:
         table.add_column(_COLUMNS[key], str(summary[key]), justify="right")
     for task, tally in summary["tasks"].items():
