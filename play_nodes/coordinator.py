@@ -22,7 +22,7 @@ class CoordinatorNode(PlayNode):
 
     def set_up(self) -> None:
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._status = self.create_publisher(names.STATUS.type, names.STATUS.name, latched)
+        self._status = self.advertise(names.STATUS.type, names.STATUS.name, latched)
         self._tasks = read_tasks(self.job.tasks_folder)
         snapshots = [topic for camera in self.job.cameras for topic in camera_topics(camera).snapshot]
         arm = clients.ArmClient(self)

@@ -14,6 +14,7 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
@@ -65,7 +66,7 @@ class PlayNode(Node):
         self._start_deadline_s = time.monotonic() + self.deadlines.start_s
         self._awaited: list[tuple[str, Callable[[], bool]]] = []
         self._health = DiagnosticStatus(name=f"robot_play: {self.NAME}", message="ready")
-        self._diagnostics = self.create_publisher(DiagnosticArray, names.DIAGNOSTICS.name, 10)
+        self._diagnostics = self.advertise(DiagnosticArray, names.DIAGNOSTICS.name)
         self.create_timer(1.0, self._publish_health, self.any_time)
 
     def set_up(self) -> None:
@@ -140,11 +141,15 @@ class PlayNode(Node):
                 meanwhile()
         return future.result()
 
+    def advertise(self, kind: Any, name: str, qos: QoSProfile = STREAM_QOS) -> Any:
+        # Each default event handler would be polled in every round of the executor.
+        return self.create_publisher(
+            kind, name, qos, event_callbacks=PublisherEventCallbacks(use_default_callbacks=False)
+        )
+
     def publishing(self, topics: Iterable[Topic]) -> Sink:
         """A sink that publishes encoded messages on these recorded topics."""
-        publishers = {
-            topic: self.create_publisher(names.class_of(topic), topic.name, STREAM_QOS) for topic in topics
-        }
+        publishers = {topic: self.advertise(names.class_of(topic), topic.name) for topic in topics}
         self.expect("the logger", lambda: all(one.get_subscription_count() for one in publishers.values()))
         return lambda topic, data: publishers[topic].publish(data)
 

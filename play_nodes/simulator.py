@@ -9,7 +9,7 @@ from play_core.store.telemetry import ArmTelemetry
 from play_core.store.topics import ARM_TOPICS
 from play_nodes import convert, names
 from play_nodes.convert import state_to_msg
-from play_nodes.node import STREAM_QOS, PlayNode, run_node
+from play_nodes.node import PlayNode, run_node
 from play_rigs.simulation import Simulation
 
 
@@ -23,8 +23,8 @@ class SimulatorNode(PlayNode):
         job, arm = self.job, self.job.arm_model()
         self._joints = len(arm.kinematics.joint_names)
         self._telemetry = ArmTelemetry(self.publishing(ARM_TOPICS), arm)
-        self._clock_out = self.create_publisher(names.CLOCK.type, names.CLOCK.name, 1)
-        self._frames_out = self.create_publisher(names.RIG_FRAMES.type, names.RIG_FRAMES.name, STREAM_QOS)
+        self._clock_out = self.advertise(names.CLOCK.type, names.CLOCK.name)
+        self._frames_out = self.advertise(names.RIG_FRAMES.type, names.RIG_FRAMES.name)
         self.expect("the camera node", self._frames_out.get_subscription_count)
         rig = self._rig = self.cleanup.enter_context(
             Simulation(job.rig, job.settings.recording, job.arguments.seed, self.session.folder)
