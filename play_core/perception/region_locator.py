@@ -17,6 +17,8 @@ from play_core.perception.settings import PerceptionSettings
 from play_core.perception.without_depth import locate_without_depth
 from play_core.sensing import Observation
 
+_MOST_LEAN_M = 0.015
+
 
 def anchors_in_depth(
     demo: Demo, relations: list[Relation], scene: Scene, settings: PerceptionSettings
@@ -113,10 +115,12 @@ def _with_symmetries(motion: Array, exemplar: Exemplar) -> Array:
 
 def _grip_rise_m(sighting: Sighting, scene: Scene, motion: Array) -> float:
     """How much higher above its foot the thing is held than in the demo, so how much higher to let it go."""
-    foot_m, scene_foot_m = sighting.exemplar.foot_m, scene.foot_on_surface_m(sighting.region)
-    if foot_m is None or scene_foot_m is None:
+    then, now = sighting.exemplar.footing, scene.footing(sighting.region)
+    if then is None or now is None or then.is_surface != now.is_surface:
         return 0.0
-    return float(transform(motion, foot_m)[2] - scene_foot_m[2])
+    rise_m = float(transform(motion, then.point_m)[2] - now.point_m[2])
+    # A thing may lean on its container's wall. The bottom is seen poorly, so err towards a short drop.
+    return rise_m if now.is_surface else float(np.clip(rise_m, 0.0, _MOST_LEAN_M))
 
 
 def _name(demo: Demo, number: int) -> str:

@@ -21,17 +21,24 @@ _SIZE_PENALTY = 0.2
 
 
 @dataclass(frozen=True, eq=False)
+class Footing:
+    """The point below a thing's middle on the surface that it stands on, or at the bottom of its container."""
+
+    point_m: Array
+    is_surface: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Exemplar:
     """A region as a demo shows it, small enough to keep.
 
-    `size_m` is its length, width and height. `foot_m` is the middle of its underside, if it stood on
-    a surface.
+    `size_m` is its length, width and height.
     """
 
     region: Region
     look: Look
     size_m: Array
-    foot_m: Array | None
+    footing: Footing | None
 
     @cached_property
     def symmetries(self) -> Array:
@@ -60,19 +67,18 @@ class Scene:
             for region in self.layout.regions
         }
 
-    def foot_on_surface_m(self, region: Region) -> Array | None:
-        """The middle of a region's underside, which is known well only where it stands on a surface."""
-        support = self.layout.resting_on(region)
+    def footing(self, region: Region) -> Footing | None:
+        support, centre_m = self.layout.resting_on(region), region.circle[0]
+        if isinstance(support, Surface):
+            return Footing(np.append(centre_m, support.height_at(centre_m)), is_surface=True)
         return (
-            np.append(region.circle[0], support.height_at(region.circle[0]))
-            if isinstance(support, Surface)
-            else None
+            None if support is None else Footing(np.append(centre_m, support.heights_m[0]), is_surface=False)
         )
 
     def exemplars(self, region: Region) -> tuple[Exemplar, ...]:
         """Each reading of a region, to look for in other scenes."""
         return tuple(
-            Exemplar(reading, self._look(reading), self._sizes_m[reading], self.foot_on_surface_m(reading))
+            Exemplar(reading, self._look(reading), self._sizes_m[reading], self.footing(reading))
             for reading in self.layout.readings(region)
         )
 
