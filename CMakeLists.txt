@@ -14,7 +14,7 @@ generate_interfaces(
   action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs trajectory_msgs)
 
 foreach(node camera coordinator correspondence executor judge logger planner simulator warper)
-  install_executable(${node} play_nodes.${node} lib/${PROJECT_NAME})
+  install_executable(${node} "play_nodes ${node}" lib/${PROJECT_NAME})
 endforeach()
 install_executable(robot-play play_cli lib/${PROJECT_NAME})
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
+from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
@@ -26,12 +27,13 @@ def prepare(context: LaunchContext) -> list[Any]:
     """Check the inputs and make the session's folder, before any node starts."""
     # Other names may belong to a launch file that includes this one, so only near misses are refused.
     for name in context.launch_configurations.keys() - graph.ARGUMENTS.keys():
-        if close := difflib.get_close_matches(name, graph.ARGUMENTS, n=1, cutoff=0.8):
+        if close := difflib.get_close_matches(name.lower(), graph.ARGUMENTS, n=1, cutoff=0.8):
             raise RuntimeError(f"{name}: unknown argument; did you mean {close[0]}?")
+        get_logger("play").warning(f"{name} is ignored; the arguments are {', '.join(graph.ARGUMENTS)}")
     given = {name: value for name in graph.ARGUMENTS if (value := context.launch_configurations[name])}
     folder = Path(given.setdefault("out", str(graph.default_out()))).expanduser()
     domain, claim = graph.claim_domain()
-    _claims.append(claim)
+    _claims.extend([claim, graph.claim_folder(folder)])
 
     def on_prepared(event: Any, context: LaunchContext) -> list[Any]:
         if context.is_shutdown:

@@ -14,7 +14,7 @@ from play_core.warping.policy import WarpPolicy
 from play_nodes.job import Job
 from play_nodes.playing import play_job
 from play_nodes.stopping import StopRequest
-from play_nodes.terminal import meter
+from play_nodes.terminal import meter, say
 from play_rigs.simulation import Simulation
 
 
@@ -29,7 +29,8 @@ def play_in_process(job: Job, session: Session, stopping: StopRequest) -> None:
         perceiver = Perceiver(tasks, settings.perception)
         with meter() as shown:
             shown.status("studying the demos")
-            perceiver.study()
+            for warning in perceiver.study():
+                say(warning)
         drive = TimedDrive(rig)
         robot = Robot(
             rig,

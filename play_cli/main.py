@@ -1,6 +1,7 @@
 """The `robot-play` command line. A command's module is imported only when it runs, to start quickly."""
 
 import argparse
+import errno
 import importlib
 import io
 import os
@@ -12,6 +13,8 @@ from typing import NoReturn
 from play_core.errors import BadInput, Interrupted, PlayError
 from play_nodes.graph import ARGUMENTS, thread_variables
 
+_BAD_PATH = (errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.ENOENT, errno.ENOTDIR)
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -21,7 +24,10 @@ class _Parser(argparse.ArgumentParser):
 def _path(text: str) -> Path:
     if not text:
         raise argparse.ArgumentTypeError("is empty")
-    return Path(text).expanduser()
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise argparse.ArgumentTypeError(f"{text}: there is no such home folder") from None
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -98,4 +104,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has what it wanted. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"robot-play: {error.filename}: {error.strerror}", file=sys.stderr)
+        return (BadInput if error.errno in _BAD_PATH else PlayError).exit_code
     return code

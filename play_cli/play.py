@@ -5,10 +5,10 @@ import importlib.util
 import json
 
 from play_cli.prepare import make_job
-from play_core.errors import PlayError
+from play_core.errors import BadInput, PlayError
 from play_core.store.report import summarise
 from play_core.store.session import Session
-from play_nodes.graph import default_out
+from play_nodes.graph import claim_folder, default_out
 from play_nodes.job import Job
 from play_nodes.stopping import StopRequest
 from play_nodes.supervisor import run_graph
@@ -20,12 +20,17 @@ def run(options: argparse.Namespace) -> int:
     if not options.in_process and not importlib.util.find_spec("rclpy"):
         raise PlayError("rclpy is not installed: source ROS 2, install the extra `ros`, or pass --in-process")
     session = Session(options.out or default_out())
-    job = make_job(options, session)
     try:
-        return _play(job, session, stopping, in_process=options.in_process)
-    finally:
-        if options.json and session.exists:
-            print(json.dumps({"session": str(session.folder), **summarise(session)}))
+        claim = claim_folder(session.folder)
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    with claim:
+        job = make_job(options, session)
+        try:
+            return _play(job, session, stopping, in_process=options.in_process)
+        finally:
+            if options.json and session.exists:
+                print(json.dumps({"session": str(session.folder), **summarise(session)}))
 
 
 def _play(job: Job, session: Session, stopping: StopRequest, *, in_process: bool) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from play_core.demos.task import check_views, read_tasks
 from play_core.errors import BadInput
 from play_core.files import validate
+from play_core.perception.backbone import choose_device
 from play_core.settings import load_settings
 from play_core.store.session import Session
 from play_nodes.graph import default_out
@@ -29,6 +30,11 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
     session.check_writable()
     arguments = _arguments(options, session)
     settings = load_settings(arguments.config, arguments.recipe)
+    if settings.perception.device not in ("auto", "cpu"):
+        try:
+            choose_device(settings.perception.device)
+        except BadInput as error:
+            raise BadInput(f"{arguments.config}: perception.{error}") from None
     if arguments.attempts is None and arguments.hours is None:
         arguments = arguments.model_copy(update={"attempts": settings.play.attempts})
     rig = load_rig(arguments.rig)
@@ -64,6 +70,11 @@ def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
     if session.exists:
         before = validate(Arguments, session.read().get("arguments"), session.file).model_dump()
         session.database.rows()
+    for name in before.keys() - given.keys():
+        if isinstance(path := before[name], Path) and not path.exists():
+            raise BadInput(
+                f"{path}: is gone, and the session last played with it; restore it, or give --{name}"
+            )
     if given.keys() & {"attempts", "hours"}:
         before |= {"attempts": None, "hours": None}
     return validate(Arguments, before | given, "the command line")

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
     if not plans:
         if options.json:
             print(json.dumps({"demo": None, "rejections": rejections}))
-        raise NoFeasibleDemo("\n  ".join([f"no demo fits {options.scene}", *reasons]))
+        raise NoFeasibleDemo("\n  ".join([f"no demo fits {options.scene}; no plan was written", *reasons]))
 
     plan = plans[0]
     try:

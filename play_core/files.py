@@ -36,6 +36,11 @@ def list_folder(folder: Path) -> list[Path]:
 
 def write_atomically(path: Path, text: str) -> None:
     """Write a whole file or, if interrupted, leave what was there."""
+    if path.exists() and not path.is_file():
+        # A pipe or a device, which renaming would replace.
+        path.write_text(text, encoding="utf-8")
+        return
+    path = path.resolve()
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("w", encoding="utf-8") as file:

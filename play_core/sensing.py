@@ -52,6 +52,12 @@ class Observation:
     stamp_s: float = 0.0
 
     @property
+    def has_depth(self) -> bool:
+        return any(
+            view.depth_m is not None and np.isfinite(view.depth_m).any() for view in self.views.values()
+        )
+
+    @property
     def digest(self) -> str:
         return "-".join(sorted(view.digest[:16] for view in self.views.values()))
 

@@ -3,7 +3,7 @@
 from play_core.store.topics import TF, camera_topics
 from play_nodes import names
 from play_nodes.convert import observation_from_msg
-from play_nodes.node import STREAM_QOS, PlayNode, run_node
+from play_nodes.node import STREAM_QOS, PlayNode
 
 
 class CameraNode(PlayNode):
@@ -25,7 +25,3 @@ class CameraNode(PlayNode):
         snapshot = self.connect(names.RIG_SNAPSHOT)
         self.await_peers()
         self.serve(names.SNAPSHOT, lambda _: {"observation": snapshot().observation})
-
-
-if __name__ == "__main__":
-    run_node(CameraNode)

@@ -9,7 +9,7 @@ from play_core.demos.task import read_tasks
 from play_core.play.robot import Robot
 from play_core.store.topics import PLAY_TOPICS, TF, camera_topics
 from play_nodes import clients, names
-from play_nodes.node import PlayNode, run_node
+from play_nodes.node import PlayNode
 from play_nodes.playing import play_job
 from play_nodes.terminal import meter
 
@@ -58,7 +58,3 @@ class CoordinatorNode(PlayNode):
         finally:
             ended.set()
             spinner.join()
-
-
-if __name__ == "__main__":
-    run_node(CoordinatorNode)

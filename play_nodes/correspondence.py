@@ -5,7 +5,7 @@ from typing import Any
 from play_core.demos.task import read_tasks
 from play_core.perception.perceiver import Perceiver
 from play_nodes import convert, names
-from play_nodes.node import PlayNode, run_node
+from play_nodes.node import PlayNode
 
 
 class CorrespondenceNode(PlayNode):
@@ -16,7 +16,8 @@ class CorrespondenceNode(PlayNode):
 
     def set_up(self) -> None:
         self._perceiver = Perceiver(read_tasks(self.job.tasks_folder), self.job.settings.perception)
-        self._perceiver.study()
+        for warning in self._perceiver.study():
+            self.get_logger().warning(warning)
         self.serve(names.LOCATE, self._locate)
         self.serve(names.READ_FACTS, self._read_facts)
 
@@ -29,7 +30,3 @@ class CorrespondenceNode(PlayNode):
     def _read_facts(self, request: Any) -> dict[str, Any]:
         truths = self._perceiver.read_facts(convert.observation_from_msg(request.scene))
         return {"facts": convert.facts_to_msg(truths.items())}
-
-
-if __name__ == "__main__":
-    run_node(CorrespondenceNode)

@@ -11,7 +11,7 @@ from play_core.store.telemetry import ArmTelemetry
 from play_core.store.topics import COMMAND_TOPICS
 from play_nodes import convert, names
 from play_nodes.clients import DriveClient
-from play_nodes.node import PlayNode, run_node
+from play_nodes.node import PlayNode
 
 _RESULTS_KEPT_S = 30
 
@@ -72,7 +72,3 @@ class ExecutorNode(PlayNode):
             self._goals.remove(goal)
         result.clock_lead_s = self._drive.lead_s - lead_before_s
         return result
-
-
-if __name__ == "__main__":
-    run_node(ExecutorNode)

@@ -1,6 +1,7 @@
 """What both launchers start, and how. Only the standard library is used, as `ros2 launch` imports this."""
 
 import ctypes
+import hashlib
 import os
 import signal
 import socket
@@ -38,15 +39,12 @@ STOP_GRACE_S = 20
 # Higher domains use ports that Linux also hands out to other programs.
 _DOMAINS = range(102)
 _PR_SET_PDEATHSIG = 1
+_LAUNCHER = "ROBOT_PLAY_LAUNCHER_PID"
 
 
 def default_out() -> Path:
-    name = time.strftime("%Y-%m-%d_%H-%M-%S")
-    folder, count = Path("sessions", name), 1
-    while folder.exists():
-        count += 1
-        folder = folder.with_name(f"{name}_{count}")
-    return folder
+    """Sorts by time, and differs between plays that start in the same second."""
+    return Path("sessions", f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{os.urandom(2).hex()}")
 
 
 def claim_domain() -> tuple[int, socket.socket]:
@@ -58,20 +56,22 @@ def claim_domain() -> tuple[int, socket.socket]:
     if wanted and not wanted.isdecimal():
         raise ValueError(f"ROS_DOMAIN_ID: {wanted!r} is not a number; correct or unset it")
     for domain in [int(wanted)] if wanted else _DOMAINS:
-        # An abstract socket is a lock with no file to clean up. Nothing listens on it.
-        claim = socket.socket(socket.AF_UNIX)
-        try:
-            claim.bind(f"\0robot_play/domain/{domain}")
-        except OSError:
-            claim.close()
-        else:
+        if claim := _claim(f"domain/{domain}"):
             return domain, claim
     raise ValueError(f"ROS_DOMAIN_ID: another play is using domain {domain}; choose another, or unset it")
+
+
+def claim_folder(folder: Path) -> socket.socket:
+    """Keep other launchers out of a session, from before its logger can lock it. Raises ValueError."""
+    if claim := _claim(hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()):
+        return claim
+    raise ValueError(f"{folder}: another play is writing here; stop it, or choose another folder")
 
 
 def node_variables(domain: int, folder: Path) -> dict[str, str]:
     """What to add to each node's environment."""
     return {
+        _LAUNCHER: str(os.getpid()),
         "ROS_DOMAIN_ID": str(domain),
         "ROS_LOG_DIR": str(folder.absolute() / "logs"),
         **thread_variables(),
@@ -84,7 +84,19 @@ def thread_variables() -> dict[str, str]:
     return {name: os.environ.get(name, value) for name, value in defaults.items()}
 
 
-def stop_with_parent() -> None:
+def stop_with_launcher() -> None:
     """Have the kernel send this process SIGTERM when its parent ends, even by `kill -9`."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    if os.environ.get(_LAUNCHER, str(os.getppid())) != str(os.getppid()):
+        sys.exit("the launcher has ended already")
+
+
+def _claim(name: str) -> socket.socket | None:
+    """An abstract socket is a lock with no file to clean up. Nothing listens on it."""
+    claim = socket.socket(socket.AF_UNIX)
+    try:
+        claim.bind(f"\0robot_play/{name}")
+    except OSError:
+        claim.close()
+        return None
+    return claim

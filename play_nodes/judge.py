@@ -7,7 +7,7 @@ from play_core.play.judge import FactJudge
 from play_nodes import names
 from play_nodes.clients import PerceptionClient
 from play_nodes.convert import observation_from_msg
-from play_nodes.node import PlayNode, run_node
+from play_nodes.node import PlayNode
 
 
 class JudgeNode(PlayNode):
@@ -24,7 +24,3 @@ class JudgeNode(PlayNode):
     def _give_verdict(self, request: Any) -> dict[str, Any]:
         verdict = self._judge.judge(request.task, *map(observation_from_msg, (request.before, request.after)))
         return {"result": verdict.result.value, "reason": verdict.reason}
-
-
-if __name__ == "__main__":
-    run_node(JudgeNode)

@@ -14,7 +14,7 @@ from play_core.store.recorder import SessionRecorder
 from play_core.store.topics import Topic
 from play_nodes import convert, names
 from play_nodes.clients import RefereeClient
-from play_nodes.node import WIND_DOWN_S, PlayNode, run_node
+from play_nodes.node import WIND_DOWN_S, PlayNode
 
 _QUEUE = QoSProfile(depth=2000)
 _COLLECT_S = 0.1
@@ -98,7 +98,3 @@ class LoggerNode(PlayNode):
             if self._latest_s.get(topic, attempt.start_stamp_s) < attempt.end_stamp_s - 1.05 * period_s
         ]
         return late if topics.VERDICT in self._latest_s else [*late, topics.VERDICT.name]
-
-
-if __name__ == "__main__":
-    run_node(LoggerNode)

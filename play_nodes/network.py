@@ -1,7 +1,11 @@
 """Keeps DDS on the loopback interface."""
 
+import fcntl
 import os
 import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import rclpy
 
@@ -10,6 +14,8 @@ from play_nodes.graph import NODES
 
 # Room for two full RGB-D observations, three times over.
 _SEGMENT_BYTES = 32 * 2**20
+_SHARED_MEMORY = Path("/dev/shm")
+_SETTLED_S = 10
 _OTHER_ROUTES = (
     "ROS_LOCALHOST_ONLY",
     "ROS_DISCOVERY_SERVER",
@@ -23,8 +29,9 @@ def use_loopback() -> None:
     if "fastrtps" not in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         return
+    _remove_dead_segments()
     # Containers often have 64 MB in all.
-    segment_bytes = min(_SEGMENT_BYTES, shutil.disk_usage("/dev/shm").total // (2 * len(NODES)))
+    segment_bytes = min(_SEGMENT_BYTES, shutil.disk_usage(_SHARED_MEMORY).total // (2 * len(NODES)))
     profile = str(share_dir() / "config" / "fastdds.xml")
     for name in _OTHER_ROUTES:
         os.environ.pop(name, None)
@@ -37,3 +44,14 @@ def use_loopback() -> None:
     # Jazzy, the last release without this class, knows only the old name. Later ones warn of it.
     if not hasattr(rclpy, "InitContextManager"):
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = profile
+
+
+def _remove_dead_segments() -> None:
+    """Free the shared memory of killed nodes, as `fastdds shm clean` does. A live owner holds its lock."""
+    for lock in _SHARED_MEMORY.glob(f"fast*_{'[0-9a-f]' * 16}_el"):
+        with suppress(OSError), lock.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if status.st_uid == os.getuid() and time.time() - status.st_mtime > _SETTLED_S:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock.with_name(lock.name.removesuffix("_el")).unlink(missing_ok=True)
+                lock.unlink()

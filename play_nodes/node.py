@@ -29,7 +29,7 @@ from play_core.store.telemetry import Sink
 from play_core.store.topics import Topic
 from play_nodes import names
 from play_nodes.convert import outcome_of, raise_unless_ok
-from play_nodes.graph import STOP_GRACE_S, stop_with_parent
+from play_nodes.graph import STOP_GRACE_S
 from play_nodes.job import Job, read_job
 from play_nodes.names import Name
 from play_nodes.network import use_loopback
@@ -195,7 +195,6 @@ def run_node(kind: type[PlayNode]) -> None:
         "--session", type=Path, required=True, help="a folder that `robot-play prepare` has made"
     )
     session = Session(parser.parse_args(remove_ros_args()[1:]).session)
-    stop_with_parent()
     code = PlayError.exit_code
     with ExitStack() as teardown:
         try:

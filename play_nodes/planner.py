@@ -7,7 +7,7 @@ from play_core.play.planner import FactPlanner
 from play_nodes import names
 from play_nodes.clients import PerceptionClient
 from play_nodes.convert import observation_from_msg
-from play_nodes.node import PlayNode, run_node
+from play_nodes.node import PlayNode
 
 
 class PlannerNode(PlayNode):
@@ -24,7 +24,3 @@ class PlannerNode(PlayNode):
     def _plan(self, request: Any) -> dict[str, Any]:
         plan = self._planner.plan(request.target, observation_from_msg(request.scene))
         return {"steps": list(plan.steps), "reason": plan.reason}
-
-
-if __name__ == "__main__":
-    run_node(PlannerNode)

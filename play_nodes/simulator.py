@@ -9,7 +9,7 @@ from play_core.store.telemetry import ArmTelemetry
 from play_core.store.topics import ARM_TOPICS
 from play_nodes import convert, names
 from play_nodes.convert import state_to_msg
-from play_nodes.node import PlayNode, run_node
+from play_nodes.node import PlayNode
 from play_rigs.simulation import Simulation
 
 
@@ -60,7 +60,3 @@ class SimulatorNode(PlayNode):
     def _referee(self, request: Any) -> dict[str, Any]:
         facts = [fact for fact, _ in convert.facts_from_msg(request.facts)]
         return {"facts": convert.facts_to_msg(zip(facts, self._rig.ask_referee(facts), strict=True))}
-
-
-if __name__ == "__main__":
-    run_node(SimulatorNode)

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from play_core.errors import BadInput, Interrupted, PlayError
-from play_nodes.graph import COORDINATOR, NODES, STOP_GRACE_S, claim_domain, node_variables, stop_with_parent
+from play_nodes.graph import COORDINATOR, NODES, STOP_GRACE_S, claim_domain, node_variables
 from play_nodes.stopping import StopRequest
 from play_nodes.terminal import say
 
@@ -29,12 +29,11 @@ def run_graph(folder: Path, stopping: StopRequest) -> int:
         try:
             for name in NODES:
                 processes[name] = subprocess.Popen(
-                    [sys.executable, "-P", "-m", f"play_nodes.{name}", f"--session={folder}"],
+                    [sys.executable, "-P", "-m", "play_nodes", name, f"--session={folder}"],
                     env=variables,
                     stdin=subprocess.DEVNULL,
                     # Out of the terminal's reach: Ctrl-Z must not freeze a node while the arm moves.
                     start_new_session=True,
-                    preexec_fn=stop_with_parent,  # noqa: PLW1509
                 )
             while not stopping() and all(process.poll() is None for process in processes.values()):
                 time.sleep(_POLL_S)

@@ -91,6 +91,10 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     console.print(", ".join(notes) + ".")
     if "true_successes" in summary:
         console.print("True and false successes are the simulator's referee's count.")
+    if summary.get("unrefereed"):
+        console.print(
+            f"It leaves out {summary['unrefereed']} attempts, whose facts use names that the scene lacks."
+        )
 
 
 def print_next_steps(command: str, folder: str, attempts: int) -> None:

@@ -6,7 +6,7 @@ from play_core.demos.task import read_tasks
 from play_core.warping.policy import WarpPolicy
 from play_nodes import convert, names
 from play_nodes.clients import PerceptionClient
-from play_nodes.node import PlayNode, run_node
+from play_nodes.node import PlayNode
 from robot_play.msg import Rejection
 
 
@@ -33,7 +33,3 @@ class WarperNode(PlayNode):
             ],
             "done": proposal.done,
         }
-
-
-if __name__ == "__main__":
-    run_node(WarperNode)

@@ -86,20 +86,30 @@ def read_tasks(folder: Path) -> dict[str, Task]:
     """The tasks in a folder of task folders, or the one whose folder this is. Reads no image."""
     if (folder / _TASK_FILE).exists():
         folders = [folder.resolve()]
-    elif not (folders := [path for path in list_folder(folder) if path.is_dir()]):
+    elif not (folders := [path for path in list_folder(folder) if _is_meant_as_task(path)]):
         raise BadInput(f"{folder}: holds no task; each is a folder with {_TASK_FILE} and demos/")
     return {path.name: read_task(path) for path in folders}
+
+
+def _is_meant_as_task(folder: Path) -> bool:
+    """Tell a task, even one that lacks a part, from a folder of notes or of sessions."""
+    return (folder / _TASK_FILE).exists() or (folder / "demos").exists()
 
 
 def check_views(tasks: Tasks) -> None:
     """Read every demo's views once, so that a bad file stops play before it starts and not overnight."""
 
-    def check(demo: Demo) -> None:
-        demo.first()
-        demo.final()
+    def shows_depth(demo: Demo) -> bool:
+        first, final = demo.first(), demo.final()
+        return first.has_depth and final.has_depth
 
     with ThreadPoolExecutor(max_workers=4) as pool:
-        list(pool.map(check, [demo for task in tasks.values() for demo in task.demos.values()]))
+        for task in tasks.values():
+            if not any(list(pool.map(shows_depth, task.demos.values()))):
+                raise BadInput(
+                    f"{next(iter(task.demos.values())).folder}: lacks NAME.depth.png, here or in final/; "
+                    "play needs depth in at least one demo of each task"
+                )
 
 
 def write_task(folder: Path, instruction: str, needs: Iterable[Fact], gives: Iterable[Fact]) -> None:

@@ -16,7 +16,9 @@ COLUMNS = ("time", "x", "y", "z", "qx", "qy", "qz", "qw", "gripper_width")
 # Values beyond these are in another unit than metres and seconds.
 _FARTHEST_M = 5.0
 _WIDEST_M = 0.3
-_SLOWEST_PERIOD_S = 5.0
+_PERIOD_RANGE_S = (1e-4, 5.0)
+# A step that is both this long and this fast is a glitch. Stamps jitter too much to go by speed alone.
+_JUMP_M, _FASTEST_M_S = 0.1, 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +34,12 @@ def read_trajectory(path: Path) -> Trajectory:
     """Times start from 0. Of rows with the same time, the first is kept. Raises BadInput."""
     table, lines = read_table(path, COLUMNS)
     steps_s = np.diff(table[:, 0], prepend=-np.inf)
+    steps_m = np.linalg.norm(np.diff(table[:, 1:4], axis=0, prepend=table[:1, 1:4]), axis=1)
+    jumps = steps_m > np.maximum(_JUMP_M, _FASTEST_M_S * steps_s)
     checks = {
         "time runs backwards; sort the rows or record again": steps_s < 0,
         "x, y, z is out of any arm's reach; give metres": np.linalg.norm(table[:, 1:4], axis=1) > _FARTHEST_M,
+        "x, y, z jumps faster than an arm moves; correct or remove that line": jumps,
         "qx, qy, qz, qw is not a unit quaternion": np.abs(np.linalg.norm(table[:, 4:8], axis=1) - 1) > 0.02,
         "gripper_width is not an opening in metres": (table[:, 8] < -0.01) | (table[:, 8] > _WIDEST_M),
     }
@@ -44,7 +49,7 @@ def read_trajectory(path: Path) -> Trajectory:
     table = table[steps_s > 0]
     if len(table) < 2:
         raise BadInput(f"{path}: has fewer than two rows with different times; record the demo again")
-    if (period_s := np.median(np.diff(table[:, 0]))) > _SLOWEST_PERIOD_S:
+    if not _PERIOD_RANGE_S[0] <= (period_s := np.median(np.diff(table[:, 0]))) <= _PERIOD_RANGE_S[1]:
         raise BadInput(f"{path}: time: rows are {period_s:g} apart; give seconds")
     return Trajectory(
         table[:, 0] - table[0, 0], make_pose(table[:, 1:4], Rotation.from_quat(table[:, 4:8])), table[:, 8]

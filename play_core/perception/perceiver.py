@@ -14,7 +14,7 @@ from play_core.perception.fact_reader import read_facts
 from play_core.perception.keypoints import KeypointLocator
 from play_core.perception.region_locator import anchors_in_colour, anchors_in_depth
 from play_core.perception.relations import Relation, relate
-from play_core.perception.scene import Scene, has_depth
+from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.vocabulary import Vocabulary, learn_vocabulary
 from play_core.sensing import Observation
@@ -45,9 +45,13 @@ class Perceiver:
         """Learnt from the demos on first use, which takes about a second for each view."""
         return learn_vocabulary(self._tasks, self._look_at, self._relate, self._settings)
 
-    def study(self) -> None:
-        """Load the backbone and learn the vocabulary now, rather than in the first call."""
-        _ = self.vocabulary
+    def study(self) -> list[str]:
+        """Load the backbone and learn the vocabulary now. Returns a warning for each name left unlearnt."""
+        return [
+            f"no demo shows what {name} is, so tasks that need it cannot start; check that one moves it, "
+            "or puts something on it, in view of a depth camera"
+            for name in self.vocabulary.unlearnt
+        ]
 
     def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
         matches = []
@@ -93,4 +97,4 @@ class Perceiver:
         return scene
 
     def _look_at(self, observation: Observation) -> Scene | None:
-        return Scene(observation, self._backbone, self._settings.reach_m) if has_depth(observation) else None
+        return Scene(observation, self._backbone, self._settings.reach_m) if observation.has_depth else None

@@ -100,9 +100,3 @@ class Scene:
         if region not in self._looks:
             self._looks[region] = describe(self._backbone, region, self._observation)
         return self._looks[region]
-
-
-def has_depth(observation: Observation) -> bool:
-    return any(
-        view.depth_m is not None and np.isfinite(view.depth_m).any() for view in observation.views.values()
-    )

@@ -34,6 +34,11 @@ class Vocabulary:
     surfaces: dict[str, list[Surface]] = field(default_factory=lambda: defaultdict(list))
     spots_m: dict[Fact, list[Array]] = field(default_factory=lambda: defaultdict(list))
 
+    @property
+    def unlearnt(self) -> list[str]:
+        names = dict.fromkeys(name for fact in self.facts for name in fact)
+        return [name for name in names if not (self.exemplars.get(name) or self.surfaces.get(name))]
+
 
 def learn_vocabulary(
     tasks: Tasks,
@@ -46,16 +51,18 @@ def learn_vocabulary(
         list(dict.fromkeys(fact for task in tasks.values() for fact in (*task.needs, *task.gives)))
     )
     for task in tasks.values():
-        for count, demo in enumerate(task.demos.values()):
+        studied = 0
+        for demo in task.demos.values():
             for grasp, fact in _moves(task, demo):
                 positions_m = position_of(demo.waypoint_poses)
                 vocabulary.spots_m[fact].append(positions_m[grasp + 1])
                 for need in task.needs:
                     if need.thing == fact.thing:
                         vocabulary.spots_m[need].append(positions_m[grasp])
-            first = look_at(demo.first()) if count < settings.grounding_demos else None
+            first = look_at(demo.first()) if studied < settings.grounding_demos else None
             if first and (relations := relate(demo, first)):
                 _learn_from(vocabulary, task, demo, relations, first, look_at(demo.final()), settings)
+                studied += 1
     return vocabulary
 
 

@@ -80,6 +80,10 @@ class Database:
         rows = []
         for *values, bag, truth in found:
             named = dict(zip(names, values, strict=True))
+            if named["result"] not in tuple(Result):
+                raise BadInput(
+                    f"{self.path}: attempt {named['number']}: result must be one of {', '.join(Result)}"
+                )
             attempt = Attempt(**{**named, "result": Result(named["result"])})
             rows.append(Row(attempt, bag, None if truth is None else bool(truth)))
         return rows

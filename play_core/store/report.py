@@ -13,7 +13,7 @@ def summarise(session: Session) -> dict[str, Any]:
     description = session.read()
     rows = session.database.rows()
     refereed = bool(description.get("refereed"))
-    tasks = dict.fromkeys([*description.get("task_names", ()), *(row.attempt.task for row in rows)])
+    tasks = dict.fromkeys([*(description.get("task_names") or ()), *(row.attempt.task for row in rows)])
     return {
         **_tally(rows, refereed),
         "robot_seconds": round(sum(row.attempt.robot_seconds for row in rows), 3),
@@ -37,4 +37,5 @@ def _tally(rows: Sequence[Row], refereed: bool) -> dict[str, int]:
     if refereed:
         tally["true_successes"] = sum(row.true_success is True for row in rows)
         tally["false_successes"] = sum(row.true_success is False for row in judged)
+        tally["unrefereed"] = sum(row.true_success is None for row in rows)
     return tally

@@ -44,7 +44,9 @@ class Session:
             )
             raise BadInput(f"{self.folder}: {problem}")
         content = read_yaml(self.file)
-        if (version := content.get("format_version")) != FORMAT_VERSION:
+        if (version := content.get("format_version")) is None:
+            raise BadInput(f"{self.file}: is damaged; the table runs in {self.database.path.name} has a copy")
+        if version != FORMAT_VERSION:
             raise BadInput(
                 f"{self.file}: format_version: is {version}, and this release reads {FORMAT_VERSION}; "
                 "upgrade robot_play"

@@ -49,7 +49,7 @@ def warp(trajectory: Trajectory, knots: Sequence[Knot], *, by_projection: bool =
     """Pass through knots whose indices rise from 0. After the last, the path moves with it.
 
     `by_projection` blends as Tether does, by each point's projection on the line between two waypoints.
-    The result is never faster than the demo, at any point or at its peak, in translation or in rotation.
+    No stretch takes less time than in the demo, or passes the peak speeds of `_peak_speeds`.
     """
     blend = _Blend(trajectory, knots, by_projection)
     rows = np.arange(len(trajectory.times_s), dtype=float)

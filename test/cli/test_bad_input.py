@@ -42,6 +42,7 @@ DEMO_FAULTS = [
     ("trajectory.csv", edit("0.300000,", "nan,"), "line 2: x: 'nan' is not a finite number"),
     ("trajectory.csv", edit("\n0.200000,", "\n0.100000,"), "line 5: time runs backwards"),
     ("trajectory.csv", edit("0.300000,", "300.0,"), "give metres"),
+    ("trajectory.csv", edit("\n0.200000,0.", "\n0.200000,2."), "line 5: x, y, z jumps"),
     ("trajectory.csv", edit("1.000000,", "0.5,"), "not a unit quaternion"),
     ("trajectory.csv", edit("gripper_width", "grip"), "no column gripper_width"),
     (
@@ -98,6 +99,7 @@ def test_a_faulty_task_stops_play(tmp_path, refusal, file, damage, cause):
         ("--config", "play: {top_demo: 2}", "play.top_demo: unknown setting; did you mean top_demos?"),
         ("--config", "recording: {width: wide}", "recording.width"),
         ("--config", "perception: {reach_m: .nan}", "perception.reach_m"),
+        ("--config", "perception: {device: abacus}", "perception.device"),
         ("--config", "play: 3", "play:"),
         ("--rig", "kind: mujoco\nsafety: {max_sped_m_s: 1}", "did you mean max_speed_m_s?"),
         ("--rig", "safety: {}", "kind: must be one of: mujoco"),
@@ -123,6 +125,8 @@ def test_a_faulty_setting_stops_play(tmp_path, refusal, flag, text, cause):
         ("prepare --out mine.txt", "mine.txt"),
         ("prepare --atempts 3", "--atempts"),
         ("report .", "is no play session"),
+        ("report ~nobody-at-all/a", "no such home folder"),
+        (f"prepare --out {'a' * 300}", "too long"),
         ("report nowhere", "no such folder"),
         ("dance", "invalid choice"),
     ],
@@ -138,3 +142,19 @@ def test_a_point_outside_the_image_stops_match(tmp_path, refusal):
     image = write_tasks(tmp_path) / "left.jpg"
     (points := tmp_path / "points.csv").write_text("x,y\n3,4\n64,4\n")
     assert "line 3: (64, 4) is outside" in refusal("match", image, image, "--points", points)
+
+
+def test_demos_without_depth_stop_play(tmp_path, refusal):
+    for file in write_tasks(tmp_path / "tasks").glob("final/*.depth.png"):
+        file.unlink()
+    assert "play needs depth" in refusal("prepare", "--tasks", tmp_path / "tasks", "--out", tmp_path / "out")
+
+
+def test_a_resumed_session_names_a_remembered_file_that_is_gone(tmp_path, refusal, capsys):
+    write_tasks(tmp_path)
+    (config := tmp_path / "mine.yaml").touch()
+    assert main(["prepare", f"--tasks={tmp_path}", f"--config={config}", f"--out={tmp_path}/sessions/a"]) == 0
+    assert main(["prepare", f"--out={tmp_path}/sessions/a"]) == 0
+    capsys.readouterr()
+    config.unlink()
+    assert "the session last played with it" in refusal("prepare", "--out", tmp_path / "sessions/a")

@@ -1,3 +1,5 @@
+import os
+
 import cv2
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from builders import facts, observation, pick_and_place, write_tasks
 from play_core.demos.demo import read_demo
 from play_core.demos.task import read_task, read_tasks
 from play_core.demos.views import read_observation
+from play_core.files import write_atomically
 
 
 def test_a_demo_reads_back_as_it_was_written(tmp_path):
@@ -66,3 +69,13 @@ def test_a_distorted_image_is_straightened(tmp_path):
     cv2.imwrite(str(folder / "left.jpg"), spot.astype(np.uint8))
     grey = read_observation(folder).views["left"].rgb[..., 0]
     assert np.unravel_index(grey.argmax(), grey.shape)[::-1] == pytest.approx((matrix @ point[0])[:2], abs=1)
+
+
+def test_writing_goes_through_a_link_and_into_a_pipe(tmp_path):
+    (tmp_path / "link").symlink_to("file")
+    write_atomically(tmp_path / "link", "text")
+    assert ((tmp_path / "link").is_symlink(), (tmp_path / "file").read_text()) == (True, "text")
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        write_atomically(tmp_path / "pipe", "text")
+        assert pipe.read() == "text"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -57,8 +58,8 @@ def nodes_of(folder):
     for path in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):
             words = path.read_text().split("\0")
-            if f"--session={folder}" in words:
-                found[words[words.index("-m") + 1].removeprefix("play_nodes.")] = int(path.parent.name)
+            if f"--session={folder}" in words and "play_nodes" in words:
+                found[words[words.index("play_nodes") + 1]] = int(path.parent.name)
     return found
 
 
@@ -171,3 +172,13 @@ def test_with_no_feasible_demo_the_arm_stays_and_each_demo_has_its_reason(tmp_pa
         assert f"pineapple_onto_shelf/demo_{number}: the gate refused it" in err
     assert "the vase" in err
     assert json.loads((tmp_path / "out/simulator.json").read_text())["steps"] == 0
+
+
+@pytest.mark.skipif(not shutil.which("ros2"), reason="no registry has ros2 launch; source ROS 2 to run this")
+def test_ros2_launch_plays_and_exits(tmp_path, arguments):
+    named = [f"{flag[2:]}:={value}" for flag, value in zip(arguments[::2], arguments[1::2], strict=True)]
+    command = ["ros2", "launch", "robot_play", "play.launch.py", *named]
+    assert subprocess.run([*command, "attempts:=none"], timeout=PATIENCE_S, check=False).returncode == 1
+    subprocess.run([*command, "attempts:=1"], timeout=PATIENCE_S, check=True)
+    assert [row.true_success for row in Session(tmp_path / "out").database.rows()] == [True]
+    assert nodes_of(tmp_path / "out") == {}

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -32,3 +33,18 @@ def test_two_plays_never_share_a_domain(monkeypatch):
         monkeypatch.setenv("ROS_DOMAIN_ID", str(first))
         with pytest.raises(ValueError, match="another play is using"):
             graph.claim_domain()
+
+
+def test_two_launchers_never_share_a_folder(tmp_path):
+    with graph.claim_folder(tmp_path / "out"), pytest.raises(ValueError, match="another play is writing"):
+        graph.claim_folder(tmp_path / "other/../out")
+
+
+def test_a_node_whose_launcher_has_gone_does_not_start(tmp_path):
+    # The shell stands where init would: the node's parent is no longer the process that launched it.
+    command = ["sh", "-c", '"$0" -m play_nodes judge --session=nowhere; exit', sys.executable]
+    variables = os.environ | graph.node_variables(0, tmp_path)
+    assert (
+        "launcher has ended"
+        in subprocess.run(command, env=variables, capture_output=True, text=True, check=False).stderr
+    )

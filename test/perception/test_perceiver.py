@@ -68,6 +68,12 @@ def test_an_upturned_bowl_is_not_in_its_place(rig, household):
     assert not truths[facts("bowl table")[0]]
 
 
+def test_a_name_that_no_demo_shows_is_reported(scripted_folder):
+    task = read_tasks(scripted_folder)["bowl_onto_shelf"]
+    (warning,) = Perceiver({task.name: replace(task, needs=facts("bowl table, lid table"))}, SETTINGS).study()
+    assert warning.startswith("no demo shows what lid is")
+
+
 def test_without_depth_nothing_is_claimed(rig, household):
     views = {name: View(view.camera, view.rgb) for name, view in look(rig).views.items()}
     assert set(household.read_facts(Observation(views)).values()) == {None}

@@ -50,10 +50,18 @@ def test_the_report_counts_the_judge_and_the_referee_apart(session):
         "false_successes": 2,
         "unknown": 1,
         "aborted": 1,
+        "unrefereed": 0,
     }
     assert summary["tasks"]["fruit_up"] == tally
     assert summary.items() >= (tally | {"robot_seconds": 60, "interventions": 1}).items()
     assert summary["tasks"]["bowl_up"]["attempts"] == 0
+
+
+def test_facts_that_the_referee_does_not_know_are_counted_apart(session):
+    with SessionRecorder(session, HOUSEHOLD, 1.0, lambda asked: [None] * len(asked)) as recorder:
+        recorder.begin("id", 1, "fruit_up")
+        recorder.finish(attempt("fruit_up"))
+    assert (summarise(session)["unrefereed"], summarise(session)["false_successes"]) == (1, 0)
 
 
 def test_without_a_referee_the_report_claims_no_truth(tmp_path):
@@ -100,6 +108,7 @@ def test_every_run_keeps_its_settings_and_versions(session):
     ("file", "text", "cause"),
     [
         ("session.yaml", "format_version: 99", "upgrade robot_play"),
+        ("session.yaml", "", "is damaged"),
         ("attempts.sqlite", "not a database" * 99, "is damaged"),
     ],
 )
