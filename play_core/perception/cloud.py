@@ -105,4 +105,4 @@ def _known_depth(view: View) -> Array:
 def _to_lab(rgb: Array) -> Array:
     if len(rgb) == 0:
         return np.empty((0, 3), np.float32)
-    return cv2.cvtColor(rgb[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[0]
+    return np.asarray(cv2.cvtColor(rgb[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[0])

@@ -22,7 +22,7 @@ _SIZE_PENALTY = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Footing:
-    """The point below a thing's middle on the surface that it stands on, or at the bottom of its container."""
+    """The point below a thing's middle, on the surface that it stands on or its container's bottom."""
 
     point_m: Array
     is_surface: bool

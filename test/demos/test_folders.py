@@ -76,6 +76,6 @@ def test_writing_goes_through_a_link_and_into_a_pipe(tmp_path):
     write_atomically(tmp_path / "link", "text")
     assert ((tmp_path / "link").is_symlink(), (tmp_path / "file").read_text()) == (True, "text")
     os.mkfifo(tmp_path / "pipe")
-    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
         write_atomically(tmp_path / "pipe", "text")
         assert pipe.read() == "text"
