@@ -81,7 +81,7 @@ class PlayNode(Node):
         """Whether the coordinator is there, with perhaps an attempt to close."""
         return bool(self.count_publishers(names.STATUS.name))
 
-    def serve(self, service: Name, answer: Callable[[Any], dict[str, Any] | None], group: Any = None) -> None:
+    def serve(self, service: Name, answer: Callable[[Any], dict[str, Any] | None]) -> None:
         """`answer` returns the response's fields. A PlayError becomes its `outcome`."""
 
         def respond(request: Any, _: Any) -> Any:
@@ -93,9 +93,7 @@ class PlayNode(Node):
             self._health.level, self._health.message = DiagnosticStatus.OK, "ready"
             return response
 
-        self.create_service(
-            service.type, service.name, respond, qos_profile=SERVICE_QOS, callback_group=group
-        )
+        self.create_service(service.type, service.name, respond, qos_profile=SERVICE_QOS)
 
     def connect(self, service: Name, *, thinks: bool = False) -> Callable[..., Any]:
         """A blocking call that takes the request's fields, and raises the error in the response's `outcome`.
