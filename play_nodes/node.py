@@ -114,6 +114,8 @@ class PlayNode(Node):
                 response = self.result_of(future, service.name, limit_s, grace_s)
             finally:
                 client.remove_pending_request(future)
+            if thinks and self.stopping():
+                raise Interrupted
             raise_unless_ok(response.outcome)
             return response
 

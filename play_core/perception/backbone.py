@@ -94,7 +94,7 @@ class Backbone:
 
     @cached_property
     def _model(self) -> Any:
-        device = _choose_device(self._device)
+        device = choose_device(self._device)
         return _load(self.name).to(device, _choose_precision(device)).eval()
 
 
@@ -103,7 +103,7 @@ def _unit(vectors: Array) -> Array:
     return vectors
 
 
-def _choose_device(name: str) -> "torch.device":
+def choose_device(name: str) -> "torch.device":
     import torch
 
     if name == "auto":
