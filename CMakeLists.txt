@@ -8,12 +8,12 @@ set(ROBOT_PLAY_PYTHON "" CACHE STRING "The Python that runs the nodes: absolute,
 find_package(ament_cmake REQUIRED)
 include(cmake/interfaces.cmake)
 include(cmake/executables.cmake)
-include(cmake/tf2_msgs.cmake)
+include(cmake/missing_packages.cmake)
 
 generate_interfaces(
   action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs trajectory_msgs)
 
-foreach(node camera coordinator correspondence executor judge logger planner simulator warper)
+foreach(node camera coordinator correspondence driver executor judge logger planner simulator warper)
   install_executable(${node} "play_nodes ${node}" lib/${PROJECT_NAME})
 endforeach()
 install_executable(robot-play play_cli lib/${PROJECT_NAME})

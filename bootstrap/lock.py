@@ -34,6 +34,8 @@ def main(upgrade: bool) -> None:
     common = [
         *content["project"]["dependencies"],
         *extras["dev"],
+        *extras["franka"],
+        *extras["realsense"],
         *groups["build"],
         f"torch=={TORCH_VERSION}",
     ]

@@ -4,6 +4,7 @@ uint8 FAILED=1
 uint8 BAD_INPUT=2
 uint8 REFUSED=3  # by the safety gate; nothing moved
 uint8 STOPPED=4  # the arm has braked before the end
+uint8 HALTED=5   # a real arm may not move until a person enables it
 
 uint8 code
 string message

@@ -3,31 +3,25 @@
 import argparse
 import errno
 import importlib
+import importlib.util
 import io
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
+from play_cli.arguments import add_json, path
 from play_core.errors import BadInput, Interrupted, PlayError
 from play_nodes.graph import ARGUMENTS, thread_variables
 
+# Commands whose `__init__.py` is light, and declares their arguments.
+_PACKAGES = ("calibrate", "teach", "doctor", "stand_in", "bench")
 _BAD_PATH = (errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.ENOENT, errno.ENOTDIR)
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message}; see `{self.prog} --help`")
-
-
-def _path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("is empty")
-    try:
-        return Path(text).expanduser()
-    except RuntimeError:
-        raise argparse.ArgumentTypeError(f"{text}: there is no such home folder") from None
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -41,33 +35,33 @@ def build_parser() -> argparse.ArgumentParser:
 
     def add_settings(to: argparse.ArgumentParser) -> None:
         to.add_argument("--recipe", choices=("regions", "paper"), help=ARGUMENTS["recipe"])
-        to.add_argument("--config", type=_path, metavar="FILE", help=ARGUMENTS["config"])
+        to.add_argument("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])
 
     play = command("play", "practise tasks, and record every attempt")
     prepare = command(
         "prepare", "check play's inputs and make its session, for nodes that you start yourself"
     )
     for one in (play, prepare):
-        one.add_argument("--tasks", type=_path, metavar="DIR", help=ARGUMENTS["tasks"])
+        one.add_argument("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])
         one.add_argument("--attempts", type=int, metavar="N", help=ARGUMENTS["attempts"])
         one.add_argument("--hours", type=float, metavar="H", help=ARGUMENTS["hours"])
         one.add_argument("--seed", type=int, metavar="S", help=ARGUMENTS["seed"])
-        one.add_argument("--out", type=_path, metavar="DIR", help=ARGUMENTS["out"])
+        one.add_argument("--out", type=path, metavar="DIR", help=ARGUMENTS["out"])
         one.add_argument("--rig", metavar="RIG", help=ARGUMENTS["rig"])
         add_settings(one)
     play.add_argument("--in-process", action="store_true", help="run in this process, without ROS")
 
     report = command("report", "sum up a play session, live or ended")
-    report.add_argument("session", type=_path, metavar="DIR")
+    report.add_argument("session", type=path, metavar="DIR")
 
     warp = command("warp", "plan one task's motion for a scene, offline")
     warp.add_argument(
-        "--demos", type=_path, metavar="DIR", required=True, help="a folder of one task's demo folders"
+        "--demos", type=path, metavar="DIR", required=True, help="a folder of one task's demo folders"
     )
-    warp.add_argument("--scene", type=_path, metavar="DIR", required=True, help="an observation's folder")
+    warp.add_argument("--scene", type=path, metavar="DIR", required=True, help="an observation's folder")
     warp.add_argument(
         "--out",
-        type=_path,
+        type=path,
         metavar="FILE",
         required=True,
         help="the plan, with the columns of trajectory.csv",
@@ -75,15 +69,20 @@ def build_parser() -> argparse.ArgumentParser:
     add_settings(warp)
 
     match = command("match", "find points of one image in another, and print x,y,confidence,accepted")
-    match.add_argument("a", type=_path, metavar="A", help="the image that the points are in")
-    match.add_argument("b", type=_path, metavar="B", help="the image to find them in")
+    match.add_argument("a", type=path, metavar="A", help="the image that the points are in")
+    match.add_argument("b", type=path, metavar="B", help="the image to find them in")
     match.add_argument(
-        "--points", type=_path, metavar="FILE", required=True, help="CSV with the columns x and y, in pixels"
+        "--points", type=path, metavar="FILE", required=True, help="CSV with the columns x and y, in pixels"
     )
-    match.add_argument("--config", type=_path, metavar="FILE", help=ARGUMENTS["config"])
+    match.add_argument("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])
 
     for one in (play, report, warp, match):
-        one.add_argument("--json", action="store_true", help="end the output with one line of JSON")
+        add_json(one)
+
+    for name in _PACKAGES:
+        if importlib.util.find_spec(f"play_cli.{name}"):
+            package = importlib.import_module(f"play_cli.{name}")
+            package.add_arguments(command(name.replace("_", "-"), package.SUMMARY))
     return parser
 
 
@@ -93,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
-        code: int = importlib.import_module(f"play_cli.{options.command}").run(options)
+        code: int = importlib.import_module(f"play_cli.{options.command.replace('-', '_')}").run(options)
         sys.stdout.flush()
     except PlayError as error:
         print(f"robot-play: {error}", file=sys.stderr)

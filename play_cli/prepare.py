@@ -1,7 +1,6 @@
 """`prepare`: checks everything that play will read, and writes the job into the session's folder."""
 
 import argparse
-import re
 from pathlib import Path
 
 from play_core.demos.task import check_views, read_tasks
@@ -10,10 +9,11 @@ from play_core.files import validate
 from play_core.perception.backbone import choose_device
 from play_core.settings import load_settings
 from play_core.store.session import Session
+from play_core.store.topics import check_camera_name
 from play_nodes.graph import default_out
 from play_nodes.job import Arguments, Job
 from play_nodes.terminal import meter, say
-from play_rigs.rig_file import RigFile, built_in_rigs, load_rig
+from play_rigs.rig_file import SIMULATORS, RigFile, load_rig
 from play_rigs.robot import Robot, load_robot
 from play_rigs.scene import Scene, load_scene
 
@@ -40,10 +40,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
     rig = load_rig(arguments.rig)
     robot, scene = load_robot(rig.robot), load_scene(rig.scene)
     for camera in scene.cameras:
-        if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", camera):
-            raise BadInput(
-                f"{rig.scene}: cameras.{camera}: cannot name a ROS topic; use letters, digits and _"
-            )
+        check_camera_name(camera, rig.scene)
     folder = arguments.tasks or _scripted_tasks(rig, robot, scene)
     tasks = read_tasks(folder)
     if arguments.tasks:
@@ -63,7 +60,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
 def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
     """Those given, over those that the session was last played with."""
     given = {name: value for name in Arguments.model_fields if (value := getattr(options, name)) is not None}
-    if "rig" in given and given["rig"] not in built_in_rigs() and Path(given["rig"]).expanduser().exists():
+    if "rig" in given and given["rig"] not in SIMULATORS and Path(given["rig"]).expanduser().exists():
         given["rig"] = str(Path(given["rig"]).expanduser().absolute())
     given |= {name: value.absolute() for name, value in given.items() if isinstance(value, Path)}
     before = {}

@@ -38,3 +38,7 @@ class MotionRefused(PlayError):
 
 class MotionStopped(PlayError):
     """A motion ended early and the arm has braked: it was cancelled, or met too much force."""
+
+
+class Halted(PlayError):
+    """A real arm is at rest, and may not move until a person enables it."""

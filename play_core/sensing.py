@@ -68,6 +68,7 @@ class ArmState:
 
     `base_from_tcp` is the point between the fingertips, z along the fingers, opening along y.
     `contact_force_n` is the size of the outside force at the hand, as estimated from joint torques.
+    `target_rad` is what the servo was aiming at, on an arm that may have run ahead of its last block.
     """
 
     stamp_s: float
@@ -77,6 +78,7 @@ class ArmState:
     gripper_width_m: float
     base_from_tcp: Array
     contact_force_n: float
+    target_rad: Array | None = None
 
 
 class Cameras(Protocol):

@@ -9,19 +9,20 @@ from play_core.facts import Fact, Truth
 from play_core.files import read_text, write_atomically
 from play_core.sensing import Observation
 from play_core.settings import RecordingSettings
-from play_rigs.mujoco.rig import MujocoRig, Streams
+from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.referee import Referee
-from play_rigs.rig_file import RigFile
+from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
+from play_rigs.streams import Streams
 
 
 class Simulation(MujocoRig):
     """Goes on from the state in `folder`, and saves it there at each snapshot and on closing."""
 
-    def __init__(self, rig: RigFile, recording: RecordingSettings, seed: int, folder: Path) -> None:
+    def __init__(self, rig: SimulatedRigFile, recording: RecordingSettings, seed: int, folder: Path) -> None:
         scene = load_scene(rig.scene)
-        streams = Streams(**recording.model_dump(include=set(Streams.model_fields)))
+        streams = Streams.of(recording)
         super().__init__(scene, load_robot(rig.robot), seed, streams=streams, real_time=rig.real_time)
         self._referee = Referee(scene, self)
         self._state_file = folder / "simulator.json"

@@ -11,12 +11,15 @@ from play_core.sensing import ArmState
 class JointBlock:
     """A short run of joint targets, each (N, joints), `period_s` apart.
 
-    The first is due one period after the last target of the block before.
+    The first is due one period after the last target of the block before. Where a path begins or
+    changes, `ahead_rad` holds the checked targets that follow the block, up to the next rest. A real arm
+    needs them, since it cannot wait for the next block.
     """
 
     period_s: float
     positions_rad: Array
     velocities_rad_s: Array
+    ahead_rad: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,11 @@ class Drive(Protocol):
     def state(self) -> ArmState: ...
 
     def follow(self, block: JointBlock) -> ArmState:
-        """Track the block, then hold its last target. Returns the state at its end."""
+        """Track the block, and return the state at its end.
+
+        A simulator then holds the last target. A real arm goes on along the announced path. If that is
+        changed too late, or it has a reason of its own, it brakes and then raises MotionStopped.
+        """
         ...
 
     def grip(self, force_n: float | None) -> ArmState:

@@ -23,6 +23,7 @@ class Stream:
         self._block_rows = round(block_s / PERIOD_S)
         self._near_block_rows = round(near_block_s / PERIOD_S)
         self._rows_sent = 0
+        self._announced_rad: Array | None = None
 
     @property
     def is_at_rest(self) -> bool:
@@ -54,12 +55,14 @@ class Stream:
         rows = np.arange(self.row + 1, min(self.row + self._block_rows, last) + 1)
         if self.near[rows].any():
             rows = rows[: self._near_block_rows]
-        ahead_rad = self.positions_rad.take(rows + 1, axis=0, mode="clip")
-        velocities_rad_s = (ahead_rad - self.positions_rad[rows - 1]) / (2 * PERIOD_S)
+        next_rad = self.positions_rad.take(rows + 1, axis=0, mode="clip")
+        velocities_rad_s = (next_rad - self.positions_rad[rows - 1]) / (2 * PERIOD_S)
         velocities_rad_s[rows == last] = 0
         self.row = int(rows[-1])
         self._rows_sent += len(rows)
-        return JointBlock(PERIOD_S, self.positions_rad[rows], velocities_rad_s)
+        is_news, self._announced_rad = self._announced_rad is not self.positions_rad, self.positions_rad
+        ahead_rad = self.positions_rad[self.row + 1 :] if is_news else None
+        return JointBlock(PERIOD_S, self.positions_rad[rows], velocities_rad_s, ahead_rad)
 
     def switch(self, plan: Plan) -> None:
         """Go on with a plan whose first move begins with the targets sent so far in the current one."""

@@ -1,8 +1,11 @@
 """The topics that are recorded. Every message has a stamp in rig time."""
 
+import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
+from play_core.errors import BadInput
 from play_core.store.cdr import TF_TYPE, VERDICT_TYPE
 
 _IMAGE = "sensor_msgs/msg/CompressedImage"
@@ -45,6 +48,11 @@ class CameraTopics(NamedTuple):
     @property
     def snapshot(self) -> tuple[Topic, ...]:
         return self[2:]
+
+
+def check_camera_name(camera: str, source: Path | str) -> None:
+    if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", camera):
+        raise BadInput(f"{source}: cameras.{camera}: cannot name a ROS topic; use letters, digits and _")
 
 
 def camera_topics(camera: str) -> CameraTopics:

@@ -22,9 +22,10 @@ from play_core.resources import cache_dir
 from play_rigs.assets.cache import cached_folder, digest_of
 from play_rigs.demonstrator.performance import DemoFailed, perform
 from play_rigs.kinematics import UrdfKinematics
-from play_rigs.mujoco.rig import MujocoRig, Streams
+from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
+from play_rigs.streams import Streams
 
 _VERSION = 1
 """Raise it with any change to the script, the assets or the rig that should record the demos again."""

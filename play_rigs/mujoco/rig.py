@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import mujoco
 import numpy as np
-from pydantic import Field, NonNegativeInt, PositiveFloat
+from pydantic import NonNegativeInt, PositiveFloat
 
 from play_core.errors import BadInput, PlayError
 from play_core.files import Section, validate
@@ -22,21 +22,13 @@ from play_rigs.mujoco.servo import Servo
 from play_rigs.referee import BodyTruth
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
+from play_rigs.streams import Streams
 
 _SETTLING_S = 0.2
 _GRIP_TIMEOUT_S = 3.0
 _GRIP_CHECK_S = 0.02
 _STILL_FINGER_M_S = 0.001
 _MAX_CATCH_UP_S = 0.1
-
-
-class Streams(Section):
-    """How often listeners hear from the rig, in rig time, and the size of the pictures that they get."""
-
-    state_rate_hz: float = Field(default=50.0, gt=0, le=1 / TIMESTEP_S)
-    frame_rate_hz: float = Field(default=10.0, gt=0, le=1 / TIMESTEP_S)
-    width: int = Field(default=320, ge=16, le=4096)
-    height: int = Field(default=240, ge=16, le=4096)
 
 
 class _Saved(Section):

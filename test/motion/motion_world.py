@@ -35,7 +35,7 @@ THINGS = (TABLE, BOARD, FRUIT, BOWL)
 
 
 def safety(**changes) -> SafetySettings:
-    return validate(SafetySettings, read_yaml(CONFIG / "rigs" / "mujoco.yaml")["safety"] | changes, "test")
+    return validate(SafetySettings, read_yaml(CONFIG / "safety.yaml")["safety"] | changes, "test")
 
 
 class FakeDrive:

@@ -1,0 +1,1 @@
+"""A real rig, and the ROS drivers outside this project that it may use."""

@@ -1,0 +1,1 @@
+"""What every real rig has in common, whatever its arm and cameras."""
