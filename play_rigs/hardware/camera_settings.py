@@ -1,9 +1,21 @@
-"""One entry in the `cameras` section of a real rig."""
+"""One entry in the `cameras` section of a real rig. docs/cameras.md explains each field."""
 
+import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from play_core.files import Section
+
+_OF_DRIVER = {
+    "realsense": (
+        "serial", "recording", "width", "height", "rate_hz", "depth", "depth_width", "depth_height",
+        "warm_up_frames",
+    ),
+    "ros": ("color_topic", "depth_topic", "info_topic", "depth_info_topic", "rectified", "depth_unit_m"),
+}  # fmt: skip
+_TRANSPORTS = ("compressed", "compressedDepth")
 
 
 class CameraSettings(Section):
@@ -11,11 +23,87 @@ class CameraSettings(Section):
 
     driver: Literal["realsense", "ros"]
     mount: Literal["base", "tcp"] = "base"
+    pose_from: Literal["file", "tf"] = "file"
     calibration: Path | None = None
     intrinsics: Path | None = None
+    optical_frame: str | None = None
+
+    max_skew_s: float = Field(default=0.05, gt=0, le=5)
+    max_latency_s: float = Field(default=0.5, gt=0, le=10)
+    timeout_s: float = Field(default=5.0, gt=0, le=300)
+    start_timeout_s: float = Field(default=20.0, gt=0, le=300)
+    frozen_frames: int = Field(default=5, ge=0, le=100)
+
+    serial: str | None = None
+    recording: Path | None = None
+    width: int = Field(default=640, ge=16, le=8192)
+    height: int = Field(default=480, ge=16, le=8192)
+    rate_hz: int = Field(default=30, ge=1, le=300)
+    depth: bool = True
+    depth_width: int | None = Field(default=None, ge=16, le=8192)
+    depth_height: int | None = Field(default=None, ge=16, le=8192)
+    warm_up_frames: int = Field(default=30, ge=0, le=300)
+
+    color_topic: str | None = None
+    depth_topic: str | None = None
+    info_topic: str | None = None
+    depth_info_topic: str | None = None
+    rectified: bool | None = None
+    depth_unit_m: PositiveFloat | None = None
+
+    @field_validator("serial")
+    @classmethod
+    def _bare_serial(cls, serial: str | None) -> str | None:
+        """realsense-ros has its users put an underscore first, to keep a serial from being a number."""
+        if serial is not None and not re.fullmatch(r"[0-9A-Za-z]+", serial := serial.strip().lstrip("_")):
+            raise ValueError("must be the letters and digits that `rs-enumerate-devices -s` prints")
+        return serial
+
+    @field_validator("color_topic", "depth_topic", "info_topic", "depth_info_topic")
+    @classmethod
+    def _whole_topic(cls, topic: str | None) -> str | None:
+        if topic is not None and not re.fullmatch(
+            r"(/[A-Za-z_]\w*)+", topic := f"/{topic.strip(' /')}", re.ASCII
+        ):
+            raise ValueError(f"{topic} is not a topic's name; copy it from `ros2 topic list`")
+        return topic
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        other = "ros" if self.driver == "realsense" else "realsense"
+        for name in _OF_DRIVER[other]:
+            if getattr(self, name) != type(self).model_fields[name].default:
+                raise ValueError(f"{name}: is only for `driver: {other}`; remove it")
+        if self.driver == "ros" and not self.color_topic:
+            raise ValueError("color_topic: is missing; add the image's topic, from `ros2 topic list`")
+        if self.driver == "realsense" and self.serial and self.recording:
+            raise ValueError("has both serial and recording; keep one")
+        if (self.depth_width is None) != (self.depth_height is None):
+            raise ValueError("needs both depth_width and depth_height, or neither")
+        if self.frozen_frames == 1:
+            raise ValueError("frozen_frames: must be 2 or more, or 0 for a camera without noise")
+        return self
+
+    @property
+    def needs_ros(self) -> bool:
+        return self.driver == "ros" or self.pose_from == "tf"
 
     def placed(self, name: str, folder: Path) -> Self:
         """With whole paths, for the camera of that name in a rig file in that folder."""
-        paths = {"calibration": self.calibration or Path("calibration", f"{name}.yaml")}
-        paths |= {"intrinsics": self.intrinsics} if self.intrinsics else {}
-        return self.model_copy(update={field: folder / path.expanduser() for field, path in paths.items()})
+        paths: dict[str, Any] = {
+            "calibration": self.calibration or Path("calibration", f"{name}.yaml"),
+            "intrinsics": self.intrinsics,
+            "recording": self.recording,
+        }
+        return self.model_copy(
+            update={field: folder / path.expanduser() for field, path in paths.items() if path}
+        )
+
+
+def is_compressed(topic: str) -> bool:
+    return topic.rpartition("/")[2] in _TRANSPORTS
+
+
+def base_topic(topic: str) -> str:
+    """An image's topic without the transport that image_transport adds."""
+    return topic.rpartition("/")[0] if is_compressed(topic) else topic
