@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from play_core.demos.calibration import Calibration, write_calibration
 from play_core.demos.images import encode_depth_png, encode_jpeg, read_depth, read_image
 from play_core.errors import BadInput
 from play_core.files import list_folder, load_yaml
+from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
 from play_core.sensing import Observation, View
 
@@ -65,7 +65,8 @@ def _read_view(folder: Path, name: str, files: dict[str, Path]) -> View:
     if "calibration" not in files:
         raise BadInput(f"{folder / name}.yaml: no such file; add that camera's calibration")
     calibration = load_yaml(Calibration, files["calibration"])
-    rgb = _fit(read_image(files["image"]), calibration, files["image"], cv2.INTER_LINEAR)
+    lens = calibration.lens()
+    rgb = lens.undistorted(fitting(read_image(files["image"]), lens, files["image"]))
     if "depth" not in files:
         return View(calibration.camera(), rgb)
     depth_m = read_depth(files["depth"], calibration.depth_unit_m)
@@ -77,21 +78,16 @@ def _read_view(folder: Path, name: str, files: dict[str, Path]) -> View:
             f"{files['depth']}: the median depth is {median_m:.3g} m; "
             f"correct depth_unit_m in {files['calibration'].name}"
         )
-    return View(calibration.camera(), rgb, _fit(depth_m, calibration, files["depth"], cv2.INTER_NEAREST))
+    depth_m = lens.undistorted(fitting(depth_m, lens, files["depth"]), nearest=True)
+    return View(calibration.camera(), rgb, depth_m)
 
 
-def _fit(image: Array, calibration: Calibration, path: Path, interpolation: int) -> Array:
-    """Check an image's size against its calibration, and undistort it."""
-    size = (calibration.image_width, calibration.image_height)
+def fitting(image: Array, lens: Lens, path: Path) -> Array:
+    """The image, once its size has been checked against its calibration."""
+    size = (lens.width, lens.height)
     if image.shape[1::-1] != size:
         raise BadInput(
             f"{path}: is {image.shape[1]}×{image.shape[0]}, but its calibration's image_width and "
             f"image_height say {size[0]}×{size[1]}; use the image as the camera gave it"
         )
-    if not calibration.is_distorted:
-        return image
-    matrix, coefficients = calibration.camera().matrix, np.array(calibration.distortion_coefficients.data)
-    fisheye = calibration.distortion_model == "equidistant"
-    make_maps = cv2.fisheye.initUndistortRectifyMap if fisheye else cv2.initUndistortRectifyMap
-    map_x, map_y = make_maps(matrix, coefficients, np.eye(3), matrix, size, cv2.CV_32FC1)
-    return cv2.remap(image, map_x, map_y, interpolation, borderValue=[np.nan if image.ndim == 2 else 0.0])
+    return image

@@ -1,0 +1,1 @@
+"""Hand-eye calibration from a printed board, and the files that hold calibrations."""
