@@ -9,6 +9,7 @@ supervision:
   reflexes: 3              # this many reflexes
   reflex_window_s: 600     # within this time latch a halt
   await_enable_s: 3600     # how long play waits for a person to enable the arm
+  check_calibration: true  # before the first motion, the cameras' poses must agree with what they see
 
 # Hardware starts slow. Raise these in your rig's file once you have watched it play.
 safety:

@@ -32,25 +32,30 @@ def prepare(context: LaunchContext) -> list[Any]:
         get_logger("play").warning(f"{name} is ignored; the arguments are {', '.join(graph.ARGUMENTS)}")
     given = {name: value for name in graph.ARGUMENTS if (value := context.launch_configurations[name])}
     folder = Path(given.setdefault("out", str(graph.default_out()))).expanduser()
-    domain, claim = graph.claim_domain()
-    _claims.extend([claim, graph.claim_folder(folder)])
+    dry_run = given.pop("dry_run", "false").lower()
+    if dry_run not in ("true", "false"):
+        raise RuntimeError(f"dry_run: must be true or false, not {dry_run}")
+    _claims.append(graph.claim_folder(folder))
 
     def on_prepared(event: Any, context: LaunchContext) -> list[Any]:
         if context.is_shutdown:
             return []
         if event.returncode:
             raise RuntimeError("play cannot start; the line above says why")
-        return [LogInfo(msg=f"The nodes are in ROS domain {domain}."), *nodes(domain, folder)]
+        names, domain, claim = graph.claim_graph(folder)
+        _claims.append(claim)
+        return [LogInfo(msg=f"The nodes are in ROS domain {domain}."), *nodes(names, domain, folder)]
 
     command = [
         ExecutableInPackage("robot-play", "robot_play"),
         "prepare",
         *(f"--{name}={value}" for name, value in given.items()),
+        *(["--dry-run"] if dry_run == "true" else []),
     ]
     return [ExecuteProcess(cmd=command, name="prepare", output="screen", on_exit=on_prepared)]
 
 
-def nodes(domain: int, folder: Path) -> list[Node]:
+def nodes(names: tuple[str, ...], domain: int, folder: Path) -> list[Node]:
     failures = []
 
     def on_exit(event: Any, context: LaunchContext) -> list[Any]:
@@ -62,7 +67,7 @@ def nodes(domain: int, folder: Path) -> list[Node]:
             raise RuntimeError(failures[0])
         return [] if context.is_shutdown else [Shutdown(reason=f"{event.process_name} has ended")]
 
-    running = list(graph.NODES)
+    running = list(names)
     return [
         Node(
             package="robot_play",
@@ -73,5 +78,5 @@ def nodes(domain: int, folder: Path) -> list[Node]:
             sigterm_timeout=str(graph.STOP_GRACE_S),
             on_exit=on_exit,
         )
-        for name in graph.NODES
+        for name in names
     ]

@@ -1,5 +1,7 @@
 """The parts that the nodes wrap, joined directly."""
 
+from contextlib import ExitStack
+
 from play_core.demos.task import read_tasks
 from play_core.motion.arm import GatedArm
 from play_core.perception.perceiver import Perceiver
@@ -11,21 +13,34 @@ from play_core.store.recorder import SessionRecorder
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmTelemetry
 from play_core.warping.policy import WarpPolicy
-from play_nodes.job import Job
+from play_nodes.job import Job, user_of
+from play_nodes.outside.rig import RealRig, open_real_rig
 from play_nodes.playing import play_job
 from play_nodes.stopping import StopRequest
 from play_nodes.terminal import meter, say
+from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.simulation import Simulation
+from play_rigs.streams import Streams
 
 
 def play_in_process(job: Job, session: Session, stopping: StopRequest) -> None:
     settings, tasks, model = job.settings, read_tasks(job.tasks_folder), job.arm_model()
-    with (
-        Simulation(job.rig, settings.recording, job.arguments.seed, session.folder) as rig,
-        SessionRecorder(session, tasks, settings.recording.flush_s, rig.ask_referee) as recorder,
-    ):
+    with ExitStack() as stack:
+        rig: RealRig | Simulation
+        if isinstance(job.rig, SimulatedRigFile):
+            rig = stack.enter_context(
+                Simulation(job.rig, settings.recording, job.arguments.seed, session.folder)
+            )
+        else:
+            rig = stack.enter_context(open_real_rig(job.rig, user_of(session)))
+        referee = None if isinstance(rig, RealRig) else rig.ask_referee
+        recorder = stack.enter_context(SessionRecorder(session, tasks, settings.recording.flush_s, referee))
         of_arm, of_play = ArmTelemetry(recorder.write, model), job.play_telemetry(recorder.write)
-        rig.on_state, rig.on_frames = of_arm.state, of_play.frames
+        if isinstance(rig, RealRig):
+            rig.observe()
+            stack.enter_context(rig.streaming(Streams.of(settings.recording), of_arm.state, of_play.frames))
+        else:
+            rig.on_state, rig.on_frames = of_arm.state, of_play.frames
         perceiver = Perceiver(tasks, settings.perception)
         with meter() as shown:
             shown.status("studying the demos")
@@ -40,7 +55,7 @@ def play_in_process(job: Job, session: Session, stopping: StopRequest) -> None:
             FactJudge(tasks, perceiver),
             recorder,
             of_play,
-            lambda: drive.lead_s,
+            lambda: 0.0 if job.real_rig else drive.lead_s,
         )
         stopping.defer()
         play_job(job, session, tasks, robot, stopping)

@@ -48,8 +48,13 @@ def build_parser() -> argparse.ArgumentParser:
         one.add_argument("--seed", type=int, metavar="S", help=ARGUMENTS["seed"])
         one.add_argument("--out", type=path, metavar="DIR", help=ARGUMENTS["out"])
         one.add_argument("--rig", metavar="RIG", help=ARGUMENTS["rig"])
+        one.add_argument("--dry-run", action="store_true", help=ARGUMENTS["dry_run"])
         add_settings(one)
     play.add_argument("--in-process", action="store_true", help="run in this process, without ROS")
+
+    enable = command("enable", "let a real arm move, once you have seen that its workspace is clear")
+    enable.add_argument("--rig", type=path, metavar="FILE", required=True, help="the rig's file")
+    command("stop", "brake every real arm that this account has enabled, until it is enabled again")
 
     report = command("report", "sum up a play session, live or ended")
     report.add_argument("session", type=path, metavar="DIR")

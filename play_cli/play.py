@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _play(job: Job, session: Session, stopping: StopRequest, *, in_process: bool) -> int:
     held = len(session.database.rows()) if session.exists else 0
-    if job.arguments.attempts and held >= job.arguments.attempts:
+    if not job.dry_run and job.arguments.attempts and held >= job.arguments.attempts:
         print_summary(summarise(session))
         say(f"{session.folder} holds {held} attempts already. A larger --attempts, or --hours, plays on.")
         return 0

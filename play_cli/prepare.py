@@ -3,17 +3,17 @@
 import argparse
 from pathlib import Path
 
-from play_core.demos.task import check_views, read_tasks
+from play_core.demos.task import Tasks, check_views, read_tasks
 from play_core.errors import BadInput
 from play_core.files import validate
 from play_core.perception.backbone import choose_device
-from play_core.settings import load_settings
+from play_core.settings import Settings, load_settings
 from play_core.store.session import Session
 from play_core.store.topics import check_camera_name
 from play_nodes.graph import default_out
 from play_nodes.job import Arguments, Job
 from play_nodes.terminal import meter, say
-from play_rigs.rig_file import SIMULATORS, RigFile, load_rig
+from play_rigs.rig_file import SIMULATORS, SimulatedRigFile, load_rig
 from play_rigs.robot import Robot, load_robot
 from play_rigs.scene import Scene, load_scene
 
@@ -38,22 +38,63 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
     if arguments.attempts is None and arguments.hours is None:
         arguments = arguments.model_copy(update={"attempts": settings.play.attempts})
     rig = load_rig(arguments.rig)
-    robot, scene = load_robot(rig.robot), load_scene(rig.scene)
-    for camera in scene.cameras:
-        check_camera_name(camera, rig.scene)
-    folder = arguments.tasks or _scripted_tasks(rig, robot, scene)
+    robot, is_simulated = load_robot(rig.robot), isinstance(rig, SimulatedRigFile)
+    if session.exists and session.read().get("refereed") != is_simulated:
+        raise BadInput(
+            f"{session.folder}: a session cannot mix real and simulated play; choose another --out"
+        )
+    if isinstance(rig, SimulatedRigFile):
+        folder, mounts = _prepare_simulation(rig, robot, arguments.tasks)
+    elif arguments.tasks is None:
+        raise BadInput("--tasks: a real rig needs your own tasks; record some with `teach`")
+    else:
+        folder, mounts = arguments.tasks, {name: camera.mount for name, camera in rig.cameras.items()}
     tasks = read_tasks(folder)
     if arguments.tasks:
         check_views(tasks)
+    if not is_simulated:
+        _check_fingertips(tasks)
     return Job(
         arguments=arguments,
         tasks_folder=folder.absolute(),
         task_names=tuple(tasks),
-        cameras=tuple(scene.cameras),
+        cameras=tuple(mounts),
         base_frame=robot.base_frame,
-        refereed=True,
-        settings=settings,
+        refereed=is_simulated,
+        settings=_with_moving_cameras(settings, [name for name, mount in mounts.items() if mount == "tcp"]),
         rig=rig,
+        dry_run=options.dry_run,
+    )
+
+
+def _prepare_simulation(
+    rig: SimulatedRigFile, robot: Robot, tasks: Path | None
+) -> tuple[Path, dict[str, str]]:
+    """The folder of tasks, and each camera's mount."""
+    scene = load_scene(rig.scene)
+    for camera in scene.cameras:
+        check_camera_name(camera, rig.scene)
+    if rig.kind == "gazebo":
+        from play_rigs.gazebo.install import ensure_gazebo
+
+        ensure_gazebo()
+    mounts: dict[str, str] = {name: camera.mount for name, camera in scene.cameras.items()}
+    return tasks or _scripted_tasks(rig, robot, scene), mounts
+
+
+def _check_fingertips(tasks: Tasks) -> None:
+    from play_core.checks.fingertips import fingertip_fault
+
+    for task in tasks.values():
+        for demo in task.demos.values():
+            if fault := fingertip_fault(demo):
+                raise BadInput(fault)
+
+
+def _with_moving_cameras(settings: Settings, on_hand: list[str]) -> Settings:
+    moving = tuple(dict.fromkeys([*settings.perception.moving_cameras, *on_hand]))
+    return settings.model_copy(
+        update={"perception": settings.perception.model_copy(update={"moving_cameras": moving})}
     )
 
 
@@ -77,7 +118,7 @@ def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
     return validate(Arguments, before | given, "the command line")
 
 
-def _scripted_tasks(rig: RigFile, robot: Robot, scene: Scene) -> Path:
+def _scripted_tasks(rig: SimulatedRigFile, robot: Robot, scene: Scene) -> Path:
     from play_rigs.demonstrator import scripted_tasks
 
     has_begun = False

@@ -38,12 +38,7 @@ class DriveClient:
         return state_from_msg(self._state().state)
 
     def follow(self, block: JointBlock) -> ArmState:
-        response = self._follow(
-            period_s=block.period_s,
-            positions_rad=convert.sequence(block.positions_rad),
-            velocities_rad_s=convert.sequence(block.velocities_rad_s),
-        )
-        return state_from_msg(response.state)
+        return state_from_msg(self._follow(**convert.block_to_fields(block)).state)
 
     def grip(self, force_n: float | None) -> ArmState:
         return state_from_msg(self._grip(grasp=force_n is not None, force_n=float(force_n or 0)).state)
@@ -125,6 +120,7 @@ class ArmClient:
     def __init__(self, node: PlayNode) -> None:
         self._node = node
         self._state, self._set_scene = map(node.connect, (names.ARM_STATE, names.SET_SCENE))
+        self._check = node.connect(names.CHECK, thinks=True)
         self._move = ActionClient(node, names.MOVE.type, names.MOVE.name, callback_group=node.any_time)
         node.cleanup.callback(self._move.destroy)
         node.expect(names.MOVE.name, self._move.server_is_ready)
@@ -135,6 +131,9 @@ class ArmClient:
 
     def set_scene(self, observation: Observation) -> None:
         self._set_scene(scene=observation_to_msg(observation))
+
+    def check(self, chunk: Chunk) -> None:
+        self._check(chunk=convert.chunk_to_msg(chunk))
 
     def execute(
         self, chunk: Chunk, cancelled: Callable[[], bool], on_progress: Callable[[float], None]

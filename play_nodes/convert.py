@@ -13,11 +13,12 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Header
 
 from play_core.demos.images import depth_from_counts, depth_to_counts
-from play_core.errors import BadInput, MotionRefused, MotionStopped, PlayError
+from play_core.errors import BadInput, Halted, MotionRefused, MotionStopped, PlayError
 from play_core.facts import Fact, Truth
 from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
 from play_core.motion.chunk import Chunk
+from play_core.motion.drive import JointBlock
 from play_core.perception.anchors import Anchor, DemoMatch
 from play_core.play.attempt import Attempt, Result
 from play_core.policy import Option
@@ -29,6 +30,7 @@ _ERRORS: Mapping[int, type[PlayError]] = {
     msg.Outcome.BAD_INPUT: BadInput,
     msg.Outcome.REFUSED: MotionRefused,
     msg.Outcome.STOPPED: MotionStopped,
+    msg.Outcome.HALTED: Halted,
     msg.Outcome.FAILED: PlayError,
 }
 _TRUTHS: Mapping[Truth, int] = {True: msg.Fact.HOLDS, False: msg.Fact.FAILS, None: msg.Fact.UNKNOWN}
@@ -170,6 +172,7 @@ def state_to_msg(state: ArmState) -> Any:
         tcp=pose_to_msg(state.base_from_tcp),
         gripper_width_m=float(state.gripper_width_m),
         contact_force_n=float(state.contact_force_n),
+        target_rad=[] if state.target_rad is None else sequence(state.target_rad),
     )
 
 
@@ -183,6 +186,28 @@ def state_from_msg(state: Any) -> ArmState:
         state.gripper_width_m,
         pose_from_msg(state.tcp),
         state.contact_force_n,
+        np.array(state.target_rad) if state.target_rad else None,
+    )
+
+
+def block_to_fields(block: JointBlock) -> dict[str, Any]:
+    return {
+        "period_s": block.period_s,
+        "positions_rad": sequence(block.positions_rad),
+        "velocities_rad_s": sequence(block.velocities_rad_s),
+        "ahead_rad": [] if block.ahead_rad is None else sequence(block.ahead_rad),
+    }
+
+
+def block_from_msg(request: Any, joints: int) -> JointBlock:
+    positions_rad, velocities_rad_s, ahead_rad = (
+        rows_of(getattr(request, field), joints, field)
+        for field in ("positions_rad", "velocities_rad_s", "ahead_rad")
+    )
+    if not (0 < request.period_s <= 1 and 0 < len(positions_rad) == len(velocities_rad_s)):
+        raise BadInput("a block needs a period of up to 1 s, and a velocity for each position")
+    return JointBlock(
+        request.period_s, positions_rad, velocities_rad_s, ahead_rad if len(ahead_rad) else None
     )
 
 

@@ -13,6 +13,8 @@ from play_nodes.node import PlayNode
 from play_nodes.playing import play_job
 from play_nodes.terminal import meter
 
+_HEARTBEAT_S = 0.05
+
 
 class CoordinatorNode(PlayNode):
     """Runs the play loop on the other nodes, and ends when the session is done."""
@@ -23,6 +25,10 @@ class CoordinatorNode(PlayNode):
     def set_up(self) -> None:
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._status = self.advertise(names.STATUS.type, names.STATUS.name, latched)
+        if self.job.real_rig:
+            heartbeat = self.advertise(names.HEARTBEAT.type, names.HEARTBEAT.name)
+            self.expect("the executor", heartbeat.get_subscription_count)
+            self.create_timer(_HEARTBEAT_S, lambda: heartbeat.publish(names.HEARTBEAT.type()), self.any_time)
         self._tasks = read_tasks(self.job.tasks_folder)
         snapshots = [topic for camera in self.job.cameras for topic in camera_topics(camera).snapshot]
         arm = clients.ArmClient(self)

@@ -1,10 +1,12 @@
 """The executor node."""
 
+import math
+import time
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 
-from play_core.errors import MotionRefused, PlayError
+from play_core.errors import MotionRefused, MotionStopped, PlayError
 from play_core.motion.arm import GatedArm
 from play_core.play.clock import TimedDrive
 from play_core.store.telemetry import ArmTelemetry
@@ -28,7 +30,12 @@ class ExecutorNode(PlayNode):
         self._drive = TimedDrive(DriveClient(self))
         arm = self._arm = GatedArm(self._drive, model.kinematics, self.job.rig.safety, telemetry.command)
         self._goals: list[Any] = []
+        self._heard_s = -math.inf
+        self.create_subscription(
+            names.HEARTBEAT.type, names.HEARTBEAT.name, self._hear, 1, callback_group=self.any_time
+        )
         self.await_peers()
+        self.serve(names.CHECK, lambda request: arm.check(convert.chunk_from_msg(request.chunk)))
         self.serve(names.ARM_STATE, lambda _: {"state": convert.state_to_msg(arm.state())})
         self.serve(
             names.SET_SCENE, lambda request: arm.set_scene(convert.observation_from_msg(request.scene))
@@ -48,8 +55,15 @@ class ExecutorNode(PlayNode):
         """Braking takes calls to the drive, whether or not anyone awaits the result."""
         return bool(self._goals) or super().is_needed()
 
+    def _hear(self, _: Any) -> None:
+        self._heard_s = time.monotonic()
+
     def _move(self, goal: Any) -> Any:
+        real_rig = self.job.real_rig
+
         def cancelled() -> bool:
+            if real_rig and time.monotonic() - self._heard_s > real_rig.supervision.watchdog_s:
+                raise MotionStopped(f"the coordinator has gone silent on {names.HEARTBEAT.name}")
             return bool(goal.is_cancel_requested or self.stopping())
 
         def on_progress(share: float) -> None:
@@ -60,6 +74,8 @@ class ExecutorNode(PlayNode):
         try:
             if self.stopping():
                 raise MotionRefused("the executor is stopping")
+            if self.job.dry_run:
+                raise MotionRefused("this is a dry run")
             if goal.request.park:
                 self._arm.park(cancelled)
             else:
@@ -70,5 +86,5 @@ class ExecutorNode(PlayNode):
             (goal.canceled if goal.is_cancel_requested else goal.abort)()
         finally:
             self._goals.remove(goal)
-        result.clock_lead_s = self._drive.lead_s - lead_before_s
+        result.clock_lead_s = 0.0 if real_rig else self._drive.lead_s - lead_before_s
         return result

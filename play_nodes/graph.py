@@ -1,4 +1,4 @@
-"""What both launchers start, and how. Only the standard library is used, as `ros2 launch` imports this."""
+"""What both launchers start, and how. `ros2 launch` imports this, so it may use only what ROS has."""
 
 import ctypes
 import hashlib
@@ -7,11 +7,13 @@ import signal
 import socket
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 COORDINATOR = "coordinator"
 NODES = (
     "simulator",
+    "driver",
     "camera",
     "correspondence",
     "warper",
@@ -28,9 +30,10 @@ ARGUMENTS = {
     "hours": "play for this long, and then finish the attempt",
     "seed": "decides the simulated scene and the draws of tasks; 0 by default",
     "out": "the session's folder, which is resumed if it exists; by default a new one in ./sessions",
-    "rig": "mujoco, or a rig file",
+    "rig": "mujoco, gazebo, or a rig file",
     "recipe": "regions, or paper for Tether's plain method",
     "config": "a YAML file of settings that differ from config/play.yaml",
+    "dry_run": "plan each task that can start, and draw the plans, without moving",
 }
 
 STOP_GRACE_S = 20
@@ -47,7 +50,7 @@ def default_out() -> Path:
     return Path("sessions", f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{os.urandom(2).hex()}")
 
 
-def claim_domain() -> tuple[int, socket.socket]:
+def claim_domain(avoid: int | None = None) -> tuple[int, socket.socket]:
     """A ROS domain that no other play on this machine uses, and the socket that holds it while open.
 
     Two plays in one domain would command each other's arms. Raises ValueError if ROS_DOMAIN_ID is taken.
@@ -55,10 +58,31 @@ def claim_domain() -> tuple[int, socket.socket]:
     wanted = os.environ.get("ROS_DOMAIN_ID", "").strip()
     if wanted and not wanted.isdecimal():
         raise ValueError(f"ROS_DOMAIN_ID: {wanted!r} is not a number; correct or unset it")
-    for domain in [int(wanted)] if wanted else _DOMAINS:
-        if claim := _claim(f"domain/{domain}"):
+    is_fixed = wanted and int(wanted) != avoid
+    for domain in [int(wanted)] if is_fixed else _DOMAINS:
+        if domain != avoid and _is_free(f"reserved/{domain}") and (claim := _claim(f"domain/{domain}")):
             return domain, claim
     raise ValueError(f"ROS_DOMAIN_ID: another play is using domain {domain}; choose another, or unset it")
+
+
+def claim_graph(folder: Path) -> tuple[tuple[str, ...], int, ExitStack]:
+    """The nodes of a prepared session, their domain, and what holds that. Raises as `claim_domain` does."""
+    import yaml
+
+    drivers_domain = yaml.safe_load((folder / "session.yaml").read_bytes())["rig"].get("ros_domain")
+    unused = "driver" if drivers_domain is None else "simulator"
+    domain, claim = claim_domain(drivers_domain)
+    with ExitStack() as claims:
+        claims.enter_context(claim)
+        claims.enter_context(reserve_domain(domain))
+        return tuple(name for name in NODES if name != unused), domain, claims.pop_all()
+
+
+def reserve_domain(domain: int) -> socket.socket:
+    """Keep a graph's `/joint_states` from being taken for a real arm's. Raises ValueError."""
+    if claim := _claim(f"reserved/{domain}"):
+        return claim
+    raise ValueError(f"ROS domain {domain} is in use by another play or rig; end that, or use another domain")
 
 
 def claim_folder(folder: Path) -> socket.socket:
@@ -89,6 +113,12 @@ def stop_with_launcher() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     if os.environ.get(_LAUNCHER, str(os.getppid())) != str(os.getppid()):
         sys.exit("the launcher has ended already")
+
+
+def _is_free(name: str) -> bool:
+    if claim := _claim(name):
+        claim.close()
+    return claim is not None
 
 
 def _claim(name: str) -> socket.socket | None:

@@ -9,7 +9,7 @@ from play_core.perception.settings import Recipe
 from play_core.settings import Settings
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmModel, PlayTelemetry, Sink
-from play_rigs.rig_file import RigFile
+from play_rigs.rig_file import RealRigFile, RigFile, SimulatedRigFile
 
 
 class Arguments(Section):
@@ -33,6 +33,11 @@ class Job(Section):
     refereed: bool
     settings: Settings
     rig: RigFile
+    dry_run: bool = False
+
+    @property
+    def real_rig(self) -> RealRigFile | None:
+        return None if isinstance(self.rig, SimulatedRigFile) else self.rig
 
     def play_telemetry(self, sink: Sink) -> PlayTelemetry:
         return PlayTelemetry(sink, self.base_frame, self.settings.recording.jpeg_quality)
@@ -50,6 +55,11 @@ class Job(Section):
             kinematics.parent_names,
             self.rig.safety.grasp_force_n,
         )
+
+
+def user_of(session: Session) -> str:
+    """What a real arm is enabled for."""
+    return f"the session {session.folder.resolve()}"
 
 
 def read_job(session: Session) -> Job:

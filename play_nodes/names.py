@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 
 from play_core.store.topics import Topic
 from robot_play import action, msg, srv
@@ -38,6 +38,7 @@ JUDGE = Name("/judge/judge", srv.Judge)
 
 ARM_STATE = Name("/executor/state", srv.GetArmState)
 SET_SCENE = Name("/executor/set_scene", srv.SetScene)
+CHECK = Name("/executor/check", srv.CheckChunk)
 MOVE = Name("/executor/move", action.Move)
 
 BEGIN_ATTEMPT = Name("/logger/begin_attempt", srv.BeginAttempt)
@@ -46,4 +47,5 @@ NOTE_EVENT = Name("/logger/note_event", srv.NoteEvent)
 
 CLOCK = Name("/clock", Clock)
 DIAGNOSTICS = Name("/diagnostics", DiagnosticArray)
+HEARTBEAT = Name("/play/heartbeat", Empty)
 STATUS = Name("/play/status", String)

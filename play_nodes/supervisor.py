@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from play_core.errors import BadInput, Interrupted, PlayError
-from play_nodes.graph import COORDINATOR, NODES, STOP_GRACE_S, claim_domain, node_variables
+from play_nodes.graph import COORDINATOR, STOP_GRACE_S, claim_graph, node_variables
 from play_nodes.stopping import StopRequest
 from play_nodes.terminal import say
 
@@ -18,16 +18,16 @@ _POLL_S = 0.05
 def run_graph(folder: Path, stopping: StopRequest) -> int:
     """Run a prepared session until the coordinator ends, a node dies or `stopping`. Returns the exit code."""
     try:
-        domain, claim = claim_domain()
+        nodes, domain, claim = claim_graph(folder)
     except ValueError as error:
         raise BadInput(str(error)) from None
-    say(f"Starting {len(NODES)} nodes in ROS domain {domain}.")
+    say(f"Starting {len(nodes)} nodes in ROS domain {domain}.")
     variables = {**os.environ, **node_variables(domain, folder)}
     processes: dict[str, subprocess.Popen[bytes]] = {}
     stopping.defer()
     with claim:
         try:
-            for name in NODES:
+            for name in nodes:
                 processes[name] = subprocess.Popen(
                     [sys.executable, "-P", "-m", "play_nodes", name, f"--session={folder}"],
                     env=variables,

@@ -1,9 +1,11 @@
 """What play shows in the terminal: live progress on stderr, and a table on stdout."""
 
+import os
 import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -40,6 +42,14 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def command_name() -> str:
+    """How this user starts the program."""
+    project = os.environ.get("ROBOT_PLAY_PROJECT")
+    if project is None:
+        return "robot-play"
+    return "./run" if Path(project) == Path.cwd() else str(Path(project, "run"))
+
+
 class Meter:
     """A bar with a line of status. Where stderr is no terminal, only what is printed through it shows."""
 
@@ -49,6 +59,9 @@ class Meter:
 
     def status(self, text: str) -> None:
         self._progress.update(self._task, description=text)
+
+    def say(self, text: str) -> None:
+        self._progress.console.print(text)
 
     def count(self, done: int, total: int | None = None) -> None:
         self._progress.update(self._task, completed=done, total=total)

@@ -138,6 +138,9 @@ class GatedArm:
             sensed = [*state.positions_rad, state.gripper_width_m, state.contact_force_n, state.stamp_s]
             if not np.isfinite(sensed).all():
                 raise MotionRefused("the arm's measured state is not finite")
+            if state.target_rad is not None:
+                # A real arm may have been guided, or have recovered from a reflex, since its last motion.
+                self._commanded_rad = state.target_rad
             self._scene = self._gate.scenes.resting(self._scene, state.gripper_width_m)
             yield state, self._scene
         finally:

@@ -12,8 +12,8 @@ class JointBlock:
     """A short run of joint targets, each (N, joints), `period_s` apart.
 
     The first is due one period after the last target of the block before. Where a path begins or
-    changes, `ahead_rad` holds the checked targets that follow the block, up to the next rest. A real arm
-    needs them, since it cannot wait for the next block.
+    changes, `ahead_rad` holds all of its checked targets, from the one before this block to the next rest.
+    A real arm needs them, since it cannot wait for the next block.
     """
 
     period_s: float

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from play_core.motion.drive import Command, Drive, JointBlock
 from play_core.motion.gate import Gate, Grip, Move, Plan
 from play_core.motion.rates import PERIOD_S
 from play_core.motion.scene import Scene
+from play_core.motion.settings import SafetySettings
 from play_core.motion.stream import Stream
 from play_core.motion.transitions import braked, replaced
 from play_core.sensing import ArmState
@@ -21,6 +22,11 @@ from play_core.sensing import ArmState
 _RINGING_N = 10.0
 # However short the blocks are, listeners hear no more often than this, since they may be across a network.
 _ROWS_A_REPORT = 10
+
+
+def force_limit_n(safety: SafetySettings, force_n: float) -> float:
+    """The limit for an arm that is pressed with that force already: it may fall, but not rise."""
+    return max(safety.max_contact_force_n, force_n + _RINGING_N)
 
 
 class Run:
@@ -51,6 +57,7 @@ class Run:
         self._lock = threading.RLock()
         self._ending = False
         self._drive_failed = False
+        self._braked_rad: Array | None = None
         self._unreported_rad: list[Array] = []
         self._unreported_stamp_s = state.stamp_s
 
@@ -58,15 +65,14 @@ class Run:
     def commanded_rad(self) -> Array | None:
         """The last target that the drive took, or None if it failed and so may be anywhere."""
         with self._lock:
-            return None if self._drive_failed else self._stream.positions_rad[self._stream.row]
+            return self._braked_rad if self._drive_failed else self._stream.positions_rad[self._stream.row]
 
     def finish(self, cancelled: Callable[[], bool], on_progress: Callable[[float], None]) -> None:
-        """Send every step. A contact force that is too high at the start may fall, but not rise."""
-        usual_n = self._gate.safety.max_contact_force_n
+        """Send every step."""
         limit_n = np.inf
         try:
             while True:
-                limit_n = max(usual_n, min(limit_n, self.state.contact_force_n + _RINGING_N))
+                limit_n = min(limit_n, force_limit_n(self._gate.safety, self.state.contact_force_n))
                 if not self._stream.is_done and cancelled():
                     raise MotionStopped("the motion was cancelled")
                 if not self._send_next():
@@ -110,7 +116,9 @@ class Run:
         force_n = self.state.contact_force_n
         if not force_n <= limit_n:
             return f"the contact force reached {force_n:.1f} N; the limit is {limit_n:.0f}"
-        target_rad = self._stream.positions_rad[self._stream.row]
+        target_rad = self.state.target_rad
+        if target_rad is None:
+            target_rad = self._stream.positions_rad[self._stream.row]
         limit_rad = self._gate.safety.max_tracking_error_rad
         return self._gate.offset_fault(self.state.positions_rad, target_rad, limit_rad)
 
@@ -120,8 +128,10 @@ class Run:
             self._ending = True
             positions_rad = braked(stream.positions_rad, stream.row, self._gate.braking_limits)
             stream.switch([Move(positions_rad, np.zeros(len(positions_rad), dtype=bool))])
-        while self._send_next():
-            pass
+        # A real arm has passed the point where these targets begin, and brakes by itself instead.
+        with suppress(MotionStopped):
+            while self._send_next():
+                pass
 
     def _send_next(self) -> bool:
         """Whether there was anything left to send."""
@@ -156,6 +166,12 @@ class Run:
             self.state = self._drive.state()
             with self._lock:
                 self._stream.rewind(block, self.state.positions_rad)
+            raise
+        except MotionStopped:
+            self._drive_failed = True
+            self.state = self._drive.state()
+            self._braked_rad = self.state.target_rad
+            self.obstructed |= self.state.contact_force_n > self._gate.safety.max_contact_force_n
             raise
         except Exception:
             self._drive_failed = True

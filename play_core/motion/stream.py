@@ -61,7 +61,7 @@ class Stream:
         self.row = int(rows[-1])
         self._rows_sent += len(rows)
         is_news, self._announced_rad = self._announced_rad is not self.positions_rad, self.positions_rad
-        ahead_rad = self.positions_rad[self.row + 1 :] if is_news else None
+        ahead_rad = self.positions_rad[rows[0] - 1 :] if is_news else None
         return JointBlock(PERIOD_S, self.positions_rad[rows], velocities_rad_s, ahead_rad)
 
     def switch(self, plan: Plan) -> None:

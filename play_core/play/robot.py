@@ -13,11 +13,17 @@ from play_core.sensing import ArmState, Cameras, Observation
 
 
 class Arm(Protocol):
-    """An arm behind the safety gate. Motions raise MotionRefused before moving, or MotionStopped after."""
+    """An arm behind the safety gate. Motions raise MotionRefused before moving, or MotionStopped after.
+
+    A real arm raises Halted, before or after.
+    """
 
     def state(self) -> ArmState: ...
 
     def set_scene(self, observation: Observation) -> None: ...
+
+    def check(self, chunk: Chunk) -> None:
+        """Raise MotionRefused if `execute` would."""
 
     def execute(
         self, chunk: Chunk, cancelled: Callable[[], bool], on_progress: Callable[[float], None]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from play_core.errors import Interrupted, MotionRefused, MotionStopped
+from play_core.errors import Halted, Interrupted, MotionRefused, MotionStopped
 from play_core.play.attempt import Verdict
 from play_core.play.robot import Robot
 from play_core.policy import Option
@@ -90,6 +90,10 @@ class Trial:
             self.demo = earlier_demo
             self.rejections.setdefault(option.demo, f"the gate refused it: {error}")
             return False
+        except Halted:
+            if not announced:
+                self.demo = earlier_demo
+            raise
         return True
 
     def _check_stop(self) -> None:

@@ -1,5 +1,6 @@
 """Writes a session: a bag for each attempt, and then its row."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Self
@@ -29,6 +30,7 @@ class SessionRecorder:
         self._flush_s = flush_s
         self._referee = referee
         self._lock = ExitStack()
+        self._writing = threading.Lock()
         self._bag: BagWriter | None = None
         self._has_motion = False
         self._truths_before: Sequence[Truth] = ()
@@ -52,14 +54,16 @@ class SessionRecorder:
         self._has_motion = False
 
     def write(self, topic: Topic, data: bytes) -> None:
-        """Add an encoded message to the open bag. Between attempts, it is dropped."""
-        if self._bag:
-            self._has_motion |= topic == JOINT_COMMAND
-            with self._reporting_disk():
-                self._bag.write(topic, data)
+        """Add an encoded message to the open bag. Between attempts, it is dropped. Any thread may call it."""
+        with self._writing:
+            if self._bag:
+                self._has_motion |= topic == JOINT_COMMAND
+                with self._reporting_disk():
+                    self._bag.write(topic, data)
 
     def finish(self, attempt: Attempt) -> None:
-        bag, self._bag = self._bag, None
+        with self._writing:
+            bag, self._bag = self._bag, None
         if bag is None:
             raise PlayError(f"attempt {attempt.number} was never begun")
         with self._reporting_disk():
@@ -91,7 +95,8 @@ class SessionRecorder:
 
     def _abandon_bag(self) -> None:
         """End a bag that will get no row. It is kept if the arm moved."""
-        bag, self._bag = self._bag, None
+        with self._writing:
+            bag, self._bag = self._bag, None
         with self._reporting_disk():
             if bag and self._has_motion:
                 bag.close({"robot_play_format_version": str(FORMAT_VERSION), "result": Result.ABORTED.value})

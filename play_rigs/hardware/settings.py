@@ -12,3 +12,4 @@ class Supervision(Section):
     reflexes: PositiveInt
     reflex_window_s: PositiveFloat
     await_enable_s: PositiveFloat
+    check_calibration: bool
