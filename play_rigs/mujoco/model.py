@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from play_core.geometry.poses import Array, make_pose, position_of, rotation_of, wxyz_of
 from play_rigs.assets.solids import Box, Hull, boards_of, books_of, box, solid_of
 from play_rigs.assets.visuals import Visual, link_visuals, visuals_of
+from play_rigs.mujoco.board import MountedBoard, add_board
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene, Thing
 
@@ -28,7 +29,7 @@ _TORSIONAL_FRICTION_M = 0.003
 _CONTACT: dict[str, Any] = {"solref": [0.005, 1.0], "solimp": [0.95, 0.99, 0.001, 0.5, 2.0], "group": SOLIDS}
 
 
-def build_model(scene: Scene, robot: Robot) -> mujoco.MjModel:
+def build_model(scene: Scene, robot: Robot, board: MountedBoard | None = None) -> mujoco.MjModel:
     """The robot's bodies and joints keep their URDF names; the scene's bodies are named by `body_name`.
 
     The actuators are torque sources, each named after its joint.
@@ -46,13 +47,17 @@ def build_model(scene: Scene, robot: Robot) -> mujoco.MjModel:
     for name, furniture in sorted(scene.furniture.items(), key=lambda item: -item[1].top_m[2]):
         body = spec.worldbody.add_body(name=body_name(name), **_placement(furniture.base_from_body))
         _add_visuals(spec, body, visuals_of(furniture), BACKDROP if furniture.kind == "table" else SCENERY)
-        for board in (*boards_of(furniture), *books_of(furniture)):
-            _add_solid(spec, body, board, friction=[_FURNITURE_FRICTION, 0, 0])
+        for plank in (*boards_of(furniture), *books_of(furniture)):
+            _add_solid(spec, body, plank, friction=[_FURNITURE_FRICTION, 0, 0])
     room = spec.worldbody.add_body(name="room", pos=scene.room.floor_m)
     _add_visuals(spec, room, visuals_of(scene.room), BACKDROP)
     _add_solid(
         spec, room, box((*scene.room.size_m[:2], 0.2), (0, 0, -0.1)), friction=[_FURNITURE_FRICTION, 0, 0]
     )
+    if board:
+        add_board(
+            spec, spec.body(robot.tcp_frame) if board.mount == "tcp" else spec.worldbody, board, BACKDROP
+        )
     _add_lights(spec, scene)
     return spec.compile()
 

@@ -10,11 +10,13 @@ from pydantic import NonNegativeInt, PositiveFloat
 
 from play_core.errors import BadInput, PlayError
 from play_core.files import Section, validate
+from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array
 from play_core.motion.drive import JointBlock
 from play_core.sensing import ArmState, Observation, View
 from play_rigs.assets.layout import random_layout
 from play_rigs.assets.noise import noisy_colour, noisy_depth
+from play_rigs.mujoco.board import MountedBoard, cleared_for
 from play_rigs.mujoco.bodies import put_body, read_bodies
 from play_rigs.mujoco.model import TIMESTEP_S, build_model
 from play_rigs.mujoco.renderer import Renderer
@@ -49,6 +51,7 @@ class MujocoRig:
     Args:
         seed: Decides where things start, and the sensors' noise.
         real_time: Never let rig time run faster than the wall clock.
+        board: A calibration board to show. Things that could cover it are left out of the scene.
     """
 
     _target_rad: Array
@@ -65,11 +68,13 @@ class MujocoRig:
         on_state: Callable[[ArmState], None] | None = None,
         on_frames: Callable[[Observation], None] | None = None,
         real_time: bool = False,
+        board: MountedBoard | None = None,
     ) -> None:
+        scene = cleared_for(scene, board) if board else scene
         self.on_state, self.on_frames = on_state, on_frames
         self._scene, self._robot, self._real_time = scene, robot, real_time
         self._streams = streams or Streams()
-        self._model = build_model(scene, robot)
+        self._model = build_model(scene, robot, board)
         self._data = mujoco.MjData(self._model)
         self._servo = Servo(self._model, self._data, robot)
         self._renderer = Renderer(self._model)
@@ -190,6 +195,17 @@ class MujocoRig:
         self._servo.refresh()
         for torques_nm in self._holding(_SETTLING_S):
             self._servo.step(torques_nm)
+
+    def put_arm(self, positions_rad: Array) -> None:
+        """Have the arm be there at once, as if a person had guided it. It takes no rig time."""
+        self._servo.jump(positions_rad)
+        self._target_rad, self._target_rad_s = np.array(positions_rad), np.zeros(len(positions_rad))
+        self._servo.refresh()
+
+    def picture(self, camera: Camera) -> Array:
+        """What any pinhole camera would see, without noise."""
+        self._renderer.update(self._data, fine=True)
+        return self._renderer.colour(camera)
 
     def save_state(self) -> dict[str, Any]:
         """The clock, the arm and every thing, as plain JSON values."""

@@ -44,10 +44,13 @@ class Servo:
     def go_home(self) -> None:
         """Jump there, with open fingers."""
         data = self._data
-        data.qpos[self._arm] = self._robot.home_rad
+        self.jump(np.array(self._robot.home_rad))
         data.qpos[self._fingers] = self._robot.max_opening_m / len(self._fingers)
-        data.qvel[self._arm] = data.qvel[self._fingers] = 0
+        data.qvel[self._fingers] = 0
         self.drive_fingers(None)
+
+    def jump(self, positions_rad: Array) -> None:
+        self._data.qpos[self._arm], self._data.qvel[self._arm] = positions_rad, 0
 
     def refresh(self) -> None:
         """Bring derived quantities up to date after the state was set."""
