@@ -3,7 +3,7 @@
 import argparse
 
 from play_nodes.terminal import command_name
-from play_rigs.hardware.latch import Latch
+from play_rigs.hardware.latch import NEVER_ENABLED, Latch
 from play_rigs.rig_file import load_real_rig
 
 
@@ -11,6 +11,7 @@ def run(options: argparse.Namespace) -> int:
     latch = Latch(load_real_rig(options.rig).arm_name)
     reason = latch.reason()
     latch.enable()
-    print(f"{latch.arm}: enabled" + (f". It was halted because {reason}." if reason else "."))
-    print(f"It may move at any time. `{command_name()} stop` halts it.")
+    if reason and reason != NEVER_ENABLED:
+        print(f"{latch.arm} was halted because {reason}.")
+    print(f"{latch.arm} is enabled, and may move at any time. `{command_name()} stop` halts it.")
     return 0

@@ -71,7 +71,7 @@ _KINDS: Mapping[str, type[SimulatedRigFile | RealRigFile]] = {
 
 def load_rig(name_or_path: str | Path) -> RigFile:
     """A built-in simulator, or a user's file laid over the defaults of its `kind`. Raises BadInput."""
-    path = _defaults_of(str(name_or_path))[-1] if name_or_path in SIMULATORS else Path(name_or_path)
+    path = _defaults_of(str(name_or_path))[-1] if str(name_or_path) in SIMULATORS else Path(name_or_path)
     if not path.suffix and not path.exists():
         raise BadInput(f"{path}: unknown rig; give a YAML file or one of: {', '.join(SIMULATORS)}")
     content = read_yaml(path)

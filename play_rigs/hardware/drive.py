@@ -102,7 +102,7 @@ class HardwareDrive:
             return reading.mode is not Mode.MOVING or (not is_last and reading.row >= self._row)
 
         reading = self._await(is_over, "follow its path", len(block.positions_rad) * PERIOD_S)
-        if reading.ending or reading.mode in (Mode.REFLEX, Mode.GUIDED):
+        if reading.ending or reading.mode in (Mode.REFLEX, Mode.GUIDED) or round(reading.row) < self._row:
             self._end_early("the arm stopped by itself")
         if is_last:
             self._path_rad = None

@@ -16,7 +16,7 @@ from pathlib import Path
 from play_core.errors import BadInput, PlayError
 
 _FORMAT_VERSION = 1
-_NEVER_ENABLED = "it has not been enabled"
+NEVER_ENABLED = "it has not been enabled"
 
 
 @dataclass
@@ -24,7 +24,7 @@ class _Record:
     """`boot` is the boot in which the arm was enabled, and `user` what has moved it since."""
 
     arm: str
-    halt: str = _NEVER_ENABLED
+    halt: str = NEVER_ENABLED
     boot: str = ""
     user: str = ""
     reflex_stamps_s: list[float] = field(default_factory=list)
@@ -74,7 +74,7 @@ class Latch:
         """An earlier halt keeps its reason."""
         try:
             with self._changing() as record:
-                if record.halt in ("", _NEVER_ENABLED):
+                if record.halt in ("", NEVER_ENABLED):
                     record.halt = f"{reason} at {time.strftime('%H:%M:%S on %Y-%m-%d')}"
         except PlayError:
             # A full disk must not keep the arm enabled.

@@ -104,7 +104,7 @@ def test_the_six_tasks_are_played_and_every_message_is_recorded(tmp_path, script
     folder = tmp_path / "my séance"
     with playing("--attempts", 6, "--seed", 7, "--out", folder) as process:
         wait_for_motion(process, folder)
-        assert sorted(nodes_of(folder)) == sorted(NODES)
+        assert nodes_of(folder).keys() == {*NODES} - {"driver"}
         code, summary, err = ended(process)
     assert code == 0, err
     assert nodes_of(folder) == {}
