@@ -76,7 +76,7 @@ def read_text(path: Path) -> str:
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses repeated keys, and leaves yes, no, on and off as text, as YAML 1.2 does."""
+    """Refuses repeated keys, and leaves as text what YAML 1.1 would change: yes, off, 0123, 1_2, 12:30."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -95,7 +95,14 @@ def _construct_bool(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> bool | st
     return text.lower() == "true" if text.lower() in ("true", "false") else text
 
 
+def _construct_int(loader: yaml.SafeLoader, node: yaml.ScalarNode) -> int | str:
+    """A serial number keeps its leading zeros. Where a number is wanted, validation reads 010 as ten."""
+    text = str(node.value)
+    return int(text) if re.fullmatch(r"[-+]?(0|[1-9][0-9]*)", text) else text
+
+
 _Loader.add_constructor("tag:yaml.org,2002:bool", _construct_bool)
+_Loader.add_constructor("tag:yaml.org,2002:int", _construct_int)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -13,9 +13,11 @@ _OF_DRIVER = {
         "serial", "recording", "width", "height", "rate_hz", "depth", "depth_width", "depth_height",
         "warm_up_frames",
     ),
-    "ros": ("color_topic", "depth_topic", "info_topic", "depth_info_topic", "rectified", "depth_unit_m"),
+    "ros": (
+        "color_topic", "depth_topic", "info_topic", "depth_info_topic", "rectified", "depth_unit_m",
+        "depth_is_registered", "stamps",
+    ),
 }  # fmt: skip
-_TRANSPORTS = ("compressed", "compressedDepth")
 
 
 class CameraSettings(Section):
@@ -32,7 +34,7 @@ class CameraSettings(Section):
     max_latency_s: float = Field(default=0.5, gt=0, le=10)
     timeout_s: float = Field(default=5.0, gt=0, le=300)
     start_timeout_s: float = Field(default=20.0, gt=0, le=300)
-    frozen_frames: int = Field(default=5, ge=0, le=100)
+    frozen_frames: int = Field(default=15, ge=0, le=1000)
 
     serial: str | None = None
     recording: Path | None = None
@@ -50,6 +52,8 @@ class CameraSettings(Section):
     depth_info_topic: str | None = None
     rectified: bool | None = None
     depth_unit_m: PositiveFloat | None = None
+    depth_is_registered: bool = False
+    stamps: Literal["camera", "arrival"] = "camera"
 
     @field_validator("serial")
     @classmethod
@@ -76,12 +80,10 @@ class CameraSettings(Section):
                 raise ValueError(f"{name}: is only for `driver: {other}`; remove it")
         if self.driver == "ros" and not self.color_topic:
             raise ValueError("color_topic: is missing; add the image's topic, from `ros2 topic list`")
-        if self.driver == "realsense" and self.serial and self.recording:
-            raise ValueError("has both serial and recording; keep one")
+        if self.driver == "realsense" and self.pose_from == "tf" and not self.optical_frame:
+            raise ValueError("optical_frame: is missing; name the colour image's frame in TF")
         if (self.depth_width is None) != (self.depth_height is None):
             raise ValueError("needs both depth_width and depth_height, or neither")
-        if self.frozen_frames == 1:
-            raise ValueError("frozen_frames: must be 2 or more, or 0 for a camera without noise")
         return self
 
     @property
@@ -98,12 +100,3 @@ class CameraSettings(Section):
         return self.model_copy(
             update={field: folder / path.expanduser() for field, path in paths.items() if path}
         )
-
-
-def is_compressed(topic: str) -> bool:
-    return topic.rpartition("/")[2] in _TRANSPORTS
-
-
-def base_topic(topic: str) -> str:
-    """An image's topic without the transport that image_transport adds."""
-    return topic.rpartition("/")[0] if is_compressed(topic) else topic

@@ -1,0 +1,238 @@
+"""A real rig's cameras, as one source of fresh, synchronised views."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from play_core.errors import BadInput, PlayError
+from play_core.geometry.camera import Camera
+from play_core.geometry.lens import Lens
+from play_core.geometry.poses import Array
+from play_core.sensing import Observation, View
+from play_rigs.hardware.camera_feed import Feed, Frame
+from play_rigs.hardware.camera_settings import CameraSettings
+from play_rigs.hardware.camera_source import CameraSource
+from play_rigs.hardware.camera_sync import Shot, closest, paired, pairing_tolerance_s
+
+_POLL_S = 0.05
+_CANDIDATES = 32
+"""Frames that wait for those of a slower camera: a second's worth at 30 Hz."""
+_SILENT_S = 1.0
+_PLAUSIBLE_DEPTH_M = (0.03, 5.0)
+
+
+@dataclass(frozen=True)
+class CameraHealth:
+    """Of a camera's colour stream. `fault` is one line with the fix, and covers its depth too.
+
+    Attributes:
+        age_s: Since its latest frame came; None before the first.
+        clock_offset_s: Its stamps less this machine's time when they come. Latency makes it negative.
+    """
+
+    rate_hz: float
+    age_s: float | None
+    clock_offset_s: float | None
+    fault: str | None
+
+
+class CameraSet:
+    """Implements `play_core.sensing.Cameras`. Every method may be called from any thread.
+
+    Attributes:
+        mount_from_camera: Each optical frame in its mount. A camera without one has the identity as its pose.
+    """
+
+    def __init__(
+        self,
+        sources: Mapping[str, CameraSource],
+        settings: Mapping[str, CameraSettings],
+        arrivals: threading.Condition,
+        tcp_at: Callable[[float], Array],
+    ) -> None:
+        self._sources, self._settings, self._arrivals, self._tcp_at = sources, settings, arrivals, tcp_at
+        self.mount_from_camera: dict[str, Array] = {}
+        self._max_skew_s = max(camera.max_skew_s for camera in settings.values())
+        self._started_s = time.monotonic()
+        self._shown: dict[str, Frame] = {}
+
+    def observe(self, raw: bool = False) -> Observation:
+        """Views taken after this call, stamped as the earliest. Raises PlayError that names the camera.
+
+        With `raw`, colour is as the camera gave it, as `lenses` describes, and there is no depth.
+        """
+        shots = self._await_shots()
+        views = {name: self._view(name, shot, raw) for name, shot in shots.items()}
+        return Observation(views, min(shot.color.stamp_s for shot in shots.values()))
+
+    def lenses(self) -> dict[str, Lens]:
+        """Call it after `observe`."""
+        lenses = {}
+        for name, source in self._sources.items():
+            with _naming(name):
+                lenses[name] = source.lens()
+        return lenses
+
+    def frames(self, width: int, height: int) -> Observation | None:
+        """The latest colour of each working camera, at once. None if none has a frame since the last call."""
+        latest = {name: frame for name in self._sources if (frame := self._current(name))}
+        if all(self._shown.get(name) is frame for name, frame in latest.items()):
+            return None
+        self._shown, views = latest, {}
+        for name, frame in latest.items():
+            # A stream that is only watched ends nothing. `observe` and `health` report the fault.
+            with suppress(PlayError):
+                view = self._view(name, Shot(frame, None))
+                small = cv2.resize(view.rgb, (width, height), interpolation=cv2.INTER_AREA)
+                views[name] = View(view.camera.resized(width, height), small)
+        return Observation(views, max(latest[name].stamp_s for name in views)) if views else None
+
+    def health(self) -> dict[str, CameraHealth]:
+        """Does not wait. A camera that is still starting has a fault too."""
+        return {
+            name: CameraHealth(
+                source.color.rate_hz, source.color.age_s, source.color.clock_offset_s, self._fault(name)
+            )
+            for name, source in self._sources.items()
+        }
+
+    def _await_shots(self) -> dict[str, Shot]:
+        asked_s, began_s = time.time(), time.monotonic()
+        fresh: dict[Feed, deque[Frame]] = defaultdict(lambda: deque(maxlen=_CANDIDATES))
+        seen_s: dict[Feed, float] = defaultdict(lambda: began_s)
+        deadlines_s = {name: self._deadline_s(name, began_s) for name in self._sources}
+        while True:
+            shots = {}
+            for name, source in self._sources.items():
+                source.check()
+                for feed in _feeds(source):
+                    new = [frame for frame in feed.frames() if frame.arrival_s > seen_s[feed]]
+                    fresh[feed].extend(frame for frame in new if not frame.fault and frame.stamp_s >= asked_s)
+                    if new:
+                        seen_s[feed] = new[-1].arrival_s
+                        if new[-1].fault and feed.is_broken:
+                            raise PlayError(f"camera {name}: {new[-1].fault}")
+                shots[name] = [] if source.lacking() else self._shots(name, fresh)
+            chosen, skew_s = closest(shots)
+            if skew_s <= self._max_skew_s:
+                return chosen
+            now_s = time.monotonic()
+            for name, row in shots.items():
+                if not row and now_s > deadlines_s[name]:
+                    raise PlayError(f"camera {name}: {self._hindrance(name, fresh)}")
+            if now_s > max(deadlines_s.values()):
+                raise PlayError(self._skew_fault(chosen, skew_s))
+            with self._arrivals:
+                self._arrivals.wait(_POLL_S)
+
+    def _deadline_s(self, name: str, began_s: float) -> float:
+        source, settings = self._sources[name], self._settings[name]
+        is_starting = source.lacking() or not all(feed.latest for feed in _feeds(source))
+        deadline_s = began_s + settings.timeout_s + settings.max_latency_s * (settings.stamps == "arrival")
+        return max(deadline_s, self._started_s + settings.start_timeout_s) if is_starting else deadline_s
+
+    def _shots(self, name: str, fresh: Mapping[Feed, deque[Frame]]) -> list[Shot]:
+        color, depth = self._sources[name].color, self._sources[name].depth
+        if depth is None:
+            return [Shot(frame, None) for frame in fresh[color]]
+        tolerance_s = pairing_tolerance_s(color, depth, self._settings[name].max_skew_s)
+        return paired(fresh[color], fresh[depth], tolerance_s)
+
+    def _hindrance(self, name: str, fresh: Mapping[Feed, deque[Frame]]) -> str:
+        source = self._sources[name]
+        for feed in _feeds(source):
+            if not fresh[feed]:
+                return (
+                    self._feed_fault(name, feed) or f"{feed.label} gave no new frame; {source.silence(feed)}"
+                )
+        return source.lacking() or (
+            "its colour and depth are never stamped alike; have its driver synchronise them "
+            "(realsense-ros: enable_sync:=true), or lower their size or rate so that none is dropped"
+        )
+
+    def _skew_fault(self, chosen: Mapping[str, Shot], skew_s: float) -> str:
+        first, *_, last = sorted(chosen, key=lambda name: chosen[name].color.stamp_s)
+        return (
+            f"cameras {first} and {last}: their frames are {skew_s:.3f} s apart at best; raise their rates, "
+            f"or raise max_skew_s from {self._max_skew_s:g}"
+        )
+
+    def _feed_fault(self, name: str, feed: Feed) -> str | None:
+        source, latest, age_s = self._sources[name], feed.latest, feed.age_s
+        if latest is None or age_s is None:
+            return f"{feed.label} is silent; {source.silence(feed)}"
+        if age_s > self._silent_s(name, feed):
+            return f"{feed.label} has been silent for {age_s:.1f} s; {source.silence(feed)}"
+        return latest.fault if all(frame.fault for frame in feed.frames()) else None
+
+    def _silent_s(self, name: str, feed: Feed) -> float:
+        return min(max(_SILENT_S, 3 * feed.period_s), self._settings[name].timeout_s)
+
+    def _fault(self, name: str) -> str | None:
+        source = self._sources[name]
+        try:
+            source.check()
+            faults = [self._feed_fault(name, feed) for feed in _feeds(source)]
+            if fault := next(filter(None, [*faults, source.lacking()]), None):
+                return f"camera {name}: {fault}"
+            self._pixels(name, Shot(source.color.frames()[-1], source.depth and source.depth.latest))
+        except PlayError as error:
+            return str(error)
+        return None
+
+    def _current(self, name: str) -> Frame | None:
+        source = self._sources[name]
+        sound = [frame for frame in source.color.frames() if not frame.fault]
+        if not sound or time.monotonic() - sound[-1].arrival_s > self._silent_s(name, source.color):
+            return None
+        return None if source.lacking() else sound[-1]
+
+    def _view(self, name: str, shot: Shot, raw: bool = False) -> View:
+        pose = self.mount_from_camera.get(name, np.eye(4))
+        if name in self.mount_from_camera and self._settings[name].mount == "tcp":
+            pose = self._tcp_at(shot.color.stamp_s) @ pose
+        lens, rgb, depth_m = self._pixels(name, shot, raw)
+        return View(Camera(lens.width, lens.height, lens.matrix, pose), rgb, depth_m)
+
+    def _pixels(self, name: str, shot: Shot, raw: bool = False) -> tuple[Lens, Array, Array | None]:
+        source = self._sources[name]
+        with _naming(name):
+            lens, rgb = source.lens(), source.rgb(shot.color)
+            if raw:
+                return lens, rgb, None
+            depth_m = shot.depth and source.depth_m(shot.depth, shot.color)
+            # A RealSense states its own unit.
+            if depth_m is not None and self._settings[name].driver == "ros":
+                _check_unit(depth_m)
+            return lens, source.undistorted(rgb), depth_m
+
+
+def _feeds(source: CameraSource) -> list[Feed]:
+    return [source.color, *([source.depth] if source.depth else [])]
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise BadInput(f"camera {name}: {error}") from None
+
+
+def _check_unit(depth_m: Array) -> None:
+    sample_m = depth_m[::4, ::4]
+    known_m = sample_m[np.isfinite(sample_m)]
+    if (
+        known_m.size
+        and not _PLAUSIBLE_DEPTH_M[0] <= (median_m := np.median(known_m)) <= _PLAUSIBLE_DEPTH_M[1]
+    ):
+        raise ValueError(
+            f"the median depth is {median_m:.3g} m; set depth_unit_m to the metres that a value of 1 "
+            "stands for, such as 0.001"
+        )
