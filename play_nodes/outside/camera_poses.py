@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from play_core.calibration.files import OPTICAL, Mounting, mount_from_child, read_mounting
+from play_core.calibration.files import read_mounting
+from play_core.calibration.mounting import OPTICAL, Mounting, mount_from_child
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array
 from play_core.motion.kinematics import Kinematics

@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 import numpy as np
 from rclpy.node import Node
+from rosbags.serde import SerdeError
 
 from play_core.geometry.camera import Camera
 from play_core.geometry.lens import Lens
@@ -19,9 +20,10 @@ from play_nodes.outside.camera_topics import IMAGE_TYPES, INFO_TYPES, Follower, 
 from play_nodes.outside.images import depth_m_of, is_calibrated, lens_of, rgb_of
 from play_rigs.hardware.camera_feed import Feed, Frame
 from play_rigs.hardware.camera_settings import CameraSettings
-from play_rigs.hardware.camera_source import check_size
+from play_rigs.hardware.camera_source import GivenLens, check_size
 
 _GRAPH_PERIOD_S = 0.2
+_PLAUSIBLE_DEPTH_M = (0.03, 5.0)
 _REGISTER = (
     "set depth_topic to the depth that is registered to it (realsense-ros: aligned_depth_to_color/image_raw, "
     "with align_depth.enable:=true; ZED: depth/depth_registered)"
@@ -53,31 +55,35 @@ class _Info:
 
 
 class RosCamera:
-    """Implements `CameraSource`. `lens` replaces the camera's own, and comes with its file's name."""
+    """Implements `CameraSource`."""
 
     def __init__(
         self,
         node: Node,
         settings: CameraSettings,
         arrivals: threading.Condition,
-        lens: tuple[Lens, str] | None,
+        lens: GivenLens | None,
     ) -> None:
         self._node, self._settings, self._given = node, settings, lens
         self._decode: Callable[[bytes, str], Any] = typestore().deserialize_cdr
         color_topic, depth_topic = str(settings.color_topic), settings.depth_topic
         self._rectified = _is_rectified(color_topic) if settings.rectified is None else settings.rectified
         self.color = Feed(color_topic, settings, arrivals)
-        self.depth = Feed(depth_topic, settings, arrivals) if depth_topic else None
+        self.depth = Feed(depth_topic, settings, arrivals, is_depth=True) if depth_topic else None
         self._images = {
             feed: Follower(node, feed.label, IMAGE_TYPES, partial(self._on_image, feed))
             for feed in (self.color, self.depth)
             if feed
         }
-        self._info = self._depth_info = None
-        if not lens:
-            self._info = _Info(node, settings.info_topic or info_topic_beside(color_topic))
-            topic = depth_topic and (settings.depth_info_topic or info_topic_beside(depth_topic))
-            if topic and topic != self._info.follower.topic:
+        info_topic = settings.info_topic or info_topic_beside(color_topic)
+        self._info = None if lens else _Info(node, info_topic)
+        self._depth_rectified = self._rectified or _is_rectified(depth_topic or "")
+        self._depth_info = None
+        if depth_topic:
+            topic = settings.depth_info_topic or info_topic_beside(depth_topic)
+            # Depth that lies on the colour image's pixels has the same lens, even one that a file replaces.
+            differs = settings.depth_info_topic or self._depth_rectified != self._rectified
+            if differs or (topic != info_topic and not lens):
                 self._depth_info = _Info(node, topic)
         self._followers = [
             *self._images.values(),
@@ -103,12 +109,12 @@ class RosCamera:
 
     def lens(self) -> Lens:
         if self._given:
-            if self._rectified and self._given[0].is_distorted:
+            if self._rectified and self._given.lens.is_distorted and not self._given.is_refined:
                 raise ValueError(
-                    f"{self._given[1]} has distortion, but {self.color.label} is rectified; use the raw "
+                    f"{self._given.source} has distortion, but {self.color.label} is rectified; use the raw "
                     "image's topic, or set `rectified: false` if the file was made from these very images"
                 )
-            return self._given[0]
+            return self._given.lens
         if not (lens := self._info and self._info.lens(self._rectified)):
             raise ValueError(
                 "its camera_info is uncalibrated; calibrate it with ROS's camera_calibration or OpenCV, "
@@ -119,7 +125,7 @@ class RosCamera:
     def rgb(self, frame: Frame) -> Array:
         with _about(self.color.label):
             rgb = rgb_of(frame.content)
-        check_size(rgb, self.lens(), self._given[1] if self._given else "its camera_info")
+        check_size(rgb, self.lens(), self._given.source if self._given else "its camera_info")
         return rgb
 
     def undistorted(self, rgb: Array) -> Array:
@@ -135,6 +141,7 @@ class RosCamera:
                     "or set `depth_is_registered: true` if this one is"
                 )
             depth_m = depth_m_of(frame.content, settings.depth_unit_m)
+            _check_unit(depth_m)
             return _resampled(depth_m, self._depth_lens(depth_m, lens), lens)
 
     def optical_frame(self) -> str | None:
@@ -153,12 +160,11 @@ class RosCamera:
 
     def _depth_lens(self, depth_m: Array, color: Lens) -> Lens:
         """By its own camera_info, or else as the colour image at another scale."""
-        rectified = self._rectified or _is_rectified(str(self._settings.depth_topic))
-        if self._depth_info and (lens := self._depth_info.lens(rectified)):
+        if self._depth_info and (lens := self._depth_info.lens(self._depth_rectified)):
             check_size(depth_m, lens, self._depth_info.follower.topic)
             return lens
-        if rectified != self._rectified and self._info and (info := self._info.encoded):
-            color = lens_of(self._decode(*info), rectified)
+        if self._depth_rectified != self._rectified and color.is_distorted:
+            raise ValueError("it is rectified, and colour is not; name its camera_info as depth_info_topic")
         height, width = depth_m.shape
         if (width, height) == (color.width, color.height):
             return color
@@ -171,8 +177,12 @@ class RosCamera:
         return Lens(width, height, matrix, color.model, color.coefficients)
 
     def _on_image(self, feed: Feed, data: bytes, kind: str) -> None:
-        # This copies no pixels, unlike rclpy's own conversion.
-        message = self._decode(data, kind)
+        try:
+            # This copies no pixels, unlike rclpy's own conversion.
+            message = self._decode(data, kind)
+        except (SerdeError, ValueError, AssertionError):
+            # An error here would end the thread that also hears the arm. The camera counts as silent.
+            return
         feed.add(message.header.stamp.sec + message.header.stamp.nanosec / 1e9, message.data, message)
 
     def _on_timer(self) -> None:
@@ -206,6 +216,18 @@ def _same(a: Lens, b: Lens) -> bool:
     return (a.width, a.height, a.model) == (b.width, b.height, b.model) and (
         np.array_equal(a.matrix, b.matrix) and np.array_equal(a.coefficients, b.coefficients)
     )
+
+
+def _check_unit(depth_m: Array) -> None:
+    sample_m = depth_m[::4, ::4]
+    known_m = sample_m[np.isfinite(sample_m)]
+    if (
+        known_m.size
+        and not _PLAUSIBLE_DEPTH_M[0] <= (median_m := np.median(known_m)) <= _PLAUSIBLE_DEPTH_M[1]
+    ):
+        raise ValueError(
+            f"its median is {median_m:.3g} m; set depth_unit_m to the metres that a value of 1 stands for"
+        )
 
 
 def _resampled(depth_m: Array, own: Lens, color: Lens) -> Array:

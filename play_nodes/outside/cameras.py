@@ -6,13 +6,12 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from play_core.calibration.files import Mounting, read_intrinsics
-from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
 from play_core.motion.kinematics import Kinematics
 from play_nodes.outside.camera_poses import pose_from_file, pose_from_tf, read_camera_mounting
 from play_rigs.hardware.camera_set import CameraSet
 from play_rigs.hardware.camera_settings import CameraSettings
-from play_rigs.hardware.camera_source import CameraSource
+from play_rigs.hardware.camera_source import CameraSource, GivenLens
 from play_rigs.realsense.camera import RealSenseCamera
 from play_rigs.rig_file import RealRigFile
 
@@ -65,8 +64,10 @@ def open_cameras(
         yield cameras
 
 
-def _given_lens(settings: CameraSettings, mounting: Mounting | None) -> tuple[Lens, str] | None:
+def _given_lens(settings: CameraSettings, mounting: Mounting | None) -> GivenLens | None:
     """Intrinsics that were refined with the pose come first, since the pose is true only with them."""
     if mounting and mounting.lens:
-        return mounting.lens, mounting.source
-    return (read_intrinsics(settings.intrinsics), str(settings.intrinsics)) if settings.intrinsics else None
+        return GivenLens(mounting.lens, mounting.source, is_refined=True)
+    if settings.intrinsics:
+        return GivenLens(read_intrinsics(settings.intrinsics), str(settings.intrinsics), is_refined=False)
+    return None

@@ -21,6 +21,10 @@ _FAULTS_IN_A_ROW = 15
 _YEAR_S = 365 * 86400
 _SAMPLE_STEP = 1009
 _OWN_CLOCK = "or set `stamps: arrival`"
+_FROZEN = (
+    "is frozen: it sends the same pixels again; restart its driver, or plug it in again "
+    "(for a camera without noise, set `frozen_frames: 0`)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +46,10 @@ class Frame:
 class Feed:
     """One thread adds frames, at little cost, and any may read. `arrivals` is notified of each."""
 
-    def __init__(self, label: str, settings: CameraSettings, arrivals: threading.Condition) -> None:
-        self.label = label
+    def __init__(
+        self, label: str, settings: CameraSettings, arrivals: threading.Condition, is_depth: bool = False
+    ) -> None:
+        self.label, self._is_depth = label, is_depth
         self._settings, self._arrivals = settings, arrivals
         self._frames: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
         self._stamps_s: deque[float] = deque(maxlen=_KEPT_TIMES)
@@ -57,6 +63,8 @@ class Feed:
         now_s, arrival_s = time.time(), time.monotonic()
         settings = self._settings
         same = self._data is not None and bool(settings.frozen_frames) and _equal(data, self._data)
+        # A depth camera that is too near to everything sends blank frames, and is not frozen.
+        same = same and not (self._is_depth and np.array_equal(data[4:], data[:-4]))
         with self._arrivals:
             self._offsets_s.append(stamp_s - now_s)
             if settings.stamps == "arrival":
@@ -66,11 +74,7 @@ class Feed:
                 fault = self._stamp_fault(stamp_s)
             self._repeats = self._repeats + 1 if same else 0
             self._faults = self._faults + 1 if fault else 0
-            if same and not fault:
-                fault = "is frozen: it sends the same pixels again; restart its driver, or plug it in again"
-                fault += " (for a camera without noise, set `frozen_frames: 0`)"
-            if not fault and -self._offsets_s[-1] > settings.max_latency_s and settings.stamps == "camera":
-                fault = self._lateness(-self._offsets_s[-1])
+            fault = fault or (_FROZEN if same else self._lateness())
             # Only the frame after the first shows whether the camera was frozen all along.
             if self._data is not None or not settings.frozen_frames:
                 self._frames.append(Frame(stamp_s, arrival_s, content, fault and f"{self.label} {fault}"))
@@ -137,7 +141,10 @@ class Feed:
             return f"has stamps {ahead_s:.2f} s ahead of this machine; {self._clock_fix()}"
         return None
 
-    def _lateness(self, late_s: float) -> str:
+    def _lateness(self) -> str | None:
+        late_s = -self._offsets_s[-1]
+        if late_s <= self._settings.max_latency_s or self._settings.stamps == "arrival":
+            return None
         return (
             f"has stamps {late_s:.2f} s old on arrival; if frames are that slow, lower their size or rate, "
             f"or raise max_latency_s; if not, {self._clock_fix()}"
@@ -150,8 +157,5 @@ class Feed:
 
 
 def _equal(data: Array, before: Array) -> bool:
-    """A sample settles it for a live camera. Blank frames, as of a depth camera too near, do not count."""
-    sample = data[::_SAMPLE_STEP]
-    if data.shape != before.shape or not np.array_equal(sample, before[::_SAMPLE_STEP]):
-        return False
-    return np.array_equal(data, before) and not np.array_equal(data[4:], data[:-4])
+    """For a live camera, a sample settles it."""
+    return np.array_equal(data[::_SAMPLE_STEP], before[::_SAMPLE_STEP]) and np.array_equal(data, before)

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,13 +17,10 @@ from play_core.sensing import Observation, View
 from play_rigs.hardware.camera_feed import Feed, Frame
 from play_rigs.hardware.camera_settings import CameraSettings
 from play_rigs.hardware.camera_source import CameraSource
-from play_rigs.hardware.camera_sync import Shot, closest, paired, pairing_tolerance_s
+from play_rigs.hardware.camera_sync import FreshFrames, Shot, closest, paired
 
 _POLL_S = 0.05
-_CANDIDATES = 32
-"""Frames that wait for those of a slower camera: a second's worth at 30 Hz."""
 _SILENT_S = 1.0
-_PLAUSIBLE_DEPTH_M = (0.03, 5.0)
 
 
 @dataclass(frozen=True)
@@ -61,23 +57,20 @@ class CameraSet:
         self._max_skew_s = max(camera.max_skew_s for camera in settings.values())
         self._started_s = time.monotonic()
         self._shown: dict[str, Frame] = {}
+        self._decodable: set[str] = set()
 
-    def observe(self, raw: bool = False) -> Observation:
-        """Views taken after this call, stamped as the earliest. Raises PlayError that names the camera.
-
-        With `raw`, colour is as the camera gave it, as `lenses` describes, and there is no depth.
-        """
-        shots = self._await_shots()
-        views = {name: self._view(name, shot, raw) for name, shot in shots.items()}
+    def observe(self) -> Observation:
+        """Views taken after this call, stamped as the earliest. Raises PlayError that names the camera."""
+        shots = self._await_shots({name: _feeds(source) for name, source in self._sources.items()})
+        views = {name: self._view(name, shot) for name, shot in shots.items()}
         return Observation(views, min(shot.color.stamp_s for shot in shots.values()))
 
-    def lenses(self) -> dict[str, Lens]:
-        """Call it after `observe`."""
-        lenses = {}
-        for name, source in self._sources.items():
-            with _naming(name):
-                lenses[name] = source.lens()
-        return lenses
+    def raw(self, name: str) -> tuple[Array, Lens, float]:
+        """One camera's colour after this call, with its distortion left in; its lens; and its stamp."""
+        source = self._sources[name]
+        frame = self._await_shots({name: [source.color]})[name].color
+        with self._decoding(name):
+            return source.rgb(frame), source.lens(), frame.stamp_s
 
     def frames(self, width: int, height: int) -> Observation | None:
         """The latest colour of each working camera, at once. None if none has a frame since the last call."""
@@ -102,58 +95,50 @@ class CameraSet:
             for name, source in self._sources.items()
         }
 
-    def _await_shots(self) -> dict[str, Shot]:
+    def _await_shots(self, wanted: Mapping[str, list[Feed]]) -> dict[str, Shot]:
         asked_s, began_s = time.time(), time.monotonic()
-        fresh: dict[Feed, deque[Frame]] = defaultdict(lambda: deque(maxlen=_CANDIDATES))
-        seen_s: dict[Feed, float] = defaultdict(lambda: began_s)
-        deadlines_s = {name: self._deadline_s(name, began_s) for name in self._sources}
+        fresh = {name: [FreshFrames(feed, asked_s, began_s) for feed in wanted[name]] for name in wanted}
+        deadlines_s = {name: self._deadline_s(name, wanted[name], began_s) for name in wanted}
         while True:
-            shots = {}
-            for name, source in self._sources.items():
-                source.check()
-                for feed in _feeds(source):
-                    new = [frame for frame in feed.frames() if frame.arrival_s > seen_s[feed]]
-                    fresh[feed].extend(frame for frame in new if not frame.fault and frame.stamp_s >= asked_s)
-                    if new:
-                        seen_s[feed] = new[-1].arrival_s
-                        if new[-1].fault and feed.is_broken:
-                            raise PlayError(f"camera {name}: {new[-1].fault}")
-                shots[name] = [] if source.lacking() else self._shots(name, fresh)
+            shots = {name: self._shots(name, fresh[name]) for name in wanted}
             chosen, skew_s = closest(shots)
             if skew_s <= self._max_skew_s:
                 return chosen
             now_s = time.monotonic()
             for name, row in shots.items():
                 if not row and now_s > deadlines_s[name]:
-                    raise PlayError(f"camera {name}: {self._hindrance(name, fresh)}")
+                    raise PlayError(f"camera {name}: {self._hindrance(name, fresh[name])}")
             if now_s > max(deadlines_s.values()):
                 raise PlayError(self._skew_fault(chosen, skew_s))
             with self._arrivals:
                 self._arrivals.wait(_POLL_S)
 
-    def _deadline_s(self, name: str, began_s: float) -> float:
-        source, settings = self._sources[name], self._settings[name]
-        is_starting = source.lacking() or not all(feed.latest for feed in _feeds(source))
+    def _deadline_s(self, name: str, feeds: list[Feed], began_s: float) -> float:
+        settings = self._settings[name]
+        is_starting = self._sources[name].lacking() or not all(feed.latest for feed in feeds)
         deadline_s = began_s + settings.timeout_s + settings.max_latency_s * (settings.stamps == "arrival")
         return max(deadline_s, self._started_s + settings.start_timeout_s) if is_starting else deadline_s
 
-    def _shots(self, name: str, fresh: Mapping[Feed, deque[Frame]]) -> list[Shot]:
-        color, depth = self._sources[name].color, self._sources[name].depth
-        if depth is None:
-            return [Shot(frame, None) for frame in fresh[color]]
-        tolerance_s = pairing_tolerance_s(color, depth, self._settings[name].max_skew_s)
-        return paired(fresh[color], fresh[depth], tolerance_s)
+    def _shots(self, name: str, fresh: list[FreshFrames]) -> list[Shot]:
+        """Those that could be used so far. Raises PlayError if waiting is of no use."""
+        self._sources[name].check()
+        for frames in fresh:
+            if fault := frames.gather():
+                raise PlayError(f"camera {name}: {fault}")
+        if self._sources[name].lacking():
+            return []
+        color, *depth = fresh
+        if not depth:
+            return [Shot(frame, None) for frame in color.frames]
+        return paired(color, depth[0], self._settings[name].max_skew_s)
 
-    def _hindrance(self, name: str, fresh: Mapping[Feed, deque[Frame]]) -> str:
+    def _hindrance(self, name: str, fresh: list[FreshFrames]) -> str:
         source = self._sources[name]
-        for feed in _feeds(source):
-            if not fresh[feed]:
-                return (
-                    self._feed_fault(name, feed) or f"{feed.label} gave no new frame; {source.silence(feed)}"
-                )
+        for feed in (frames.feed for frames in fresh if not frames.frames):
+            return self._feed_fault(name, feed) or f"{feed.label} gave no new frame; {source.silence(feed)}"
         return source.lacking() or (
-            "its colour and depth are never stamped alike; have its driver synchronise them "
-            "(realsense-ros: enable_sync:=true), or lower their size or rate so that none is dropped"
+            "its colour and depth are never stamped alike; lower their size or rate, so that none is lost, "
+            "or have a ROS driver synchronise them (realsense-ros: enable_sync:=true)"
         )
 
     def _skew_fault(self, chosen: Mapping[str, Shot], skew_s: float) -> str:
@@ -181,7 +166,14 @@ class CameraSet:
             faults = [self._feed_fault(name, feed) for feed in _feeds(source)]
             if fault := next(filter(None, [*faults, source.lacking()]), None):
                 return f"camera {name}: {fault}"
-            self._pixels(name, Shot(source.color.frames()[-1], source.depth and source.depth.latest))
+            # Decoding is costly, so it is not repeated for a camera that has passed.
+            if name not in self._decodable:
+                color = source.color.frames()[-1]
+                with self._decoding(name):
+                    source.rgb(color)
+                    if source.depth:
+                        source.depth_m(source.depth.frames()[-1], color)
+                self._decodable.add(name)
         except PlayError as error:
             return str(error)
         return None
@@ -193,46 +185,26 @@ class CameraSet:
             return None
         return None if source.lacking() else sound[-1]
 
-    def _view(self, name: str, shot: Shot, raw: bool = False) -> View:
-        pose = self.mount_from_camera.get(name, np.eye(4))
+    def _view(self, name: str, shot: Shot) -> View:
+        source, pose = self._sources[name], self.mount_from_camera.get(name, np.eye(4))
         if name in self.mount_from_camera and self._settings[name].mount == "tcp":
-            pose = self._tcp_at(shot.color.stamp_s) @ pose
-        lens, rgb, depth_m = self._pixels(name, shot, raw)
+            try:
+                pose = self._tcp_at(shot.color.stamp_s) @ pose
+            except PlayError as error:
+                raise PlayError(f"camera {name}: has no pose: {error}") from None
+        with self._decoding(name):
+            lens, rgb = source.lens(), source.undistorted(source.rgb(shot.color))
+            depth_m = source.depth_m(shot.depth, shot.color) if shot.depth else None
         return View(Camera(lens.width, lens.height, lens.matrix, pose), rgb, depth_m)
 
-    def _pixels(self, name: str, shot: Shot, raw: bool = False) -> tuple[Lens, Array, Array | None]:
-        source = self._sources[name]
-        with _naming(name):
-            lens, rgb = source.lens(), source.rgb(shot.color)
-            if raw:
-                return lens, rgb, None
-            depth_m = shot.depth and source.depth_m(shot.depth, shot.color)
-            # A RealSense states its own unit.
-            if depth_m is not None and self._settings[name].driver == "ros":
-                _check_unit(depth_m)
-            return lens, source.undistorted(rgb), depth_m
+    @contextmanager
+    def _decoding(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            self._decodable.discard(name)
+            raise BadInput(f"camera {name}: {error}") from None
 
 
 def _feeds(source: CameraSource) -> list[Feed]:
     return [source.color, *([source.depth] if source.depth else [])]
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise BadInput(f"camera {name}: {error}") from None
-
-
-def _check_unit(depth_m: Array) -> None:
-    sample_m = depth_m[::4, ::4]
-    known_m = sample_m[np.isfinite(sample_m)]
-    if (
-        known_m.size
-        and not _PLAUSIBLE_DEPTH_M[0] <= (median_m := np.median(known_m)) <= _PLAUSIBLE_DEPTH_M[1]
-    ):
-        raise ValueError(
-            f"the median depth is {median_m:.3g} m; set depth_unit_m to the metres that a value of 1 "
-            "stands for, such as 0.001"
-        )

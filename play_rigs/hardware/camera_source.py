@@ -1,10 +1,18 @@
 """What a real camera's driver offers. `CameraSet` adds all that is the same for every camera."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
 from play_rigs.hardware.camera_feed import Feed, Frame
+
+
+class GivenLens(NamedTuple):
+    """Intrinsics from a file, in place of the camera's own. `is_refined` if `calibrate` found them."""
+
+    lens: Lens
+    source: str
+    is_refined: bool
 
 
 class CameraSource(Protocol):

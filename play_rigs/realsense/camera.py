@@ -18,7 +18,7 @@ from play_core.geometry.poses import Array, invert, make_pose
 from play_rigs.hardware.camera_feed import Feed, Frame
 from play_rigs.hardware.camera_pixels import depth_from_bytes, metres_from, rgb_from_bytes
 from play_rigs.hardware.camera_settings import CameraSettings
-from play_rigs.hardware.camera_source import check_size
+from play_rigs.hardware.camera_source import GivenLens, check_size
 from play_rigs.realsense.optics import Optics, registered
 from play_rigs.realsense.wire import receive
 
@@ -29,20 +29,20 @@ _BODY_FROM_OPTICAL = make_pose([0, 0, 0], Rotation.from_euler("xyz", [-np.pi / 2
 
 
 class RealSenseCamera:
-    """Implements `CameraSource`. `lens` replaces the camera's own, and comes with its file's name."""
+    """Implements `CameraSource`."""
 
     def __init__(
         self,
         name: str,
         settings: CameraSettings,
         arrivals: threading.Condition,
-        lens: tuple[Lens, str] | None,
+        lens: GivenLens | None,
     ) -> None:
         if settings.recording and not settings.recording.is_file():
             raise BadInput(f"{settings.recording}: no such file; correct the recording of camera {name}")
         self._name, self._settings, self._given = name, settings, lens
         self.color = Feed("its colour", settings, arrivals)
-        self.depth = Feed("its depth", settings, arrivals) if settings.depth else None
+        self.depth = Feed("its depth", settings, arrivals, is_depth=True) if settings.depth else None
         self._optics: dict[str, Optics] = {}
         self._color_from_depth: Array | None = None
         self._depth_unit_m = 0.0
@@ -69,15 +69,15 @@ class RealSenseCamera:
         return "plug it in again, on a USB 3 port of its own, or lower its size or rate_hz"
 
     def lens(self) -> Lens:
-        return self._given[0] if self._given else self._optics["color"].lens
+        return self._given.lens if self._given else self._optics["color"].lens
 
     def rgb(self, frame: Frame) -> Array:
         rgb = rgb_from_bytes(*frame.content)
-        check_size(rgb, self.lens(), self._given[1] if self._given else "its own calibration")
+        check_size(rgb, self.lens(), self._given.source if self._given else "its own calibration")
         return rgb
 
     def undistorted(self, rgb: Array) -> Array:
-        return (self._given[0] if self._given else self._optics["color"]).undistorted(rgb)
+        return (self._given.lens if self._given else self._optics["color"]).undistorted(rgb)
 
     def depth_m(self, frame: Frame, color: Frame) -> Array:
         if self._color_from_depth is None:
