@@ -11,8 +11,8 @@ from play_core.files import list_folder
 from play_core.geometry.poses import Array
 from play_core.sensing import Observation
 
-_TRAJECTORY = "trajectory.csv"
-_FINAL = "final"
+TRAJECTORY_FILE = "trajectory.csv"
+FINAL_FOLDER = "final"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +36,18 @@ class Demo:
         return read_observation(self.folder)
 
     def final(self) -> Observation:
-        if not (self.folder / _FINAL).is_dir():
-            raise BadInput(f"{self.folder / _FINAL}: no such folder; play needs the views after the motion")
-        return read_observation(self.folder / _FINAL)
+        if not (self.folder / FINAL_FOLDER).is_dir():
+            raise BadInput(
+                f"{self.folder / FINAL_FOLDER}: no such folder; play needs the views after the motion"
+            )
+        return read_observation(self.folder / FINAL_FOLDER)
 
 
 def read_demo(folder: Path) -> Demo:
-    trajectory = read_trajectory(folder / _TRAJECTORY)
+    trajectory = read_trajectory(folder / TRAJECTORY_FILE)
     if not (waypoints := find_waypoints(trajectory)):
         raise BadInput(
-            f"{folder / _TRAJECTORY}: gripper_width never closes, so the demo has no waypoint; "
+            f"{folder / TRAJECTORY_FILE}: gripper_width never closes, so the demo has no waypoint; "
             "record one with a grasp"
         )
     return Demo(folder, trajectory, waypoints)
@@ -53,16 +55,16 @@ def read_demo(folder: Path) -> Demo:
 
 def read_demos(folder: Path) -> tuple[Demo, ...]:
     """The demos in a folder of demo folders. One demo's own folder, or a task's, will do too."""
-    if (folder / _TRAJECTORY).exists():
+    if (folder / TRAJECTORY_FILE).exists():
         return (read_demo(folder),)
     if (folder / "demos").is_dir():
         folder = folder / "demos"
     if not (demos := tuple(read_demo(path) for path in list_folder(folder) if path.is_dir())):
-        raise BadInput(f"{folder}: holds no demo; each is a folder with {_TRAJECTORY} and camera images")
+        raise BadInput(f"{folder}: holds no demo; each is a folder with {TRAJECTORY_FILE} and camera images")
     return demos
 
 
 def write_demo(folder: Path, first: Observation, trajectory: Trajectory, final: Observation) -> None:
     write_observation(folder, first)
-    write_observation(folder / _FINAL, final)
-    write_trajectory(folder / _TRAJECTORY, trajectory)
+    write_observation(folder / FINAL_FOLDER, final)
+    write_trajectory(folder / TRAJECTORY_FILE, trajectory)

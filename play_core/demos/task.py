@@ -14,7 +14,7 @@ from play_core.errors import BadInput
 from play_core.facts import Fact
 from play_core.files import Section, list_folder, load_yaml, write_atomically
 
-_TASK_FILE = "task.yaml"
+TASK_FILE = "task.yaml"
 
 
 def _as_facts(value: Any) -> list[Fact]:
@@ -42,7 +42,7 @@ def _is_pair(item: Any) -> bool:
 _Facts = Annotated[tuple[Fact, ...], BeforeValidator(_as_facts)]
 
 
-class _TaskFile(Section):
+class TaskFile(Section):
     version: Literal[1] = 1
     instruction: str = Field(min_length=1)
     needs: _Facts
@@ -77,23 +77,23 @@ def find_demo(tasks: Tasks, task: str, name: str) -> Demo:
 
 
 def read_task(folder: Path) -> Task:
-    content = load_yaml(_TaskFile, folder / _TASK_FILE)
+    content = load_yaml(TaskFile, folder / TASK_FILE)
     demos = {demo.name: demo for demo in read_demos(folder / "demos")}
     return Task(folder.name, content.instruction.strip(), content.needs, content.gives, demos)
 
 
 def read_tasks(folder: Path) -> dict[str, Task]:
     """The tasks in a folder of task folders, or the one whose folder this is. Reads no image."""
-    if (folder / _TASK_FILE).exists():
+    if (folder / TASK_FILE).exists():
         folders = [folder.resolve()]
     elif not (folders := [path for path in list_folder(folder) if _is_meant_as_task(path)]):
-        raise BadInput(f"{folder}: holds no task; each is a folder with {_TASK_FILE} and demos/")
+        raise BadInput(f"{folder}: holds no task; each is a folder with {TASK_FILE} and demos/")
     return {path.name: read_task(path) for path in folders}
 
 
 def _is_meant_as_task(folder: Path) -> bool:
     """Tell a task, even one that lacks a part, from a folder of notes or of sessions."""
-    return (folder / _TASK_FILE).exists() or (folder / "demos").exists()
+    return (folder / TASK_FILE).exists() or (folder / "demos").exists()
 
 
 def check_views(tasks: Tasks) -> None:
@@ -121,4 +121,4 @@ def write_task(folder: Path, instruction: str, needs: Iterable[Fact], gives: Ite
     }
     folder.mkdir(parents=True, exist_ok=True)
     text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, allow_unicode=True)
-    write_atomically(folder / _TASK_FILE, text)
+    write_atomically(folder / TASK_FILE, text)
