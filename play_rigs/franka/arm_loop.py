@@ -26,7 +26,7 @@ from play_rigs.franka.playback import Playback
 COMMAND_S = 10.0
 _TICK_DEADLINE_S = 3.0
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
-_MAX_OFFSET_RAD = 0.02
+_MAX_OFFSET_RAD = 0.03
 _STILL_TICKS = 10
 _SETTLED_RAD_S = 0.02
 _MAX_SETTLING_TICKS = 300
@@ -259,7 +259,8 @@ class ArmLoop:
     def _post(self, state: Any, target_rad: Sequence[float], mode: bytes) -> None:
         self._parent.board.post(
             *state.q, *state.dq, *state.tau_J, *target_rad,
-            time.time(), _force_n(state), self._row, self._success_rate, self._longest_tick_s, self._mean_tick_s,
+            time.time(), _force_n(state), self._row,
+            self._success_rate, self._longest_tick_s, self._mean_tick_s,
             *state.F_T_EE, mode, self._ending.encode(),
         )  # fmt: skip
 

@@ -79,7 +79,7 @@ class Follower:
 
 
 def _limited(wanted: float, position: float, velocity: float, acceleration: float, bounds: Bounds) -> float:
-    """The nearest acceleration within the limits, which also nears the speed limit no faster than it can ease."""
+    """The nearest acceleration within the limits that leaves time to ease off before the speed limit."""
     most = _ACCELERATION_SHARE * bounds.acceleration_rad_s2
     step = _JERK_SHARE * bounds.jerk_rad_s3 * TICK_S
     easing_per_s = step / most / TICK_S

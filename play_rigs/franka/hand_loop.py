@@ -44,7 +44,7 @@ def _answer(franka: Any, hand: Any, request: dict[str, Any], speed_m_s: float) -
             return {"succeeded": False, "fault": one_line(error)}
 
     answer = attempt()
-    # Stopping ends a grasp that is in the way of the next command. It also lets go, so it is only for opening.
+    # Stopping ends a grasp that is in the way of the next command. It lets go, so it is only for opening.
     if not answer["succeeded"] and request["do"] == "open":
         hand.stop()
         answer = attempt()

@@ -38,7 +38,7 @@ _UNHOMED_M = 0.005
 
 
 class FrankaLink:
-    """Implements `ArmLink`. Raises BadInput for what a person must change, and PlayError if it cannot connect."""
+    """Implements `ArmLink`. Opening raises BadInput for what a person must change, or else PlayError."""
 
     def __init__(self, settings: FrankaSettings, robot: Robot, watchdog_s: float) -> None:
         if len(robot.joint_names) != JOINTS:
@@ -139,7 +139,8 @@ class FrankaLink:
     def grip(self, force_n: float | None) -> None:
         if force_n is not None and not 0 < force_n <= _MAX_GRASP_N:
             raise PlayError(
-                f"the Franka Hand cannot grasp with {force_n:g} N; set safety.grasp_force_n to at most {_MAX_GRASP_N:g}"
+                f"the Franka Hand cannot grasp with {force_n:g} N; "
+                f"set safety.grasp_force_n to at most {_MAX_GRASP_N:g}"
             )
         with self._gripping:
             _, opening_m, is_grasping = self._hand.look(time.monotonic() - _HAND_FRESH_S)
@@ -202,7 +203,7 @@ class FrankaLink:
         return self._arm.ask(_ARM_ANSWER_S, rows=len(path_rad), **request)
 
     def _command_hand(self, **request: Any) -> bool:
-        """Whether the hand calls it a success. Fingers that something blocks are no error: the width shows it."""
+        """Whether the hand calls it a success. Blocked fingers are no error: the width shows them."""
         answer = self._hand.ask(_HAND_ANSWER_S, **request)
         if answer["fault"]:
             raise PlayError(

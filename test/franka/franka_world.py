@@ -56,7 +56,7 @@ def stopped(link):
 
 @dataclass
 class ContractWorld:
-    """`arm` is a rig file's section, and `observe` renders the simulator's state with the household cameras."""
+    """`arm` is a rig file's section, and `observe` shows the simulator to the household cameras."""
 
     sim: FrankaSim
     _renderer: object
@@ -101,6 +101,7 @@ def contract_world():
         "pineapple": {
             "position_m": LAYOUT["pineapple"][:3, 3].tolist(),
             "mass_kg": thing.mass_kg,
+            "centre_m": list(solid_of(thing).centre_m),
             "hulls_m": hulls_m,
         }
     }

@@ -1,1 +1,1 @@
-"""`franka-sim` on loopback, for tests and the benchmark. Only `launcher` runs in the project's environment."""
+"""`franka-sim` on loopback, for tests and the benchmark. All but `launcher` runs in its environment."""

@@ -21,7 +21,7 @@ class FrankaSim:
     """An FR3 with a hand, at `home_rad`, on a table that is level with its base. It ends with this process.
 
     Args:
-        things: By name, each with `position_m`, `mass_kg` and `hulls_m`, the points of its convex pieces.
+        things: By name, each with `position_m`, `mass_kg`, `centre_m` and `hulls_m`, its convex pieces.
         may_lose: How many answers in a row may be late, and so lost, before the robot's clock waits for one.
             With none, a busy machine only slows the robot down.
     """
@@ -46,6 +46,9 @@ class FrankaSim:
             text=True,
             start_new_session=True,
         )
+        assert self._process.stdin
+        assert self._process.stdout
+        self._orders, self._answers = self._process.stdin, self._process.stdout
         settings = {
             "address": self.address,
             "home_rad": list(home_rad),
@@ -73,15 +76,14 @@ class FrankaSim:
         return dict(self.order("record", with_targets=with_targets))
 
     def close(self) -> None:
-        assert self._process.stdin and self._process.stdout
         with suppress(BrokenPipeError):
-            self._process.stdin.close()
+            self._orders.close()
         try:
             self._process.wait(_ENDING_S)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        self._process.stdout.close()
+        self._answers.close()
         self._errors.close()
 
     def __enter__(self) -> Self:
@@ -91,12 +93,9 @@ class FrankaSim:
         self.close()
 
     def _exchange(self, message: Mapping[str, Any], deadline_s: float) -> Any:
-        assert self._process.stdin and self._process.stdout
         with self._lock, suppress(BrokenPipeError):
-            print(json.dumps(message), file=self._process.stdin, flush=True)
-            if select.select([self._process.stdout], [], [], deadline_s)[0] and (
-                line := self._process.stdout.readline()
-            ):
+            print(json.dumps(message), file=self._orders, flush=True)
+            if select.select([self._answers], [], [], deadline_s)[0] and (line := self._answers.readline()):
                 return json.loads(line)
         self._errors.seek(0)
         said = self._errors.readall().decode(errors="replace").strip().rpartition("\n")[2]

@@ -65,15 +65,21 @@ def _model(urdf_file: Path, things: Mapping[str, Any]) -> Any:
         type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], friction=[0.5, 0, 0], **_CONTACT
     )
     for name, thing in things.items():
-        body = spec.worldbody.add_body(name=name, pos=thing["position_m"])
+        squares_m2 = np.square(np.ptp(np.vstack(thing["hulls_m"]), axis=0))
+        body = spec.worldbody.add_body(
+            name=name,
+            pos=thing["position_m"],
+            mass=thing["mass_kg"],
+            ipos=thing["centre_m"],
+            inertia=thing["mass_kg"] * (squares_m2.sum() - squares_m2) / 14,
+            explicitinertial=True,
+        )
         body.add_freejoint(name=name)
         for index, points_m in enumerate(thing["hulls_m"]):
             mesh = spec.add_mesh(name=f"{name}{index}", uservert=np.ravel(points_m))
-            mass_kg = thing["mass_kg"] / len(thing["hulls_m"])
             body.add_geom(
                 type=mujoco.mjtGeom.mjGEOM_MESH,
                 meshname=mesh.name,
-                mass=mass_kg,
                 friction=[1, 0.003, 0.001],
                 condim=6,
                 **_CONTACT,

@@ -15,6 +15,8 @@ import threading
 import time
 from typing import Any
 
+import franka_sim.gripper.server
+import franka_sim.server.state_stream
 import numpy as np
 from franka_sim.franka_protocol import (
     Command,
@@ -32,16 +34,16 @@ from play_rigs.franka.sim.physics import FLANGE_FROM_TCP, Hand, Physics
 
 _COMMAND = struct.Struct("<Q7d7d16d6d2d??7d?")
 _CARTESIAN_REFLEX = 7
-_TICK_S, _MAX_WAIT_S = 0.001, 0.8
+_TICK_S, _MAX_WAIT_S, _MAX_CATCH_UP_S = 0.001, 0.8, 0.02
 _PERSON = (RobotMode.kGuiding, RobotMode.kUserStopped)
 
 
 class Server(FrankaSimServer):  # type: ignore[misc]
     """Closer to the robot than franka-sim is by default.
 
-    Limits are enforced, a late command is dropped, excess force is a reflex, a reflex outlasts the connection,
-    and a stopped robot rejects commands. The thread that sends states also steps the physics and takes the
-    commands, so a busy machine slows the robot's clock and changes nothing else.
+    Limits are enforced, a late command is dropped, excess force is a reflex, a reflex outlasts the
+    connection, and a stopped robot rejects commands. The thread that sends states also steps the physics and
+    takes the commands, so a busy machine slows the robot's clock and changes nothing else.
 
     Args:
         settings: `may_lose` is how many answers in a row may be late before the clock waits for one.
@@ -65,6 +67,7 @@ class Server(FrankaSimServer):  # type: ignore[misc]
         self._errors: list[str] = []
         self._is_at_end = True
         self._to_drop = 0
+        self._due_s = 0.0
         self._flange_from_tcp = FLANGE_FROM_TCP.T.ravel().tolist()
 
     def reset_state(self) -> None:
@@ -136,25 +139,37 @@ class Server(FrankaSimServer):  # type: ignore[misc]
         return True
 
     def _drain_gate(self, answer_deadline: float = 0.0) -> float:
-        """Take the answer to the last state. Gives the time that the clock waited."""
-        began_s = time.perf_counter()
+        """Take the answer to the last state, step the physics, and wait until the next state is due."""
+        self._await_answer(answer_deadline)
+        with self._stepping:
+            self.physics_sim.tick()
+        now_s = time.perf_counter()
+        self._due_s = max(self._due_s + _TICK_S, now_s - _MAX_CATCH_UP_S)
+        if self._due_s > now_s:
+            time.sleep(self._due_s - now_s)
+        # Cancels franka-sim's own pacing, which would sleep before this work and so stretch the tick.
+        return -_TICK_S
+
+    def _await_answer(self, late_s: float) -> None:
         motion = self._motion
         is_owed = motion is not None and bool(motion["targets_rad"])
         must_wait = is_owed and self.comm.consecutive_lost >= self._may_lose
-        until_s = began_s + _MAX_WAIT_S if must_wait else answer_deadline if is_owed else 0.0
+        until_s = late_s + _MAX_WAIT_S if must_wait else late_s if is_owed else 0.0
+        has_waited = False
         while self.connection_running:
             # In slices, to notice a client that has gone.
-            left_s = until_s - time.perf_counter()
-            if select.select([self.udp_socket], [], [], min(max(left_s, 0), 0.02))[0]:
+            now_s = time.perf_counter()
+            slice_s = min(until_s, late_s if now_s < late_s else now_s + 0.02) - now_s
+            if select.select([self.udp_socket], [], [], max(slice_s, 0))[0]:
                 with self._stepping:
                     if self._take(_COMMAND.unpack(self.udp_socket.recv(_COMMAND.size))):
                         break
-            elif left_s <= 0 or self._motion is None:
+            elif time.perf_counter() >= until_s or self._motion is None:
                 break
-        waited_s = time.perf_counter() - began_s
-        if motion and must_wait and waited_s > _TICK_S:
+            else:
+                has_waited = True
+        if motion and has_waited:
             motion["waits"] += 1
-        return waited_s if waited_s > _TICK_S else 0.0
 
     def _take(self, values: tuple[Any, ...]) -> bool:
         """Whether it answers the last state. The robot does not wait for the first command of a motion."""
@@ -203,7 +218,6 @@ class Server(FrankaSimServer):  # type: ignore[misc]
     def _account_for_communication_cycle(self) -> None:
         with self._stepping:
             super()._account_for_communication_cycle()
-            self.physics_sim.tick()
             thresholds = self._received.get("upper_force_thresholds_nominal")
             if self._motion and thresholds and (np.abs(self.physics_sim.wrench) > thresholds).any():
                 self._abort_with_error(_CARTESIAN_REFLEX, "cartesian_reflex")
@@ -310,13 +324,12 @@ class _LoopbackSockets:
 
 
 def main() -> None:
-    import franka_sim.gripper.server
-
     settings = json.loads(sys.stdin.readline())
     if not ipaddress.IPv4Address(settings["address"]).is_loopback:
         sys.exit(f"{settings['address']} is not a loopback address")
     logging.disable(logging.WARNING)
     franka_sim.gripper.server.socket = _LoopbackSockets(settings["address"])
+    franka_sim.server.state_stream._MIN_STATE_SPACING = 0
     server = Server(settings)
     server._bind_listener()
     server.start_gripper_server()
