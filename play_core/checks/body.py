@@ -6,6 +6,7 @@ only thing that counts against a camera is seeing right through the middle of a 
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from play_core.checks.sight import Sight, Surfaces, error_m
@@ -19,6 +20,7 @@ _ROOM_M = 0.04
 # A shape's core, which the real link is taken to fill, is this far inside it.
 _CORE_SHARE, _LEAST_CORE_M = 0.6, 0.025
 _NEAREST_M = 0.02
+_BESIDE_PX = (7, 15)
 _LEAST_PIXELS, _LEAST_CORE_PIXELS = 60, 20
 
 
@@ -31,6 +33,7 @@ class BodyMatch:
         snug: Those that show one at the shape's very front.
         core: Those on the middle of a link that nothing hides.
         through: Those of `core` that show something behind the link.
+        stands_out: Whether what is beside the shapes is at another depth, unlike a wall through them.
     """
 
     expected: int
@@ -38,14 +41,20 @@ class BodyMatch:
     snug: int
     core: int
     through: int
+    stands_out: bool
+
+    @property
+    def is_pierced(self) -> bool:
+        return self.through >= max(_LEAST_CORE_PIXELS, 0.1 * self.core)
 
     @property
     def is_refuted(self) -> bool:
-        return self.through >= _LEAST_CORE_PIXELS and self.through > 0.5 * self.core
+        return self.is_pierced and self.through > 0.5 * self.core
 
     @property
     def is_confirmed(self) -> bool:
-        return self.seen >= max(_LEAST_PIXELS, 0.4 * self.expected) and self.through <= 0.25 * self.core
+        is_seen = self.seen >= max(_LEAST_PIXELS, 0.4 * self.expected)
+        return is_seen and self.stands_out and self.through <= 0.25 * self.core
 
 
 class Body:
@@ -58,6 +67,7 @@ class Body:
     def match(self, sight: Sight, slack: float = 1.0) -> BodyMatch:
         """`slack` multiplies the error that the camera is allowed."""
         front_m, back_m, core = self._cast(sight, fingers=True)
+        stands_out = _stands_out(front_m, sight.surfaces.depth_m)
         shown = np.isfinite(front_m) & np.isfinite(sight.surfaces.depth_m)
         front_m, back_m, core = front_m[shown], back_m[shown], core[shown]
         depth_m, allowed_m = sight.surfaces.depth_m[shown], slack * error_m(front_m)
@@ -65,7 +75,14 @@ class Body:
         seen = clear & (depth_m <= np.minimum(back_m, front_m + _ROOM_M) + allowed_m)
         snug = clear & (depth_m <= front_m + 2 * allowed_m)
         through = core & (sight.surfaces.nearest_m[shown] > back_m + allowed_m)
-        return BodyMatch(len(depth_m), *(int(mask.sum()) for mask in (seen, snug, core & clear, through)))
+        return BodyMatch(
+            len(depth_m),
+            int(seen.sum()),
+            int(snug.sum()),
+            int(core[clear].sum()),
+            int(through.sum()),
+            stands_out,
+        )
 
     def picture(self, sight: Sight) -> Sight:
         """The shapes as that camera would see them, less the fingers, which labs replace with their own."""
@@ -101,6 +118,15 @@ class Body:
                 inner = np.less(*_crossing(slopes[:, hit.ravel()], shape.offsets_m - inset_m))
                 core[window][hit] |= inner
         return front_m, back_m, core
+
+
+def _stands_out(front_m: Array, depth_m: Array) -> bool:
+    near_m, wide_m = (
+        cv2.erode(np.minimum(front_m, 1e3), np.ones((side, side), np.uint8)) for side in _BESIDE_PX
+    )
+    beside = (near_m == 1e3) & (wide_m < 1e3)
+    flush = np.abs(depth_m[beside] - wide_m[beside]) < _ROOM_M
+    return bool(beside.any() and flush.mean() < 0.5)
 
 
 def _window(sight: Sight, shape: Convex) -> tuple[slice, slice] | None:

@@ -86,16 +86,24 @@ def _gain(sight: Sight, correction: Array, others: list[Sight], body: Body) -> f
     for other in others:
         before_m2, after_m2 = (overlap(one, other).disputed_m2 for one in both)
         gain += (before_m2 - after_m2) / (before_m2 + after_m2 + 2 * _LEAST_DISPUTE_M2)
-    # A snug fit is chance where the shapes are roomy, and then holds for few of the pixels.
-    before, after = (
-        (match.seen - match.through + match.snug * (2 * match.snug > match.expected)) / (match.expected + 50)
-        for match in map(body.match, both)
-    )
-    return gain + (after - before) / 2
+    before, after = ((match.seen - match.through) / (match.expected + 50) for match in map(body.match, both))
+    return gain + (after - before) / 2 + _evenness_gain(both, body)
+
+
+def _evenness_gain(both: tuple[Sight, Sight], body: Body) -> float:
+    """However roomy the shapes are, the links' surfaces lie most evenly within them at the right pose."""
+    own_m = both[0].surfaces.points_m[both[0].surfaces.normals.any(axis=1)]
+    outside_m = np.stack([body.outside_m(transform(one.base_from_camera, own_m), 0.06) for one in both])
+    on_robot = outside_m.min(axis=0) < 0.003
+    if on_robot.sum() < 40:
+        return 0.0
+    outside_m = outside_m[:, on_robot]
+    before_m, after_m = np.abs(outside_m - np.median(outside_m, axis=1, keepdims=True)).mean(axis=1)
+    return float((before_m - after_m) / (before_m + after_m + 0.002))
 
 
 def _offset_from_body_m(sight: Sight, body: Body) -> float | None:
-    """How far off the camera sees the robot, if a correction makes what sticks out of its shapes fit them.
+    """How far off the camera sees the robot, if a correction fills links or takes in what sticks out.
 
     Surfaces that are too far inside prove nothing, since the shapes may be roomy.
     """
@@ -106,8 +114,11 @@ def _offset_from_body_m(sight: Sight, body: Body) -> float | None:
     if not _is_large(gap_m := shift_m(correction, points_m), points_m, sight):
         return None
     before, after = body.match(sight), body.match(sight.at(correction @ sight.base_from_camera))
+    if not (after.is_confirmed and after.snug > 1.3 * before.snug):
+        return None
+    if before.is_pierced and after.through < 0.2 * before.through and after.seen > 1.3 * before.seen:
+        return gap_m
     allowed_m = 1.5 * error_m(sight.camera.project(points_m)[1])
     stuck_out = body.outside_m(points_m, 1.0) > allowed_m
     fitted = body.outside_m(transform(correction, points_m), 1.0) <= allowed_m
-    fits = after.is_confirmed and after.snug > max(0.5 * after.expected, 1.3 * before.snug)
-    return gap_m if fits and np.mean(stuck_out & fitted) > 0.25 else None
+    return gap_m if after.snug > 0.6 * after.seen and np.mean(stuck_out & fitted) > 0.25 else None

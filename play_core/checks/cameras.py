@@ -189,7 +189,8 @@ class _Jury:
                 match.core + 20
             )
             for one in self._overlaps(name, sights).values():
-                score += 0.25 - min(one.disputed_share / _DISPUTING_SHARE, 1) ** 0.5 / 2
+                # Never below nothing, or a theory would gain by taking a camera out of the others' sight.
+                score += (1 - min(one.disputed_share / _DISPUTING_SHARE, 1) ** 0.5) / 2
         return score
 
     def _disputes(self, name: str, sights: _Sights) -> list[str]:
