@@ -21,7 +21,7 @@ _INK, _PAPER = 25, 235
 
 @dataclass(frozen=True, eq=False)
 class MountedBoard:
-    """A board that is fixed to the fingertips, for fixed cameras, or to the base, for a camera on the hand."""
+    """A board fixed to the fingertips, for fixed cameras, or to the base, for a camera on the hand."""
 
     mount: Literal["base", "tcp"]
     mount_from_board: Array

@@ -22,7 +22,7 @@ _TRIES_A_POSE = 200
 def board_poses(
     scene: Scene, camera: str, mounted: MountedBoard, kinematics: Kinematics, count: int, seed: int = 0
 ) -> Array:
-    """Joint positions (count, joints) that are clear of the furniture. The ways between them are unchecked."""
+    """Joint positions (count, joints), clear of the furniture. The ways between them are unchecked."""
     rng, sensor = np.random.default_rng(seed), scene.cameras[camera]
     eye = sensor.calibrated(np.eye(4))
     sheet_m = np.array([[x, y, 0] for x in (-0.5, 0.5) for y in (-0.5, 0.5)]) * [*mounted.sheet_m, 0]
