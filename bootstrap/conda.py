@@ -14,7 +14,7 @@ def ensure_conda(workspace: Workspace, specs: Sequence[str]) -> Path:
     def install() -> None:
         python = ensure_tools(workspace).python
         remove(prefix)
-        script = Path(__file__).with_name("conda_install.py")
+        script = Path(__file__).parents[1] / "play_rigs" / "conda_install.py"
         workspace.run(python, "-I", script, prefix, prefix.with_name("downloads"), *specs)
 
     # Conda packages have their location written into them, so a move installs them again.

@@ -1,14 +1,16 @@
 """The simulator as a play session uses it: with a referee, and a scene that lasts from run to run."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, Self
 
 from play_core.errors import BadInput
 from play_core.facts import Fact, Truth
 from play_core.files import read_text, write_atomically
-from play_core.sensing import Observation
+from play_core.sensing import ArmState, Observation
 from play_core.settings import RecordingSettings
+from play_rigs.gazebo.rig import GazeboRig
 from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.referee import Referee
 from play_rigs.rig_file import SimulatedRigFile
@@ -16,35 +18,86 @@ from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
 from play_rigs.streams import Streams
 
+_STATE_FILE = "simulator.json"
+_FRESH_START = "deleting it lays the scene out anew"
 
-class Simulation(MujocoRig):
-    """Goes on from the state in `folder`, and saves it there at each snapshot and on closing."""
+
+class Simulation:
+    """The rig file's simulator, with its truth behind the referee.
+
+    It goes on from the state in `folder`, and saves it there at each snapshot and on closing.
+    """
 
     def __init__(self, rig: SimulatedRigFile, recording: RecordingSettings, seed: int, folder: Path) -> None:
-        scene = load_scene(rig.scene)
-        streams = Streams.of(recording)
-        super().__init__(scene, load_robot(rig.robot), seed, streams=streams, real_time=rig.real_time)
-        self._referee = Referee(scene, self)
-        self._state_file = folder / "simulator.json"
-        if self._state_file.exists():
-            text = read_text(self._state_file)
+        scene, saved = load_scene(rig.scene), saved_state(rig, folder)
+        simulator = GazeboRig if rig.kind == "gazebo" else MujocoRig
+        self._rig = simulator(
+            scene, load_robot(rig.robot), seed, streams=Streams.of(recording), real_time=rig.real_time
+        )
+        self.state, self.follow, self.grip = self._rig.state, self._rig.follow, self._rig.grip
+        self._referee = Referee(scene, self._rig)
+        self._kind, self._state_file = rig.kind, folder / _STATE_FILE
+        if saved is not None:
             try:
-                self.restore_state(json.loads(text))
-            except (json.JSONDecodeError, BadInput) as error:
-                raise BadInput(f"{self._state_file}: {error}; deleting it lays the scene out anew") from None
+                self._rig.restore_state(saved)
+            except BadInput as error:
+                self._rig.close()
+                raise BadInput(f"{self._state_file}: {error}; {_FRESH_START}") from None
+
+    @property
+    def on_state(self) -> Callable[[ArmState], None] | None:
+        return self._rig.on_state
+
+    @on_state.setter
+    def on_state(self, listener: Callable[[ArmState], None] | None) -> None:
+        self._rig.on_state = listener
+
+    @property
+    def on_frames(self) -> Callable[[Observation], None] | None:
+        return self._rig.on_frames
+
+    @on_frames.setter
+    def on_frames(self, listener: Callable[[Observation], None] | None) -> None:
+        self._rig.on_frames = listener
 
     def ask_referee(self, facts: Sequence[Fact]) -> list[Truth]:
         return [self._referee.holds(fact) for fact in facts]
 
     def observe(self) -> Observation:
         self._save()
-        return super().observe()
+        return self._rig.observe()
 
     def close(self) -> None:
         try:
             self._save()
         finally:
-            super().close()
+            self._rig.close()
 
     def _save(self) -> None:
-        write_atomically(self._state_file, json.dumps(self.save_state()))
+        write_atomically(self._state_file, json.dumps({"simulator": self._kind, **self._rig.save_state()}))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def saved_state(rig: SimulatedRigFile, folder: Path) -> dict[str, Any] | None:
+    """What a session left off with. Raises BadInput if that is unreadable, or another simulator's."""
+    path = folder / _STATE_FILE
+    if not path.exists():
+        return None
+    try:
+        state = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path}: {error}; {_FRESH_START}") from None
+    if not isinstance(state, dict):
+        raise BadInput(f"{path}: is not a saved simulator state; {_FRESH_START}")
+    # The earliest files name no simulator.
+    if (kind := state.pop("simulator", "mujoco")) != rig.kind:
+        raise BadInput(
+            f"{folder}: was played in {kind}, and cannot go on in {rig.kind}; "
+            f"resume it with a {kind} rig, or choose another folder"
+        )
+    return state

@@ -1,0 +1,1 @@
+"""Headless Gazebo, stepped in a process of its own."""
