@@ -131,4 +131,4 @@ def _check_same_camera(
 
 
 def _calibrate(name: str) -> str:
-    return f"run `robot-play calibrate --rig RIG_FILE --camera {name}`"
+    return f"run `robot-play calibrate {name} --rig RIG_FILE`"

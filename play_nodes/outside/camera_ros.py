@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -65,7 +65,7 @@ class RosCamera:
         lens: GivenLens | None,
     ) -> None:
         self._node, self._settings, self._given = node, settings, lens
-        self._decode: Callable[[bytes, str], Any] = typestore().deserialize_cdr
+        typestore()  # Slow the first time, so not left to the node's thread.
         color_topic, depth_topic = str(settings.color_topic), settings.depth_topic
         self._rectified = _is_rectified(color_topic) if settings.rectified is None else settings.rectified
         self.color = Feed(color_topic, settings, arrivals)
@@ -179,8 +179,8 @@ class RosCamera:
     def _on_image(self, feed: Feed, data: bytes, kind: str) -> None:
         try:
             # This copies no pixels, unlike rclpy's own conversion.
-            message = self._decode(data, kind)
-        except (SerdeError, ValueError, AssertionError):
+            message: Any = typestore().deserialize_cdr(memoryview(data), kind)
+        except SerdeError:
             # An error here would end the thread that also hears the arm. The camera counts as silent.
             return
         feed.add(message.header.stamp.sec + message.header.stamp.nanosec / 1e9, message.data, message)

@@ -20,6 +20,7 @@ from play_rigs.realsense.wire import GRID_STEP, send
 
 _PR_SET_PDEATHSIG = 1
 _POLL_MS = 100
+_ATTEMPTS = 10
 # Without this, a user's own settings file may have the library search the network.
 _USB_ONLY = '{"dds": false}'
 _ENCODINGS = {"y8": "mono8", "y16": "mono16", "z16": "16UC1"}
@@ -32,7 +33,8 @@ def main(descriptor: str, parent: str, settings: str) -> None:
         return
     with socket.socket(fileno=int(descriptor)) as link, suppress(ConnectionError):
         try:
-            _capture(_library(), CameraSettings.model_validate_json(settings), link)
+            rs = _library()
+            capture(rs, rs.context(_USB_ONLY), CameraSettings.model_validate_json(settings), link)
         except PlayError as error:
             send(link, {"error": str(error), "is_bad_input": isinstance(error, BadInput)})
         except RuntimeError as error:
@@ -50,9 +52,10 @@ def _library() -> Any:
     return pyrealsense2
 
 
-def _capture(rs: Any, settings: CameraSettings, link: socket.socket) -> None:
-    device = _find(rs, settings)
-    pipeline = rs.pipeline(rs.context(_USB_ONLY))
+def capture(rs: Any, context: Any, settings: CameraSettings, link: socket.socket) -> None:
+    """Send the camera's description, and then its frames until the other end closes."""
+    device = _find(rs, context, settings)
+    pipeline = rs.pipeline(context)
     profile = pipeline.start(_configure(rs, settings, device, pipeline))
     try:
         send(link, _describe(rs, profile, settings))
@@ -61,14 +64,10 @@ def _capture(rs: Any, settings: CameraSettings, link: socket.socket) -> None:
         pipeline.stop()
 
 
-def _find(rs: Any, settings: CameraSettings) -> Any:
-    context = rs.context(_USB_ONLY)
-    try:
-        devices = [context.load_device(str(settings.recording))] if settings.recording else context.devices
-    except RuntimeError:
-        raise BadInput(
-            f"{settings.recording}: is no RealSense recording; make one with `rs-record`"
-        ) from None
+def _find(rs: Any, context: Any, settings: CameraSettings) -> Any:
+    devices = (
+        [_recorded(context, settings)] if settings.recording else _plugged_in(rs, context, settings.serial)
+    )
     found = {_info(device, rs.camera_info.serial_number): device for device in devices}
     listed = ", ".join(f"{serial} ({_info(device, rs.camera_info.name)})" for serial, device in found.items())
     if not found:
@@ -80,6 +79,29 @@ def _find(rs: Any, settings: CameraSettings) -> Any:
             f"serial: there is no RealSense {settings.serial}; plug it in, or use one of: {listed}"
         )
     return found[settings.serial or next(iter(found))]
+
+
+def _recorded(context: Any, settings: CameraSettings) -> Any:
+    try:
+        return context.load_device(str(settings.recording))
+    except RuntimeError:
+        raise BadInput(
+            f"{settings.recording}: is no RealSense recording; make one with `rs-record`"
+        ) from None
+
+
+def _plugged_in(rs: Any, context: Any, serial: str | None) -> list[Any]:
+    """A camera may not open while another process holds it, or is looking at it just as this one is."""
+    for _ in range(_ATTEMPTS):
+        listed, devices = context.query_devices(), []
+        for index in range(len(listed)):
+            with suppress(RuntimeError):
+                devices.append(listed[index])
+        serials = [_info(device, rs.camera_info.serial_number) for device in devices]
+        if len(devices) == len(listed) or serial in serials:
+            return devices
+        time.sleep(0.3)
+    raise RuntimeError(f"a RealSense does not open; the ones that do are: {', '.join(serials) or 'none'}")
 
 
 def _configure(rs: Any, settings: CameraSettings, device: Any, pipeline: Any) -> Any:

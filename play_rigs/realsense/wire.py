@@ -6,8 +6,7 @@ import struct
 from typing import Any
 
 import numpy as np
-
-from play_core.geometry.poses import Array
+from numpy.typing import NDArray
 
 GRID_STEP = 8
 """A lens's distortion is sent as the raw pixel of every so many undistorted ones."""
@@ -21,13 +20,13 @@ def send(link: socket.socket, header: dict[str, Any], data: bytes | memoryview =
     link.sendall(data)
 
 
-def receive(link: socket.socket) -> tuple[dict[str, Any], Array]:
+def receive(link: socket.socket) -> tuple[dict[str, Any], NDArray[np.uint8]]:
     """Raises EOFError once either side has closed."""
     text_size, data_size = _LENGTHS.unpack(_read(link, _LENGTHS.size).tobytes())
     return json.loads(_read(link, text_size).tobytes()), _read(link, data_size)
 
 
-def _read(link: socket.socket, size: int) -> Array:
+def _read(link: socket.socket, size: int) -> NDArray[np.uint8]:
     data, filled = np.empty(size, np.uint8), 0
     while filled < size:
         # In one call, during which other threads run.
