@@ -1,17 +1,27 @@
 """Kinematics and self-collision of a URDF arm, by MuJoCo and mink."""
 
 import threading
-import xml.etree.ElementTree as ET
 
 import mink
 import mujoco
 import numpy as np
 
 from play_core.errors import BadInput
-from play_core.geometry.poses import Array, angle_between, from_wxyz, make_pose, position_of, transform
-from play_core.motion.kinematics import MAX_SELF_CLEARANCE_M, Part, Role
+from play_core.geometry.poses import (
+    Array,
+    angle_between,
+    from_wxyz,
+    invert,
+    make_pose,
+    position_of,
+    transform,
+)
+from play_core.motion.kinematics import Part, Role
 from play_core.motion.shapes import Convex, box_corners
+from play_rigs.collision_model import link_name, load_model
+from play_rigs.fingers import position_at
 from play_rigs.robot import Robot
+from play_rigs.urdf import moving_joints
 
 _TOLERANCE = 5e-4
 """Of the pose error's size, with a radian counted as `_METRES_A_RADIAN`."""
@@ -37,13 +47,15 @@ class UrdfKinematics:
     """
 
     def __init__(self, robot: Robot) -> None:
-        model = self._model = _load_model(robot)
+        model = self._model = load_model(robot)
         self._scratch = _Scratch(model)
         self.joint_names = robot.joint_names
         self.limits = robot.limits
         self.home_rad: Array = np.array(robot.home_rad)
         self.max_opening_m = robot.max_opening_m
-        self.link_names: tuple[str, ...] = tuple(model.body(body).name for body in range(1, model.nbody))
+        self.link_names: tuple[str, ...] = tuple(
+            link_name(model.body(body).name) for body in range(1, model.nbody)
+        )
         self.parent_names = {
             name: self.link_names[parent - 1]
             for name, parent in zip(self.link_names, model.body_parentid[1:], strict=True)
@@ -51,9 +63,18 @@ class UrdfKinematics:
         }
         self.tcp_link = self.link_names.index(robot.tcp_frame)
         self._joints = np.array([model.joint(name).qposadr[0] for name in robot.joint_names])
-        self._fingers = np.array([model.joint(name).qposadr[0] for name in robot.finger_joint_names])
-        self.parts = tuple(_part(model, geom, robot) for geom in range(model.ngeom))
+        fingers = {
+            name: one
+            for name, one in moving_joints(robot.read_urdf()).items()
+            if name not in robot.joint_names
+        }
+        self._fingers = np.array([model.joint(name).qposadr[0] for name in fingers])
+        self._mimicry = np.array([(one.multiplier, one.offset) for one in fingers.values()]).T
+        self._travel = robot.travel
+        finger_bodies = [model.joint(name).bodyid[0] for name in fingers]
+        self.parts = tuple(_part(model, geom, robot, finger_bodies) for geom in range(model.ngeom))
         self.reach_m = float(np.linalg.norm(model.body_pos, axis=1).sum())
+        self._check_shapes(robot)
 
     def tcp_pose(self, positions_rad: Array) -> Array:
         return self._poses(positions_rad, 0.0, slice(self.tcp_link + 1, self.tcp_link + 2))[..., 0, :, :]
@@ -107,11 +128,28 @@ class UrdfKinematics:
                 return row, first, second, float(data.contact.dist[nearest])
         return None
 
+    def _check_shapes(self, robot: Robot) -> None:
+        """The gate would otherwise check a robot that is not there, or a hand that is open for closed."""
+        for role, what in ((Role.ARM, "arm"), (Role.FINGER, "fingers")):
+            if not any(part.role is role for part in self.parts):
+                raise BadInput(f"{robot.urdf}: has no <collision> shapes for the {what}; add them")
+        fingers, spans_m = [part for part in self.parts if part.role is Role.FINGER], []
+        for width_m in (0.0, self.max_opening_m):
+            poses = self.link_poses(self.home_rad, width_m)
+            poses = invert(poses[self.tcp_link]) @ poses
+            spans_m.append([abs(transform(poses[part.link], part.shape.centre_m)[1]) for part in fingers])
+        if np.diff(spans_m, axis=0).max() < self.max_opening_m / 4:
+            raise BadInput(
+                f"{robot.urdf}: the fingers do not open along y of {robot.tcp_frame}; in the robot's file, "
+                "correct tcp_frame, or give finger_travel from closed to open"
+            )
+
     def _qpos(self, positions_rad: Array, gripper_width_m: float) -> Array:
         rows_rad = np.reshape(positions_rad, (-1, len(self._joints)))
         qpos = np.zeros((len(rows_rad), self._model.nq))
         qpos[:, self._joints] = rows_rad
-        qpos[:, self._fingers] = gripper_width_m / len(self._fingers)
+        multipliers, offsets = self._mimicry
+        qpos[:, self._fingers] = multipliers * position_at(self._travel, gripper_width_m) + offsets
         return qpos
 
     def _poses(self, positions_rad: Array, gripper_width_m: float, bodies: slice) -> Array:
@@ -128,31 +166,7 @@ class UrdfKinematics:
         return poses.reshape(*np.shape(positions_rad)[:-1], len(turns), 4, 4)
 
 
-def _load_model(robot: Robot) -> mujoco.MjModel:
-    """The URDF's links and collision shapes, with a body for every link."""
-    urdf = robot.read_urdf()
-    for link in urdf.iter("link"):
-        for visual in link.findall("visual"):
-            link.remove(visual)
-    ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", fusestatic="false", strippath="false")
-    try:
-        spec = mujoco.MjSpec.from_string(ET.tostring(urdf, encoding="unicode"))
-        spec.memory = 1 << 20
-        for joint in spec.joints:
-            joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE
-        for geom in spec.geoms:
-            geom.margin = MAX_SELF_CLEARANCE_M
-        fingers = [spec.joint(name).parent.name for name in robot.finger_joint_names]
-        # MuJoCo leaves out links that share a joint, except where one of them is fixed to the world.
-        first = spec.joint(robot.joint_names[0]).parent
-        for pair in {*robot.close_links, (first.parent.name, first.name), (fingers[0], fingers[-1])}:
-            spec.add_exclude(bodyname1=pair[0], bodyname2=pair[1])
-        return spec.compile()
-    except ValueError as error:
-        raise BadInput(f"{robot.urdf}: not a usable URDF: {str(error).splitlines()[0]}") from None
-
-
-def _part(model: mujoco.MjModel, geom: int, robot: Robot) -> Part:
+def _part(model: mujoco.MjModel, geom: int, robot: Robot, finger_bodies: list[int]) -> Part:
     """A mesh as its hull, and any other shape as its bounding box."""
     if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH:
         mesh = model.mesh(model.geom_dataid[geom])
@@ -164,8 +178,8 @@ def _part(model: mujoco.MjModel, geom: int, robot: Robot) -> Part:
     body = model.body(model.geom_bodyid[geom])
     if body.weldid[0] == 0:
         role = Role.BASE
-    elif body.weldid[0] in [model.joint(name).bodyid[0] for name in robot.finger_joint_names]:
+    elif body.weldid[0] in finger_bodies:
         role = Role.FINGER
     else:
         role = Role.HAND if body.name in robot.hand_links else Role.ARM
-    return Part(body.name, role, body.id - 1, Convex.hull(transform(link_from_geom, points_m)))
+    return Part(link_name(body.name), role, body.id - 1, Convex.hull(transform(link_from_geom, points_m)))

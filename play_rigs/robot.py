@@ -11,6 +11,8 @@ from play_core.errors import BadInput
 from play_core.files import Section, load_yaml, read_text
 from play_core.motion.limits import Limits
 from play_rigs.config import config_file
+from play_rigs.fingers import Pairs, Travel
+from play_rigs.urdf import Mimic, carriers, make_root, moving_joints
 
 _PACKAGE = "package://"
 
@@ -20,8 +22,10 @@ class Robot(Section):
 
     Attributes:
         urdf: A `package://` address, or a path from the YAML file's folder.
+        base_frame: Any link that no joint moves. Poses are given in it, and its z is up.
         tcp_frame: The link between the fingertips, z along the fingers, opening along y.
-        finger_joint_names: Sliding joints that share the opening equally.
+        finger_joint_names: Sliding joints that share the opening equally, unless `finger_travel` is given.
+        finger_travel: The opening at some positions of those joints. Joints that mimic them need no naming.
         hand_links: Links, besides the fingers, that may come near a surface.
         close_links: Pairs of links that the self-collision check leaves out.
     """
@@ -31,6 +35,7 @@ class Robot(Section):
     tcp_frame: str
     joint_names: tuple[str, ...] = Field(min_length=1)
     finger_joint_names: tuple[str, ...] = Field(min_length=1)
+    finger_travel: Travel | None = None
     max_opening_m: PositiveFloat
     home_rad: tuple[float, ...]
     hand_links: tuple[str, ...]
@@ -47,18 +52,32 @@ class Robot(Section):
         for joint, name in enumerate(self.joint_names):
             if not limits.lower_rad[joint] < self.home_rad[joint] < limits.upper_rad[joint]:
                 raise ValueError(f"home_rad puts {name} outside its limits")
+        if self.travel[-1][1] != self.max_opening_m:
+            raise ValueError("finger_travel must end at max_opening_m")
         return self
+
+    @property
+    def travel(self) -> Pairs:
+        """Of the first finger joint."""
+        slide_m = self.max_opening_m / len(self.finger_joint_names)
+        return self.finger_travel or ((0.0, 0.0), (slide_m, self.max_opening_m))
 
     def urdf_path(self) -> Path:
         return resolve(self.urdf, Path.cwd())
 
     def read_urdf(self) -> ET.Element:
-        """The URDF, with the path of an existing file in each `<mesh filename=...>`."""
+        """The URDF, with the base as its root and the path of an existing file in each `<mesh filename=...>`."""
         path = self.urdf_path()
         try:
             urdf = ET.fromstring(read_text(path))
         except ET.ParseError as error:
             raise BadInput(f"{path}: not valid XML: {error}") from None
+        if any("xacro" in element.tag or "${" in str(element.attrib) for element in urdf.iter()):
+            raise BadInput(f"{path}: has xacro macros; give what `xacro FILE > robot.urdf` writes")
+        try:
+            make_root(urdf, self.base_frame)
+        except ValueError as error:
+            raise BadInput(f"{path}: {error}") from None
         for mesh in urdf.iter("mesh"):
             mesh.set("filename", str(resolve(mesh.get("filename", ""), path.parent)))
         return urdf
@@ -71,31 +90,69 @@ def load_robot(name_or_path: str | Path) -> Robot:
     try:
         robot = robot.model_copy(update={"urdf": str(resolve(robot.urdf, path.parent))})
         urdf = robot.read_urdf()
-    except BadInput as error:
+        carried_by, moving = carriers(urdf), moving_joints(urdf)
+    except (BadInput, ValueError) as error:
         raise BadInput(f"{path}: urdf: {error}") from None
-    _check_names(robot, urdf, path)
+    _check_names(robot, carried_by, moving, path)
+    _check_fingers(robot, urdf, moving, path)
     return robot
 
 
-def _check_names(robot: Robot, urdf: ET.Element, path: Path) -> None:
-    links = [link.get("name", "") for link in urdf.findall("link")]
-    children = [child.get("link") for child in urdf.findall("joint/child")]
-    moving = [joint.get("name", "") for joint in urdf.findall("joint") if joint.get("type") != "fixed"]
+def _check_names(
+    robot: Robot, carried_by: dict[str, str | None], moving: dict[str, Mimic], path: Path
+) -> None:
+    links = list(carried_by)
+    driven = [name for name, mimic in moving.items() if mimic.leader == name]
     for field, names, choices in (
-        ("base_frame", [robot.base_frame], [link for link in links if link not in children]),
+        ("base_frame", [robot.base_frame], [link for link in links if carried_by[link] is None]),
         ("tcp_frame", [robot.tcp_frame], links),
         ("hand_links", robot.hand_links, links),
         ("close_links", sum(robot.close_links, ()), links),
-        ("joint_names", robot.joint_names, moving),
-        ("finger_joint_names", robot.finger_joint_names, moving),
+        ("joint_names", robot.joint_names, driven),
+        ("finger_joint_names", robot.finger_joint_names[:1], driven),
+        ("finger_joint_names", robot.finger_joint_names, list(moving)),
     ):
         for name in names:
             if name not in choices:
                 raise BadInput(f"{path}: {field}: {name} cannot be used; choose from {', '.join(choices)}")
-    if sorted(robot.joint_names + robot.finger_joint_names) != sorted(moving):
+    if carried_by[robot.tcp_frame] != robot.joint_names[-1]:
         raise BadInput(
-            f"{path}: joint_names: with finger_joint_names, must name each of these once: {', '.join(moving)}"
+            f"{path}: tcp_frame: must be fixed to what the last of joint_names moves; "
+            "list the joints from the base out, and give a link between the fingertips"
         )
+
+
+def _check_fingers(robot: Robot, urdf: ET.Element, moving: dict[str, Mimic], path: Path) -> None:
+    named, fingers = robot.joint_names + robot.finger_joint_names, robot.finger_joint_names
+    needed = [
+        name
+        for name, mimic in moving.items()
+        if name in named or not (robot.finger_travel and mimic.leader in fingers)
+    ]
+    if sorted(named) != sorted(needed):
+        raise BadInput(
+            f"{path}: joint_names: with finger_joint_names, must name each of these once: {', '.join(needed)}"
+            + (
+                ""
+                if robot.finger_travel
+                else "; with finger_travel, those that mimic a finger can be left out"
+            )
+        )
+    for joint in urdf.findall("joint"):
+        name, kind = joint.get("name", ""), joint.get("type")
+        if name in fingers and kind != "prismatic" and not robot.finger_travel:
+            raise BadInput(
+                f"{path}: finger_travel: is needed, since {name} turns; "
+                "add [angle, opening in metres] pairs from closed to open"
+            )
+        if name in robot.joint_names and kind not in ("revolute", "continuous"):
+            raise BadInput(
+                f"{path}: joint_names: {name} is {kind}; fix it in the URDF, as arm joints must turn"
+            )
+        if name in moving and name not in robot.joint_names and moving[name].leader not in fingers:
+            raise BadInput(
+                f"{path}: urdf: {name} mimics a joint of the arm, which only fingers' joints may do"
+            )
 
 
 def resolve(address: str, folder: Path) -> Path:
