@@ -32,6 +32,7 @@ from play_core.warping.policy import WarpPolicy
 from play_nodes.terminal import Meter
 from play_nodes.terminal import meter as shown_meter
 from play_rigs.demonstrator import scripted_tasks
+from play_rigs.franka.bounds import TICK_S
 from play_rigs.franka.link import FrankaLink
 from play_rigs.franka.sim.launcher import FrankaSim
 from play_rigs.hardware.drive import HardwareDrive
@@ -179,6 +180,8 @@ def _play_plans(
         "robot_errors": sum(len(record["errors"]) for record in records),
         **{name: sum(record[name] for record in records) for name in _SUMS},
         **{name: max(record[name] for record in records) for name in _PEAKS},
+        "real_time_factor": sum(record["ticks"] * TICK_S for record in records)
+        / sum(record["wall_s"] for record in records),
         "mean_tick_s": float(np.mean(ticks_s)),
     }
 
@@ -248,7 +251,7 @@ def _time_a_stop(station: _Station, rng: np.random.Generator) -> tuple[float, di
     timer.join()
     record = station.sim.record(with_targets=True)
     motion = record["motions"][-1]
-    speeds_rad_s = np.abs(np.diff(np.array(motion["targets_rad"])[:, 0])) / 0.001
+    speeds_rad_s = np.abs(np.diff(np.array(motion["targets_rad"])[:, 0])) / TICK_S
     times_s = np.array(motion["times_s"][1:])
     is_braking = (times_s > asked_s[0]) & (speeds_rad_s < 0.99 * _CRUISE_RAD_S)
     if not is_braking.any():

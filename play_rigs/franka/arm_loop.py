@@ -279,7 +279,7 @@ class ArmLoop:
             with suppress(OSError):
                 os.close(descriptor)
         os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-        os.execv(sys.executable, [*setup["command"], json.dumps(setup)])
+        os.execv(sys.executable, [sys.executable, *setup["options"], json.dumps(setup)])
 
 
 def _force_n(state: Any) -> float:

@@ -56,12 +56,13 @@ class Parent:
         self._socket = socket.socket(fileno=self.setup["socket"])
         self._poll = select.poll()
         self._poll.register(self._socket, select.POLLIN)
+        self._pid = os.getppid()
         self._asked = 0
         self.is_gone = False
 
     def receive(self, wait_s: float = 0) -> dict[str, Any] | None:
         # A fork of the parent may keep its socket open after it has died.
-        if os.getppid() != self.setup["parent"]:
+        if os.getppid() != self._pid:
             self.is_gone = True
         if self.is_gone or not self._poll.poll(wait_s * 1000):
             return None
@@ -94,8 +95,13 @@ def allow(seconds: float) -> None:
 def leave(reason: str = "", status: int = 1) -> NoReturn:
     """Exit without running libfranka's destructors, which may throw or wait."""
     if reason:
-        os.write(2, f"\n{one_line(reason)}\n".encode())
+        say(reason)
     os._exit(status if reason else 0)
+
+
+def say(reason: str) -> None:
+    """The link gives the last line of stderr as the reason why the process ended."""
+    os.write(2, f"\n{one_line(reason)}\n".encode())
 
 
 def one_line(text: object) -> str:

@@ -48,12 +48,7 @@ class Child:
         command += ["-c", entry]
         with theirs, memory_file("board") as board:
             self._board = Board(board.fileno(), layout)
-            own = {
-                "socket": theirs.fileno(),
-                "board": board.fileno(),
-                "parent": os.getpid(),
-                "command": command,
-            }
+            own = {"socket": theirs.fileno(), "board": board.fileno(), "options": command[1:]}
             try:
                 # In a session of its own, where Ctrl-Z cannot freeze it.
                 self._process = subprocess.Popen(

@@ -11,7 +11,7 @@ import signal
 from typing import Any, NoReturn
 
 from play_rigs.franka import library
-from play_rigs.franka.channel import HAND_READING, Parent, allow, leave, one_line
+from play_rigs.franka.channel import HAND_READING, Parent, allow, leave, one_line, say
 
 COMMAND_S = 30.0
 _READ_S = 3.0
@@ -23,7 +23,13 @@ _ANY_WIDTH_M = 0.1
 def _watch(hand: Any, parent: Parent, commander: int) -> NoReturn:
     while os.getppid() == commander:
         allow(_READ_S)
-        state = hand.read_once()
+        try:
+            state = hand.read_once()
+        except Exception as error:
+            # The commander may be waiting for an answer that will never come.
+            say(str(error))
+            os.kill(commander, signal.SIGKILL)
+            break
         parent.board.post(state.width, state.max_width, state.is_grasped)
     leave()
 

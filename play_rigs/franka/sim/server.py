@@ -49,6 +49,8 @@ class Server(FrankaSimServer):  # type: ignore[misc]
         settings: `may_lose` is how many answers in a row may be late before the clock waits for one.
     """
 
+    current_motion_id: int
+
     def __init__(self, settings: dict[str, Any]) -> None:
         physics = Physics(self.DEFAULT_ARM_URDF, settings["home_rad"], settings["things"])
         self._hand = Hand(physics)
@@ -298,6 +300,9 @@ class Server(FrankaSimServer):  # type: ignore[misc]
         record = audit(motions, self.urdf_string) | {
             "motions": motions if with_targets else [],
             "ticks": sum(len(motion["targets_rad"]) for motion in motions),
+            "wall_s": sum(
+                motion["times_s"][-1] - motion["times_s"][0] for motion in motions if motion["times_s"]
+            ),
             "lost_packets": sum(motion["lost"] for motion in motions),
             "clock_waits": sum(motion["waits"] for motion in motions),
             "errors": self._errors,
