@@ -64,7 +64,7 @@ class Follower:
         if self.offered_types:
             fix = "restart its driver, or plug it in again"
             if self._terms and not self._terms[1]:
-                fix += "; if large images are lost, have it publish reliably, or use a compressed topic"
+                fix += "; it is best-effort, which may lose large images, so see docs/cameras.md"
             return fix
         others = [
             topic

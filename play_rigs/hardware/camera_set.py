@@ -137,8 +137,8 @@ class CameraSet:
         for feed in (frames.feed for frames in fresh if not frames.frames):
             return self._feed_fault(name, feed) or f"{feed.label} gave no new frame; {source.silence(feed)}"
         return source.lacking() or (
-            "its colour and depth are never stamped alike; lower their size or rate, so that none is lost, "
-            "or have a ROS driver synchronise them (realsense-ros: enable_sync:=true)"
+            "its colour and depth are never stamped alike; have a ROS driver synchronise them "
+            "(realsense-ros: enable_sync:=true), or see docs/cameras.md if frames are being lost"
         )
 
     def _skew_fault(self, chosen: Mapping[str, Shot], skew_s: float) -> str:

@@ -60,19 +60,24 @@ def registered(depth_m: Array, own_matrix: Array, color_from_depth: Array, color
     x, y, z_m = (
         turn @ (np.stack([columns, rows, np.ones_like(rows)], dtype=np.float32) * own_m) + shift[:, None]
     )
-    x, y, z_m = (values[z_m > 0] for values in (x, y, z_m))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        x, y = x / z_m, y / z_m
     # Each depth pixel covers a patch of colour pixels, a little enlarged so that slopes leave no cracks.
-    halves = np.minimum(0.55 * np.diag(color.matrix)[:2] / np.diag(own_matrix)[:2], _WIDEST_PX)
-    (left, right), (top, bottom) = (
-        (
-            np.clip(np.ceil(centre / z_m - half), 0, size).astype(np.int32),
-            np.clip(np.floor(centre / z_m + half), -1, size - 1).astype(np.int32),
-        )
-        for centre, half, size in zip((x, y), halves.tolist(), (color.width, color.height), strict=True)
+    half = min(0.55 * float(np.max(np.diag(color.matrix)[:2] / np.diag(own_matrix)[:2])), _WIDEST_PX)
+    seen = (
+        (z_m > 0) & (x > -half) & (x < color.width - 1 + half) & (y > -half) & (y < color.height - 1 + half)
     )
+    (left, right), (top, bottom) = _span(x[seen], half, color.width), _span(y[seen], half, color.height)
+    z_m = z_m[seen]
     nearest_m = np.full(color.height * color.width, np.inf, np.float32)
-    for down, across in np.ndindex(int(2 * halves[1]) + 1, int(2 * halves[0]) + 1):
+    for down, across in np.ndindex(int(2 * half) + 1, int(2 * half) + 1):
         inside = np.flatnonzero((left + across <= right) & (top + down <= bottom))
         np.minimum.at(nearest_m, (top[inside] + down) * color.width + left[inside] + across, z_m[inside])
     nearest_m[np.isinf(nearest_m)] = np.nan
     return nearest_m.reshape(color.height, color.width)
+
+
+def _span(centres: Array, half: float, size: int) -> tuple[Array, Array]:
+    """The first and last pixel within `half` of each centre."""
+    first, last = np.maximum(np.ceil(centres - half), 0), np.minimum(np.floor(centres + half), size - 1)
+    return first.astype(np.int32), last.astype(np.int32)

@@ -8,7 +8,7 @@ import pytest
 from play_nodes.graph import claim_domain
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def nodes(tmp_path_factory):
     """Ours, and the lab's, in a domain of their own."""
     from play_nodes.outside.ros import outside_node

@@ -14,8 +14,8 @@ COLOR_FROM_DEPTH = pose([0.015, 0.001, 0.002], [0.5, -0.7, 0.3])
 UNIT_M = 0.0001
 
 
-def software_camera(model="none", coefficients=(0,) * 5, pixel_format=rs.format.bgr8, serial=SERIAL):
-    """The device, and the sensor and profile of its depth and of its colour."""
+def record(path, model="none", coefficients=(0,) * 5, distort=None, frozen=False, serial=SERIAL, frames=6):
+    """Returns the settings of a camera that plays it."""
     device = rs.software_device()
     device.register_info(rs.camera_info.serial_number, serial)
     depth_sensor, color_sensor = device.add_sensor("Stereo Module"), device.add_sensor("RGB Camera")
@@ -23,18 +23,13 @@ def software_camera(model="none", coefficients=(0,) * 5, pixel_format=rs.format.
     depth = _stream(
         depth_sensor, rs.stream.depth, rs.format.z16, 2, DEPTH_MATRIX, DEPTH_SIZE, "none", [0] * 5
     )
-    color = _stream(color_sensor, rs.stream.color, pixel_format, 3, MATRIX, SIZE, model, coefficients)
+    color = _stream(color_sensor, rs.stream.color, rs.format.rgb8, 3, MATRIX, SIZE, model, coefficients)
     extrinsics = rs.extrinsics()
     extrinsics.rotation = COLOR_FROM_DEPTH[:3, :3].T.ravel().tolist()
     extrinsics.translation = COLOR_FROM_DEPTH[:3, 3].tolist()
     depth.register_extrinsics_to(color, extrinsics)
-    return device, (depth_sensor, depth), (color_sensor, color)
 
-
-def record(path, model="none", coefficients=(0,) * 5, distort=None, frozen=False, frames=6):
-    """Returns the settings of a camera that plays it."""
-    device, (depth_sensor, depth), (color_sensor, color) = software_camera(model, coefficients)
-    bgr = draw(distort=distort)[0][..., ::-1]
+    rgb = draw(distort=distort)[0]
     depth_m = draw(DEPTH_MATRIX, DEPTH_SIZE, base_from_camera=BASE_FROM_CAMERA @ COLOR_FROM_DEPTH)[1]
     recorder = rs.recorder(str(path), device)
     sensors = recorder.query_sensors()
@@ -43,10 +38,10 @@ def record(path, model="none", coefficients=(0,) * 5, distort=None, frozen=False
         sensor.start(lambda frame: None)
     for number in range(1, frames + 1):
         noise = 0 if frozen else number
-        counts, pixels = (np.rint(depth_m / UNIT_M) + noise % 2).astype(np.uint16), bgr.copy()
+        counts, pixels = (np.rint(depth_m / UNIT_M) + noise % 2).astype(np.uint16), rgb.copy()
         pixels[:20, :20] = noise
-        push(depth_sensor, depth, counts, number)
-        push(color_sensor, color, pixels, number)
+        _push(depth_sensor, depth, counts, number)
+        _push(color_sensor, color, pixels, number)
         time.sleep(1 / 30)
     for sensor in sensors:
         sensor.stop()
@@ -70,9 +65,9 @@ def _stream(sensor, kind, pixel_format, pixel_bytes, matrix, size, model, coeffi
     return sensor.add_video_stream(stream, True).as_video_stream_profile()
 
 
-def push(sensor, profile, pixels, number, domain=rs.timestamp_domain.hardware_clock):
+def _push(sensor, profile, pixels, number):
     frame = rs.software_video_frame()
     frame.pixels, frame.profile, frame.frame_number, frame.depth_units = pixels, profile, number, UNIT_M
     frame.stride, frame.bpp = pixels.strides[:2]
-    frame.timestamp, frame.domain = 1000 + number * 1000 / 30, domain
+    frame.timestamp, frame.domain = 1000 + number * 1000 / 30, rs.timestamp_domain.global_time
     sensor.on_video_frame(frame)

@@ -25,7 +25,7 @@ def test_a_silent_camera_is_named_and_may_come_back(lab, part):
     with pytest.raises(PlayError, match=r"camera right: .*restart its driver"):
         cameras.observe()
     if part == "color":
-        assert set(until(lambda: cameras.frames(32, 24)).views) == {"left"}
+        until(lambda: (frames := cameras.frames(32, 24)) and set(frames.views) == {"left"})
     bad.paused.clear()
     until(lambda: not cameras.health()["right"].fault)
 

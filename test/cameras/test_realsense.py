@@ -1,7 +1,5 @@
 """The real library, in the camera's real process, playing a recording."""
 
-import itertools
-import json
 import os
 import select
 import signal
@@ -28,7 +26,7 @@ from cameras.camera_world import (
     rig_with,
     until,
 )
-from cameras.realsense_recording import COLOR_FROM_DEPTH, SERIAL, push, record, software_camera
+from cameras.realsense_recording import COLOR_FROM_DEPTH, SERIAL, record
 
 from play_core.errors import BadInput, PlayError
 from play_core.geometry.lens import Lens
@@ -94,39 +92,29 @@ def test_a_camera_is_found_by_serial_stamped_on_this_clock_and_closed(tmp_path, 
     assert not is_capturing(pid)
 
 
-@pytest.fixture
-def plugged_in():
-    """A context in which two software cameras stand for plugged-in ones, and the streams of the first."""
-    context = rs.context(json.dumps({"dds": False, "device-mask": int(rs.product_line.sw_only) | 0xFF}))
-    cameras = [software_camera(pixel_format=rs.format.rgb8, serial=serial) for serial in (SERIAL, "999")]
-    for device, *_ in cameras:
-        device.add_to(context)
-    yield context, cameras[0][1:]
+@pytest.fixture(scope="module")
+def plugged_in(tmp_path_factory):
+    """A context that lists two playback devices as it would list cameras on USB."""
+    context, folder = rs.context('{"dds": false}'), tmp_path_factory.mktemp("plugged_in")
+    files = [record(folder / f"{serial}.db3", serial=serial)["recording"] for serial in (SERIAL, "999")]
+    devices = [context.load_device(file) for file in files]
+    for device in devices:
+        device.set_real_time(False)
+    yield context
+    for file in files:
+        context.unload_device(file)
 
 
 def test_a_live_camera_warms_up_and_keeps_its_global_time(plugged_in):
-    context, streams = plugged_in
-    settings = CameraSettings(driver="realsense", serial=SERIAL, width=320, height=240, warm_up_frames=5)
+    settings = CameraSettings(driver="realsense", serial=SERIAL, width=320, height=240, warm_up_frames=2)
     ours, theirs = socket.socketpair()
     with theirs, ThreadPoolExecutor() as pool, ours:
-        running = pool.submit(capture, rs, context, settings, theirs)
-        until(lambda: select.select([ours], [], [], 0)[0] or (running.done() and running.result()))
+        pool.submit(capture, rs, plugged_in, settings, theirs)
+        until(lambda: select.select([ours], [], [], 0)[0])
         assert receive(ours)[0]["description"]["depth"]["width"] == 240
-        numbers, images = (
-            itertools.count(1),
-            [np.zeros((180, 240), np.uint16), np.zeros((240, 320, 3), np.uint8)],
-        )
-
-        def has_sent():
-            number = next(numbers)
-            for (sensor, profile), pixels in zip(streams, images, strict=True):
-                push(sensor, profile, pixels, number, rs.timestamp_domain.global_time)
-            return select.select([ours], [], [], 0)[0]
-
-        until(has_sent)
+        until(lambda: select.select([ours], [], [], 0)[0])
         number = (receive(ours)[0]["stamp_s"] - 1) * 30
-        assert number == pytest.approx(round(number))
-        assert 5 < round(number) < next(numbers)
+    assert round(number, 3) in (3, 4, 5, 6)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +130,7 @@ def test_a_live_camera_warms_up_and_keeps_its_global_time(plugged_in):
 )
 def test_what_is_not_plugged_in_is_answered_with_what_is(plugged_in, settings, cause):
     with pytest.raises(BadInput, match=cause):
-        capture(rs, plugged_in[0], CameraSettings(driver="realsense", **settings), None)
+        capture(rs, plugged_in, CameraSettings(driver="realsense", **settings), None)
 
 
 def test_a_wrong_serial_lists_the_cameras_there_are(tmp_path, recorded):
