@@ -3,7 +3,6 @@
 import argparse
 import errno
 import importlib
-import importlib.util
 import io
 import os
 import sys
@@ -15,7 +14,7 @@ from play_core.errors import BadInput, Interrupted, PlayError
 from play_nodes.graph import ARGUMENTS, thread_variables
 
 # Commands whose `__init__.py` is light, and declares their arguments.
-_PACKAGES = ("calibrate", "teach", "doctor", "stand_in", "bench")
+_PACKAGES = ("calibrate", "teach", "doctor", "home_hand", "stand_in", "bench")
 _BAD_PATH = (errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.ENOENT, errno.ENOTDIR)
 
 
@@ -85,9 +84,8 @@ def build_parser() -> argparse.ArgumentParser:
         add_json(one)
 
     for name in _PACKAGES:
-        if importlib.util.find_spec(f"play_cli.{name}"):
-            package = importlib.import_module(f"play_cli.{name}")
-            package.add_arguments(command(name.replace("_", "-"), package.SUMMARY))
+        package = importlib.import_module(f"play_cli.{name}")
+        package.add_arguments(command(name.replace("_", "-"), package.SUMMARY))
     return parser
 
 

@@ -88,7 +88,7 @@ def _check_fingertips(tasks: Tasks) -> None:
     for task in tasks.values():
         for demo in task.demos.values():
             if fault := fingertip_fault(demo):
-                raise BadInput(fault)
+                raise BadInput(f"{demo.folder}: {fault}")
 
 
 def _with_moving_cameras(settings: Settings, on_hand: list[str]) -> Settings:

@@ -8,11 +8,11 @@ from play_cli.arguments import add_json
 from play_core.errors import BadInput
 
 SUMMARY = "measure one part of the project"
-_NAMES = ("calibration", "franka")
+_NAMES = ("calibration", "doctor", "franka")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", choices=_NAMES, metavar="NAME", help=" or ".join(_NAMES))
+    parser.add_argument("name", choices=_NAMES, metavar="NAME", help=", ".join(_NAMES))
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="0 by default")
     parser.add_argument("--quick", action="store_true", help="a smoke run of about a minute")
     add_json(parser)

@@ -21,7 +21,7 @@ from play_rigs.robot import Robot, load_robot
 from play_rigs.streams import Streams
 
 if TYPE_CHECKING:
-    from play_rigs.hardware.cameras import CameraSet
+    from play_rigs.hardware.camera_set import CameraSet
 
 
 @dataclass(eq=False)
@@ -38,6 +38,7 @@ class RealRig:
     drive: HardwareDrive
     cameras: "CameraSet"
     node: Any
+    hand_cameras: frozenset[str]
     doubts_calibration: bool
 
     def state(self) -> ArmState:
@@ -61,8 +62,8 @@ class RealRig:
         if self.doubts_calibration:
             from play_core.checks.cameras import calibration_faults
 
-            for camera, fault in calibration_faults(observation, self.kinematics, self.state()).items():
-                raise BadInput(f"cameras.{camera}: {fault}")
+            if faults := calibration_faults(observation, self.kinematics, self.state(), self.hand_cameras):
+                raise BadInput(". ".join(f"cameras.{camera}: {fault}" for camera, fault in faults.items()))
             self.doubts_calibration = False
         return observation
 
@@ -154,7 +155,8 @@ def open_real_rig(
         # The arm brakes before a camera gets its time to close.
         stack.callback(_brake, link)
         doubts = placed and rig.supervision.check_calibration
-        yield RealRig(robot, kinematics, latch, link, drive, cameras, node, doubts)
+        on_hand = frozenset(name for name, camera in rig.cameras.items() if camera.mount == "tcp")
+        yield RealRig(robot, kinematics, latch, link, drive, cameras, node, on_hand, doubts)
 
 
 def _brake(link: ArmLink) -> None:

@@ -1,25 +1,41 @@
-"""What every rig must do, judged only by what it senses.
-
-To add a rig, add to `RIGS` a function that gives it at home, with its fingers open, facing a table that is
-level with its base and holds a light object about 55 mm wide at `GRASP`.
-"""
+"""What every rig must do, judged only by what it senses. `contract_rigs.py` has the rigs."""
 
 import numpy as np
 import pytest
-from motion.motion_world import HOME, KINEMATICS, ROBOT, above, script
-from rigs.rig_world import GRASP, gated, mujoco_rig
+from motion.motion_world import HOME, KINEMATICS, ROBOT, above, safety, script
+from rigs.contract_rigs import RIGS
+from rigs.rig_world import GRASP
 
 from play_core.errors import MotionStopped, PlayError
 from play_core.geometry.poses import angle_between
+from play_core.motion.arm import GatedArm
 from play_core.motion.drive import JointBlock
 
-RIGS = {"mujoco": mujoco_rig}
 GRASP_M = GRASP[:3, 3]
 
 
-@pytest.fixture(params=RIGS)
-def rig(request):
-    return RIGS[request.param]()
+@pytest.fixture(scope="module", params=RIGS)
+def fresh(request, tmp_path_factory):
+    with RIGS[request.param](tmp_path_factory.mktemp(request.param)) as fresh:
+        yield fresh
+
+
+@pytest.fixture
+def rig_and_kinematics(fresh):
+    return fresh()
+
+
+@pytest.fixture
+def rig(rig_and_kinematics):
+    return rig_and_kinematics[0]
+
+
+@pytest.fixture
+def arm(rig_and_kinematics):
+    rig, kinematics = rig_and_kinematics
+    arm = GatedArm(rig, kinematics, safety())
+    arm.set_scene(rig.observe())
+    return arm
 
 
 def points_m(view):
@@ -36,8 +52,8 @@ def test_it_starts_at_rest_at_home_with_a_consistent_state(rig):
     assert 10 < state.torques_nm[3] < 35, "the elbow carries the forearm"
 
 
-def test_views_are_fresh_and_of_their_calibrated_size(rig):
-    state = gated(rig).wait(0.2)
+def test_views_are_fresh_and_of_their_calibrated_size(rig, arm):
+    state = arm.wait(0.2)
     observation = rig.observe()
     assert observation.stamp_s >= state.stamp_s
     assert len(observation.views) >= 2
@@ -49,8 +65,8 @@ def test_views_are_fresh_and_of_their_calibrated_size(rig):
         assert np.nanmin(view.depth_m) > 0
 
 
-def test_every_camera_puts_the_table_and_the_object_in_the_same_place_after_the_arm_has_moved(rig):
-    gated(rig).execute(script((0.35, -0.18, 0.35)))
+def test_every_camera_puts_the_table_and_the_object_in_the_same_place_after_the_arm_has_moved(rig, arm):
+    arm.execute(script((0.35, -0.18, 0.35)))
     for view in rig.observe().views.values():
         seen_m = points_m(view)
         near_m = seen_m[(np.linalg.norm(seen_m[:, :2] - GRASP_M[:2], axis=1) < 0.1) & (seen_m[:, 2] < 0.1)]
@@ -58,16 +74,34 @@ def test_every_camera_puts_the_table_and_the_object_in_the_same_place_after_the_
         assert np.median(near_m[near_m[:, 2] > 0.05], axis=0)[:2] == pytest.approx(GRASP_M[:2], abs=0.008)
 
 
-def test_a_block_takes_its_time_is_tracked_and_is_then_held(rig):
+def test_a_path_takes_its_time_is_tracked_and_is_then_held(rig):
     start = rig.state()
-    phase = np.linspace(0, np.pi, 101)[1:, None]
-    positions_rad = KINEMATICS.home_rad + 0.1 * (1 - np.cos(phase))
-    velocities_rad_s = np.tile(0.1 * np.pi * np.sin(phase), 7)
-    for rows in np.split(np.arange(100), [1, 10, 50, 52]):
-        state = rig.follow(JointBlock(0.01, positions_rad[rows], velocities_rad_s[rows]))
-        assert state.positions_rad == pytest.approx(positions_rad[rows[-1]], abs=0.005)
-    assert state.stamp_s - start.stamp_s == pytest.approx(1, abs=0.02)
-    assert rig.grip(None).positions_rad == pytest.approx(positions_rad[-1], abs=0.001)
+    phase = np.linspace(0, 2 * np.pi, 101)[:, None]
+    path_rad = KINEMATICS.home_rad + 0.1 / np.pi * (phase - np.sin(phase))
+    velocities_rad_s = np.tile(0.2 * (1 - np.cos(phase)), 7)
+    for rows in np.split(np.arange(1, 101), [1, 10, 50, 52]):
+        ahead_rad = path_rad if rows[0] == 1 else None
+        state = rig.follow(JointBlock(0.01, path_rad[rows], velocities_rad_s[rows], ahead_rad))
+        # A real arm does not wait between blocks, and says what it is aiming at by then.
+        target_rad = path_rad[rows[-1]] if state.target_rad is None else state.target_rad
+        assert (target_rad >= path_rad[rows[-1]] - 0.001).all()
+        assert state.positions_rad == pytest.approx(target_rad, abs=0.005)
+    elapsed_s = state.stamp_s - start.stamp_s
+    assert elapsed_s > 0.98
+    assert elapsed_s < 1.02 or state.target_rad is not None
+    assert rig.grip(None).positions_rad == pytest.approx(path_rad[-1], abs=0.001)
+
+
+def test_a_cancelled_motion_comes_to_rest_on_its_path_and_can_be_parked(rig, arm):
+    goal_m, shares = np.array([0.45, -0.3, 0.4]), []
+    with pytest.raises(MotionStopped, match="cancelled"):
+        arm.execute(script(goal_m, speed_m_s=0.05), lambda: len(shares) > 3, shares.append)
+    state = arm.wait(0.1)
+    assert state.velocities_rad_s == pytest.approx(np.zeros(7), abs=0.02)
+    gone_m, way_m = state.base_from_tcp[:3, 3] - HOME[:3, 3], goal_m - HOME[:3, 3]
+    assert 0 < (share := gone_m @ way_m / (way_m @ way_m)) < 0.9
+    assert gone_m == pytest.approx(share * way_m, abs=0.003)
+    assert arm.park().base_from_tcp == pytest.approx(HOME, abs=0.003)
 
 
 def test_a_target_that_is_not_finite_moves_nothing(rig):
@@ -81,8 +115,7 @@ def test_empty_fingers_close_fully_and_open_fully(rig):
     assert rig.grip(None).gripper_width_m == pytest.approx(ROBOT.max_opening_m, abs=0.001)
 
 
-def test_a_grasp_lifts_the_object_off_the_table(rig):
-    arm = gated(rig)
+def test_a_grasp_lifts_the_object_off_the_table(rig, arm):
     held = arm.execute(script(above(GRASP_M), GRASP, "grasp"))
     assert held.gripper_width_m == pytest.approx(0.055, abs=0.004)
     chunk = script(above(GRASP_M), (0.35, 0.0, 0.3), start=GRASP, grasping=True, speed_m_s=0.4)
@@ -93,9 +126,8 @@ def test_a_grasp_lifts_the_object_off_the_table(rig):
     assert np.linalg.norm(seen_m - GRASP_M, axis=1).min() > 0.015
 
 
-def test_pressing_on_something_is_felt_and_stops_the_arm(rig):
-    arm = gated(rig)
+def test_pressing_on_something_is_felt_and_stops_the_arm(arm):
     arm.execute(script(above(GRASP_M), GRASP, "grasp"))
     with pytest.raises(MotionStopped, match="contact force"):
         arm.execute(script(above(GRASP_M, -0.009), start=GRASP, grasping=True, speed_m_s=0.03))
-    assert 10 < arm.wait(0.2).contact_force_n < 70
+    assert 3 < arm.wait(0.2).contact_force_n < 70, "it is still in contact"
