@@ -98,11 +98,8 @@ class Controller:
         # The targets are for the middle of each step, and are compared with its start.
         positions -= velocities * TIMESTEP_S / 2
         forces = positions @ self._stiffness + velocities @ damping
-        for row, position, velocity, acceleration in zip(
-            forces, positions, velocities, accelerations, strict=True
-        ):
-            position[self._arm :] = self.positions[self._arm :]
-            row += self._inverse_dynamics(position, velocity, acceleration)
+        positions[:, self._arm :] = self.positions[self._arm :]
+        forces += list(map(self._inverse_dynamics, positions, velocities, accelerations))
         forces[:, self._arm :] += push_n
         return forces, np.hstack([self._stiffness, damping])
 

@@ -24,7 +24,7 @@ _SPECS = (
     "gz-math-python",
     "sdformat-python",
     "python=3.11",
-    "libsqlite>=3.40",
+    "sqlite>=3.40",  # An older one overwrites the library that GDAL needs.
 )
 # The window, the older renderer, video, the command line and map formats: most of the download.
 _UNUSED = ("libgz-gui", "qt6-main", "ogre", "openscenegraph", "ffmpeg", "ruby", "libgdal")
@@ -43,7 +43,7 @@ class Gazebo:
 
 
 def find_gazebo() -> Gazebo | None:
-    """The user's own, or else the one in the cache. Raises BadInput if the user names one that is unusable."""
+    """The user's own, or else the cache's. Raises BadInput if the user names one that is unusable."""
     if named := os.environ.get(PYTHON_VARIABLE):
         python = Path(shutil.which(Path(named).expanduser()) or named).absolute()
         if isinstance(found := _probe(python, _variables(python)), str):

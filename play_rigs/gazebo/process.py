@@ -1,5 +1,6 @@
 """Starts the worker, and asks things of it within a deadline."""
 
+import math
 import os
 import pickle
 import re
@@ -19,7 +20,11 @@ from play_rigs.gazebo.install import Gazebo
 START_DEADLINE_S = 180.0
 # Below `deadlines.call_s`, so that a hang is reported as Gazebo's and not as the node's.
 CALL_DEADLINE_S = 25.0
+_POLL_S = 0.5
 _LOG_BYTES = 1 << 16
+# After these Gazebo carries on, and would be waited for in vain.
+_CANNOT_RENDER = re.compile(r"Rendering will not be possible|Unable to create the rendering window")
+_CANNOT_LOAD = re.compile(r"Error while loading the library.*|Failed to (load|find) .*plugin.*")
 
 
 class GazeboProcess:
@@ -38,7 +43,7 @@ class GazeboProcess:
             raise
 
     def _start(self, gazebo: Gazebo) -> None:
-        self._log = self._cleanup.enter_context(tempfile.TemporaryFile())
+        self._log = self._cleanup.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
         self._connection, theirs = Pipe()
         watched, held = Pipe(duplex=False)
         self._cleanup.callback(self._connection.close)
@@ -72,13 +77,26 @@ class GazeboProcess:
         try:
             # The newest protocol of this Python may be unknown to Gazebo's.
             self._connection.send_bytes(pickle.dumps(message, protocol=4))
-            if not self._connection.poll(deadline_s):
-                self._fail(f"Gazebo did not answer within {deadline_s:.0f} s")
+            self._await_answer(deadline_s)
             reply = self._connection.recv()
         except (EOFError, OSError):
             self._fail(f"Gazebo {self._ending()}")
         self._failure = None
         return reply
+
+    def _await_answer(self, deadline_s: float) -> None:
+        # Counted in polls, so that the time for which play is suspended does not count.
+        for _ in range(math.ceil(deadline_s / _POLL_S)):
+            if self._connection.poll(_POLL_S):
+                return
+            if _CANNOT_RENDER.search(log := self._output()) or _CANNOT_LOAD.search(log):
+                self._fail("Gazebo cannot start")
+        self._fail(f"Gazebo did not answer within {deadline_s:.0f} s")
+
+    def _output(self) -> str:
+        """Its end, without colours."""
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_BYTES))
+        return re.sub(r"\x1b\[[\d;]*m", "", self._log.read().decode(errors="replace"))
 
     def _ending(self) -> str:
         try:
@@ -89,8 +107,7 @@ class GazeboProcess:
 
     def _fail(self, what: str) -> NoReturn:
         self._kill()
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_BYTES))
-        self._failure = what + _explanation(self._log.read().decode(errors="replace"))
+        self._failure = what + _explanation(self._output())
         raise PlayError(self._failure) from None
 
     def _kill(self) -> None:
@@ -105,14 +122,12 @@ class GazeboProcess:
 
 def _explanation(log: str) -> str:
     """The last error in Gazebo's output, and the fix if it is known."""
-    lines = [line.strip() for line in re.sub(r"\x1b\[[\d;]*m", "", log).splitlines()]
-    if any(
-        re.search(r"Unable to (create the rendering window|setup EGL)|EGL.*(fail|not)", line)
-        for line in lines
-    ):
+    if unloaded := _CANNOT_LOAD.search(log):
+        return f": {unloaded[0]}"
+    if _CANNOT_RENDER.search(log):
         return ": it cannot render; install Mesa's EGL (libegl1 and libgl1-mesa-dri on Debian)"
-    errors = [line for line in lines if re.search(r"(?i)err(or|\])|what\(\)|assert", line)]
-    return f": {errors[-1][:300]}" if errors else ""
+    errors = re.findall(r"(?im)^.*(?:error|what\(\)|assert).*$", log)
+    return f": {errors[-1].strip()[:300]}" if errors else ""
 
 
 def _private(variables: dict[str, str]) -> dict[str, str]:

@@ -81,7 +81,7 @@ class World:
         things: list[str],
         cameras: dict[str, dict[str, list[str]]],
     ) -> None:
-        """`cameras` has, for each kind of picture, each trigger's topic and those of the images that it brings."""
+        """`cameras` has, for each kind of picture, the topics of each trigger and of its images."""
         gz = self._gz = import_gazebo()
         # Gazebo writes logs under HOME. Mesa's compiled shaders are worth keeping.
         os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
@@ -199,7 +199,7 @@ class World:
             trigger.publish(self._gz.boolean.Boolean(data=True))
 
     def _collect(self, topics: list[str]) -> dict[str, bytes] | None:
-        """The images of the last step, or None if a render that was still ending took a trigger for its own."""
+        """The images of the last step, or None if a render that was just ending took a trigger."""
         images = dict(self._images.get() for _ in topics)
         if any(_nanoseconds(image.header.stamp) != self._time_ns for image in images.values()):
             return None

@@ -66,11 +66,25 @@ for folder, _, names in os.walk(get_package_share_path("robot_play")):
     assert lines == ["True", "True", str(PROJECT.resolve() / "launch/play.launch.py")]
 
 
+def checks(folder, arguments, failing):
+    """The exit status, and the commands that were run."""
+    for name in ("ruff", "mypy", "lint-imports", "pytest", "python"):
+        (folder / name).write_text(f"#!/bin/sh\necho {name} $@ >> ran\nexit {int(name == failing)}\n")
+        (folder / name).chmod(0o755)
+    status = run_checks(folder, {"PATH": str(folder)}, arguments, check_types=True)
+    return status, (folder / "ran").read_text().splitlines()
+
+
 @pytest.mark.parametrize("failing", [None, "ruff", "mypy", "lint-imports", "pytest"])
 def test_every_check_runs_and_any_one_fails_the_whole(tmp_path, failing):
-    for name in ("ruff", "mypy", "lint-imports", "pytest"):
-        (tmp_path / name).write_text(f"#!/bin/sh\necho {name} $@ >> ran\nexit {int(name == failing)}\n")
-        (tmp_path / name).chmod(0o755)
-    assert run_checks(tmp_path, {"PATH": str(tmp_path)}, ["-x"], check_types=True) == (1 if failing else 0)
-    ran = (tmp_path / "ran").read_text().splitlines()
+    status, ran = checks(tmp_path, ["-x"], failing)
+    assert status == (1 if failing else 0)
     assert ran == ["ruff check .", "ruff format --check .", "lint-imports", "mypy", "pytest -x"]
+
+
+@pytest.mark.parametrize("failing", [None, "python"])
+def test_the_whole_suite_has_gazebo_installed_first_and_runs_on_two_workers(tmp_path, failing):
+    status, ran = checks(tmp_path, [], failing)
+    assert status == (1 if failing else 0)
+    assert "python -m play_rigs.gazebo.install" in ran[:-1]
+    assert ran[-1].endswith("-n 2 --dist loadfile")

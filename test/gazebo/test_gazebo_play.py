@@ -1,0 +1,36 @@
+"""Play in Gazebo through the real nine processes, from demos that were recorded in MuJoCo."""
+
+import json
+
+import numpy as np
+from nodes.test_graph import ended, nodes_of, playing, read_bag, wait_for_motion
+
+from play_core.store.session import Session
+from play_nodes.graph import NODES
+
+
+def test_the_nodes_play_an_attempt_that_truly_succeeds(tmp_path, scripted_folder):
+    folder = tmp_path / "out"
+    (tasks := tmp_path / "tasks").mkdir()
+    for name in ("pineapple_onto_shelf", "pineapple_off_shelf"):
+        (tasks / name).symlink_to(scripted_folder / name)
+    # Few demos keep the start short, and few frames the attempt.
+    (config := tmp_path / "quick.yaml").write_text(
+        "perception: {grounding_demos: 1}\nrecording: {frame_rate_hz: 2}"
+    )
+    arguments = ["--tasks", tasks, "--config", config, "--out", folder]
+    with playing(*arguments, "--rig", "gazebo", "--attempts", 1) as process:
+        wait_for_motion(process, folder)
+        assert sorted(nodes_of(folder)) == sorted(NODES)
+        code, summary, err = ended(process)
+    assert code == 0, err
+    assert (summary["attempts"], summary["judged_successes"], summary["true_successes"]) == (1, 1, 1)
+
+    saved = json.loads((folder / "simulator.json").read_text())
+    assert saved["simulator"] == "gazebo"
+    assert saved["poses"]["pineapple"][2] > 0.18, "it lies on the shelf"
+    (row,) = Session(folder).database.rows()
+    bag = read_bag(folder / row.bag)
+    for topic, period_s in (("/joint_states", 0.02), ("/camera/wrist/color/image_raw/compressed", 0.5)):
+        stamps_s = [row.attempt.start_stamp_s, *(stamp for stamp, _ in bag[topic]), row.attempt.end_stamp_s]
+        assert np.diff(stamps_s).max() < 1.01 * period_s
