@@ -63,4 +63,4 @@ def cases(sound: Trial, rng: np.random.Generator) -> Iterator[tuple[str, Trial, 
 
 
 def _faults(trial: Trial) -> dict[str, str]:
-    return calibration_faults(trial.observation, trial.kinematics, trial.state)
+    return calibration_faults(trial.observation, trial.kinematics, trial.state, [WRIST])

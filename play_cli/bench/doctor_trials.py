@@ -69,7 +69,7 @@ class Trial:
 
 
 def sound_trial(scene: Scene, robot: Robot, seed: int) -> Trial:
-    """Cameras `a` and `b` anywhere around the table, and the wrist's; all calibrated as well as labs manage."""
+    """Cameras `a` and `b` anywhere around the table, and the wrist's; calibrated as well as labs manage."""
     rng = np.random.default_rng(seed)
     cameras = {"a": _fixed_camera(rng), "b": _fixed_camera(rng), WRIST: scene.cameras[WRIST]}
     kinematics = UrdfKinematics(robot)
@@ -113,7 +113,7 @@ def _roomy(part: Part, style: int) -> Part:
 
 
 def _clutter_m(kinematics: Kinematics, state: ArmState, rng: np.random.Generator) -> Array:
-    """Centres of beads that make two cables along the arm, a box on the hand, and a screen before the base."""
+    """Centres of beads that make two cables on the arm, a box on the hand, and a screen before the base."""
     joints_m = kinematics.link_poses(state.positions_rad, 0.0)[: len(kinematics.joint_names) + 1, :3, 3]
     beads_m = []
     for _ in range(2):

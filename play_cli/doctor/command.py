@@ -30,7 +30,7 @@ _TASK_DEADLINE_S = 600.0
 
 
 def examine(rig_name: str, tasks_folder: Path | None, config: Path | None, as_json: bool) -> int:
-    """Raises BadInput only for a rig, robot, scene or settings file, or a folder, that cannot be used at all."""
+    """Raises BadInput only if an argument, or the robot or scene that the rig names, is of no use at all."""
     rig, settings = load_rig(rig_name), load_settings(config)
     robot = load_robot(rig.robot)
     kinematics, opened = UrdfKinematics(robot), ExitStack()

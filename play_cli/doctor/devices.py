@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from play_cli.doctor.findings import CannotCheck
+from play_cli.doctor.frames import has_whole_arm
 from play_cli.doctor.graph import Graph, Wanted, wanted_by
 from play_core.errors import BadInput, PlayError
 from play_core.geometry.poses import Array
@@ -90,11 +91,11 @@ class Devices:
         if not graph.offered.keys() & {"/tf", "/tf_static"}:
             raise CannotCheck("nothing publishes TF")
         with Transforms(self.node, moving=True) as transforms:
-            deadline_s, frames = time.monotonic() + self.patience_s / 4, set[str]()
+            deadline_s = time.monotonic() + self.patience_s / 4
+            while not has_whole_arm(transforms, self._kinematics) and time.monotonic() < deadline_s:
+                time.sleep(_POLL_S)
+            # For the cameras' frames, and for any second parent.
             time.sleep(_COUNTING_S / 2)
-            while (not frames or frames != transforms.frames()) and time.monotonic() < deadline_s:
-                frames = transforms.frames()
-                time.sleep(5 * _POLL_S)
         return transforms
 
     @cached_property
@@ -165,15 +166,11 @@ class Devices:
         self._require_sole_use()
         if not (names := [name for name in self.rig.cameras if not self.lacks_topics(f"cameras.{name}")]):
             raise CannotCheck("no camera's topics are there")
-        began_s = time.monotonic()
         with self._cameras(names, placed=False) as cameras:
-            while any(
-                health.fault and time.monotonic() < began_s + self.rig.cameras[name].start_timeout_s
-                for name, health in cameras.health().items()
-            ):
-                time.sleep(_POLL_S)
+            _await_health(cameras, max(self.rig.cameras[name].start_timeout_s for name in names))
             time.sleep(_COUNTING_S)
-            healths = cameras.health()
+            # Play, too, bears with a hitch for this long.
+            healths = _await_health(cameras, max(self.rig.cameras[name].timeout_s for name in names))
             try:
                 if not any(health.fault for health in healths.values()):
                     cameras.observe()
@@ -200,3 +197,12 @@ class Devices:
         with self._cameras(names, placed=True) as cameras:
             observation, state = self.at_rest(cameras.observe)
             return Placed(observation, state, cameras.mount_from_camera, faults)
+
+
+def _await_health(cameras: CameraSet, timeout_s: float) -> dict[str, CameraHealth]:
+    deadline_s = time.monotonic() + timeout_s
+    while True:
+        healths = cameras.health()
+        if time.monotonic() > deadline_s or not any(health.fault for health in healths.values()):
+            return healths
+        time.sleep(_POLL_S)

@@ -1,6 +1,5 @@
 """Checks of a lab's TF against the robot's file and the cameras' calibration."""
 
-import os
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -38,7 +37,8 @@ def gap(first: Array, second: Array, within_m: float = _SAME_M) -> str | None:
 def frames_of_links(tree: Tree, kinematics: Kinematics) -> dict[int, str]:
     """TF's name for each link that it has. A lab's prefix may differ from the file's, as fr3_ from panda_."""
     frames, names = tree.frames(), kinematics.link_names
-    own = "".join(os.path.commonprefix(names).rpartition("_")[:2])
+    own = "".join(names[0].rpartition("_")[:2])
+    own = own if all(name.startswith(own) for name in names) else ""
     endings = [name.removeprefix(own) for name in names]
     prefixes = {
         frame.removesuffix(ending) for frame in frames for ending in endings if frame.endswith(ending)
@@ -50,6 +50,11 @@ def frames_of_links(tree: Tree, kinematics: Kinematics) -> dict[int, str]:
         ),
         key=len,
     )
+
+
+def has_whole_arm(tree: Tree, kinematics: Kinematics) -> bool:
+    frames, wrist = frames_of_links(tree, kinematics), _last_moving_link(kinematics)
+    return {0, wrist} <= frames.keys() and tree.lookup(frames[0], frames[wrist]) is not None
 
 
 def check_parents(tree: Tree) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ INFO, JOINTS, WRENCH = (
 )
 
 _YEAR_S = 365 * 86400
+_LEAST_STEPS = 15
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,14 @@ class Heard:
 
     @property
     def rate_hz(self) -> float:
-        """As sent: from the usual step between stamps, which lost messages hardly change."""
+        """As sent: from the usual step between stamps, which lost messages hardly change. 0 if unknown."""
         steps_s = np.diff(np.unique(self.stamps_s))
-        return 1 / float(np.median(steps_s)) if len(steps_s) > 1 else 0.0
+        return 1 / float(np.median(steps_s)) if len(steps_s) >= _LEAST_STEPS else 0.0
 
 
 @dataclass(frozen=True)
 class Graph:
-    """`offered` has the types of each topic that is published, and of each action and service that is served."""
+    """`offered` has the types of each topic that is published, and each action and service served."""
 
     offered: Mapping[str, set[str]]
     publishers: Mapping[str, list[Publisher]]
@@ -124,7 +125,15 @@ def check_topics(graph: Graph, wanted: list[Wanted], domain: int, network: str) 
         yield failed(f"nothing is published, not even {needed[0].name}; start your drivers, {where}")
         return
     faults = {one.name: fault for one in needed if (fault := _topic_fault(graph, one, wanted, where))}
-    yield from (failed(fault, name) for name, fault in faults.items())
+    # By default a camera's info is looked for beside its colour, and so is lost with it.
+    lost = {
+        one.setting.replace("color_topic", "info_topic")
+        for one in needed
+        if one.types == IMAGES and not graph.offers(one)
+    }
+    for one in needed:
+        if one.name in faults and not (one.types == (INFO,) and one.setting in lost):
+            yield failed(faults[one.name], one.name)
     if not faults:
         yield ok(f"all {len(needed)} topics, actions and services are there, in domain {domain}")
 
@@ -143,7 +152,8 @@ def _topic_fault(graph: Graph, one: Wanted, wanted: list[Wanted], where: str) ->
         )
     taken = {other.name for other in wanted}
     alike = [name for name, types in graph.offered.items() if name not in taken and types & set(one.types)]
-    close = difflib.get_close_matches(one.name, alike, n=3, cutoff=0)
+    best = max((difflib.SequenceMatcher(None, name, one.name).ratio() for name in alike), default=0.0)
+    close = difflib.get_close_matches(one.name, alike, n=3, cutoff=0.9 * best)
     fix = f"correct {one.setting}" + (f", perhaps to {' or '.join(close)}" if close else "")
     if types := graph.offered.get(one.name):
         return f"it is a {' and '.join(sorted(types))}, not a {one.types[0]}; {fix}"

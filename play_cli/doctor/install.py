@@ -19,7 +19,7 @@ _MESSAGE_PACKAGES = ("sensor_msgs.msg", "std_srvs.srv", "tf2_msgs.msg", "control
 _LEAST_BYTES, _AMPLE_BYTES = 10**9, 20 * 10**9
 _IMPORT_S = 45
 _DRIVER_FIXES = {
-    "pylibfranka": "run `pip install '.[franka]'` in the checkout, under Python 3.12 or older, or set arm.python",
+    "pylibfranka": "run `pip install '.[franka]'` in the checkout (Python 3.12 or older), or set arm.python",
     "pyrealsense2": "run `pip install '.[realsense]'` in the checkout, and `apt install libusb-1.0-0`",
 }
 

@@ -81,9 +81,7 @@ def arm_findings(reading: Reading, kinematics: Kinematics, force_limit_n: float)
         yield warning("it has had a reflex; see that it is free, and play will recover it")
     else:
         opening_mm = reading.gripper_width_m * 1000
-        yield ok(
-            f"it answers, with its fingers {opening_mm:.0f} mm open and {reading.contact_force_n:.1f} N on them"
-        )
+        yield ok(f"it answers, {opening_mm:.0f} mm open and feeling {reading.contact_force_n:.1f} N")
 
 
 class _Checks:
@@ -92,7 +90,8 @@ class _Checks:
 
     def drivers(self) -> Iterator[Finding]:
         needed = {"pylibfranka": self._rig.arm.python} if isinstance(self._rig, FrankaRigFile) else {}
-        needed |= {"pyrealsense2": None for one in self._rig.cameras.values() if one.driver == "realsense"}
+        if any(camera.driver == "realsense" for camera in self._rig.cameras.values()):
+            needed["pyrealsense2"] = None
         yield from (install.driver(module, python) for module, python in needed.items())
         if not needed:
             yield ok("this rig needs none but your own ROS drivers")
@@ -168,9 +167,7 @@ class _Checks:
         on_hand = [name for name, camera in self._rig.cameras.items() if camera.mount == "tcp"]
         yield from calibration_findings(placed.observation, self._kinematics, placed.state, on_hand)
         if placed.observation.views and not placed.observation.has_depth and not placed.faults:
-            yield failed(
-                "no camera gives depth, and the gate moves the arm only where it has seen; give one a depth_topic"
-            )
+            yield failed("no camera gives depth, which the gate needs; set a depth_topic, or `depth: true`")
 
     @cached_property
     def _tree(self) -> tuple[frames.Tree, ArmState | None]:

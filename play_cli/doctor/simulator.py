@@ -52,8 +52,6 @@ def gazebo(is_needed: bool) -> Finding:
     from play_rigs.gazebo.install import find_gazebo
 
     if found := find_gazebo():
-        return ok(f"{found.version}, through {found.python}")
-    absent = (
-        "none is installed; the first play with `--rig gazebo` installs it, which takes the network and 3 GB"
-    )
+        return ok(f"{found.release}, through {found.python}")
+    absent = "none is installed; the first play with `--rig gazebo` downloads one"
     return warning(absent) if is_needed else not_checked(absent)

@@ -5,16 +5,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from geometry_msgs.msg import WrenchStamped
 from rclpy.action import get_action_server_names_and_types_by_node
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node, NodeNameNonExistentError
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rosidl_runtime_py.utilities import get_message
+from sensor_msgs.msg import CameraInfo, JointState
 
-from play_cli.doctor.graph import Graph, Heard, Publisher, Wanted
+from play_cli.doctor.graph import INFO, JOINTS, WRENCH, Graph, Heard, Publisher, Wanted
 
 _LISTENING_S = 2.0
 _POLL_S = 0.1
+_MESSAGES = {INFO: CameraInfo, JOINTS: JointState, WRENCH: WrenchStamped}
 
 
 def survey(outside: Node, wanted: list[Wanted], timeout_s: float) -> Graph:
@@ -82,7 +84,7 @@ def _listen(node: Node, one: Wanted, publishers: list[Publisher], on_message: Ca
         reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
         durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
     )
-    node.create_subscription(get_message(one.types[0]), one.name, on_message, qos)
+    node.create_subscription(_MESSAGES[one.types[0]], one.name, on_message, qos)
 
 
 def _note(heard: Heard, message: Any) -> None:

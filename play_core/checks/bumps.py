@@ -32,12 +32,14 @@ def bumps(sights: Mapping[str, Sight], body: Body) -> dict[str, str]:
             continue
         correction, gap_m = found
         others = [sight for name, sight in sights.items() if name not in (first, second)]
-        lead = _gain(sights[first], correction, others, body)
-        lead -= _gain(sights[second], invert(correction), others, body)
-        if abs(lead) < _CLEAR_LEAD:
+        gains = (
+            _gain(sights[first], correction, others, body),
+            _gain(sights[second], invert(correction), others, body),
+        )
+        if max(gains) < 0 or abs(gains[0] - gains[1]) < _CLEAR_LEAD:
             doubts.append((first, second, gap_m))
         else:
-            moved, witness = (first, second) if lead > 0 else (second, first)
+            moved, witness = (first, second) if gains[0] > gains[1] else (second, first)
             faults[moved] = _moved(f"it sees things {gap_m * 1000:.0f} mm from where {witness} does")
     for name, sight in sights.items():
         if name not in faults and (off_m := _offset_from_body_m(sight, body)):
@@ -46,7 +48,7 @@ def bumps(sights: Mapping[str, Sight], body: Body) -> dict[str, str]:
         for name, other in ((first, second), (second, first)):
             faults[name] = (
                 f"it and {other} see things {gap_m * 1000:.0f} mm apart, so one of the two has moved since "
-                f"it was calibrated; tighten their mounts and {RECALIBRATE}"
+                f"it was calibrated; tighten their mounts and calibrate both again"
             )
     return faults
 

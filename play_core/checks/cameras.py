@@ -24,7 +24,8 @@ from play_core.sensing import ArmState, Observation
 # An undone mistake may leave some centimetres, as from a camera's body to its colour lens.
 _SLACK = 3.0
 _LEAST_OVERLAP_M2 = 0.02
-_AGREEING_SHARE, _DISPUTING_SHARE = 0.1, 0.35
+# Of the surface that two cameras share, how much is disputed.
+_FAINT_SHARE, _AGREEING_SHARE, _DISPUTING_SHARE = 0.02, 0.1, 0.35
 _CLEAR_GAIN = 0.25
 _ON_HAND_M = 0.22
 # Of `reach_m`, which adds up the links as if they were in one line.
@@ -157,7 +158,7 @@ class _Jury:
     def doubts(self, name: str, sights: _Sights) -> bool:
         """A table looks the same from many places, so only the robot puts a camera beyond doubt."""
         return not self._match(sights[name]).is_confirmed or any(
-            one.disputed_share > _AGREEING_SHARE / 5 for one in self._overlaps(name, sights).values()
+            one.disputed_share > _FAINT_SHARE for one in self._overlaps(name, sights).values()
         )
 
     def best(self, theories: Iterator[dict[str, Mistake]], sights: _Sights) -> dict[str, Mistake] | None:
@@ -172,13 +173,15 @@ class _Jury:
         return best
 
     def _is_borne_out(self, name: str, changed: _Sights, before: _Sights) -> bool:
-        """Two stretches of table can be made to meet by chance, so cameras alone must settle a dispute."""
+        """Two stretches of table can meet by chance. So cameras alone must settle a dispute, or agree finely."""
         if self._match(changed[name]).is_confirmed:
             return True
-        return bool(self.witnesses(name, changed)) and (
-            self._match(before[name]).is_refuted
-            or bool(self._disputes(name, before))
-            or any(self._match(changed[other]).is_confirmed for other in self.witnesses(name, changed))
+        witnesses = self.witnesses(name, changed)
+        if self._match(before[name]).is_refuted or self._disputes(name, before):
+            return bool(witnesses)
+        fine = (overlap(changed[name], changed[other]) for other in witnesses)
+        return any(
+            one.agreed_m2 > 5 * _LEAST_OVERLAP_M2 and one.disputed_share < _FAINT_SHARE for one in fine
         )
 
     def _score(self, sights: _Sights) -> float:

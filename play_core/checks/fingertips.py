@@ -38,8 +38,8 @@ def fingertip_fault(demo: Demo) -> str | None:
     if _relief_m(points_m[around]) < _LEAST_RELIEF_M:
         return None
     return (
-        f"its grasp closes on air, {air_m * 100:.0f} cm short of anything seen along the fingers, so its poses "
-        "seem to be the flange's; give those of the point between the fingertips in trajectory.csv "
+        f"its grasp closes on air, {air_m * 100:.0f} cm short of anything seen along the fingers, so its "
+        "poses seem to be the flange's; give those of the point between the fingertips in trajectory.csv "
         "(on a Franka Hand, 0.1034 m further along z and turned by -45°), or teach it again"
     )
 

@@ -10,13 +10,15 @@ from play_core.geometry.poses import Array, invert
 from play_core.motion.kinematics import Kinematics
 from play_core.sensing import ArmState
 
-RECALIBRATE = "run `robot-play calibrate` again"
+RECALIBRATE = "calibrate it again"
 
 _LINK_FROM_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 _OPENGL_FROM_OPTICAL = np.diag([1.0, -1, -1, 1])
 # Metres and millimetres; a RealSense D405's 0.1 mm; an L515's 0.25 mm.
 _DEPTH_FACTORS = (0.001, 0.1, 0.25, 4, 10, 1000)
 _PLAUSIBLE_DEPTH_M = (0.05, 4.0)
+# Shrunk to less than this, any table would pass for the hand.
+_LEAST_MEDIAN_M = 0.12
 _NEAR_HAND_M = 0.35
 
 
@@ -72,7 +74,10 @@ def mistakes(
             link_from_camera = invert(base_from_link) @ pose
             yield Mistake(f"inverted at {name}", cause, sight.at(base_from_link @ invert(link_from_camera)))
     for factor in _DEPTH_FACTORS if sight.has_depth else ():
-        if is_plausible(typical_depth_m(sight) * factor):
+        if (
+            is_plausible(typical_depth_m(sight) * factor)
+            and np.nanmedian(sight.surfaces.depth_m) * factor > _LEAST_MEDIAN_M
+        ):
             size = f"{1 / factor:g} times too large" if factor < 1 else f"{factor:g} times too small"
             yield Mistake(
                 f"depth by {factor}",
