@@ -10,7 +10,8 @@ import numpy as np
 from play_core.calibration.board import Board
 from play_core.calibration.detection import find_board
 from play_core.calibration.session import WANTED_CAPTURES
-from play_core.calibration.solver import Capture, Refused, solve
+from play_core.calibration.solution import Capture, Refused
+from play_core.calibration.solver import solve
 from play_core.geometry.camera import Camera
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array, angle_between, position_of
@@ -80,10 +81,12 @@ def simulated_captures(
     """For each seed, what a real rig would give the solver: the lens, and poses as the arm reports them."""
     kinematics, sensor = UrdfKinematics(robot), scene.cameras[camera]
     mounted = board_for(scene, camera, board)
-    matrix, size = sensor.calibrated(np.eye(4)).matrix, np.array([sensor.width, sensor.height])
-    lens = Lens(*size.tolist(), matrix, "plumb_bob", _DISTORTION)
+    matrix, width, height = sensor.calibrated(np.eye(4)).matrix, sensor.width, sensor.height
+    lens = Lens(width, height, matrix, "plumb_bob", _DISTORTION)
     wide_matrix = matrix + _OVERSCAN_PX * np.array([[0, 0, 1], [0, 0, 1], [0, 0, 0]])
-    wide = Lens(*(size + 2 * _OVERSCAN_PX).tolist(), wide_matrix, lens.model, lens.coefficients)
+    wide = Lens(
+        width + 2 * _OVERSCAN_PX, height + 2 * _OVERSCAN_PX, wide_matrix, lens.model, lens.coefficients
+    )
     inside = np.s_[_OVERSCAN_PX:-_OVERSCAN_PX, _OVERSCAN_PX:-_OVERSCAN_PX]
     with MujocoRig(scene, robot, board=mounted) as rig:
         for seed in seeds:

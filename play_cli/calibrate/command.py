@@ -13,7 +13,8 @@ from play_core.calibration.folder import CaptureFolder, Notes, read_captures
 from play_core.calibration.picture import draw_residuals
 from play_core.calibration.printing import board_pdf
 from play_core.calibration.report import describe, mounting_of, summarise
-from play_core.calibration.solver import Refused, solve
+from play_core.calibration.solution import Refused
+from play_core.calibration.solver import solve
 from play_core.errors import BadInput
 from play_core.store.topics import check_camera_name
 
@@ -70,6 +71,7 @@ def _live(board: Board, options: argparse.Namespace) -> None:
             f"{field}.pose_from: is tf, so the rig would not read the result; remove it, or give --out"
         )
     out = options.out or rig.cameras[name].calibration
+    assert out, "load_real_rig gives each camera a file"
     _check_target(out, "--out" if options.out else f"{field}.calibration")
     _finish(collect(rig, name, board, out), out, options)
 

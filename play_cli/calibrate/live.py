@@ -71,9 +71,8 @@ def guide(
             if waiting_for is None:
                 deadline_s = time.monotonic() + _PATIENCE_S
                 bell = "\a" * sys.stderr.isatty()
-                _say(
-                    f"{bell}Capture {len(collector.folder.captures)}: {collector.lacking or 'that is enough'}."
-                )
+                hint = collector.lacking or "that is enough"
+                _say(f"{bell}Capture {len(collector.folder.captures)}: {hint}.")
             elif time.monotonic() > deadline_s:
                 raise PlayError(f"no capture for {_PATIENCE_S / 60:g} minutes: {waiting_for}")
             elif waiting_for != shown:

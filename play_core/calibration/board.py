@@ -61,15 +61,15 @@ class Board:
 
     @property
     def size_m(self) -> Array:
-        return self.square_m * np.array(self.squares)
+        return np.multiply(self.square_m, self.squares)
 
     @cached_property
     def corners_m(self) -> Array:
         """The points that are looked for, (N, 3), row by row. A marker's go clockwise from its top left."""
         if self.kind == "marker":
-            return self.square_m / 2 * np.array([[-1.0, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
+            return np.multiply(self.square_m / 2, [[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
         x, y = np.meshgrid(*(np.arange(1, count) - count / 2 for count in self.squares))
-        return self.square_m * np.column_stack([x.ravel(), y.ravel(), np.zeros(x.size)])
+        return np.multiply(self.square_m, np.column_stack([x.ravel(), y.ravel(), np.zeros(x.size)]))
 
     @property
     def turns(self) -> tuple[int, ...]:

@@ -7,12 +7,15 @@ from scipy.spatial.transform import Rotation
 
 from play_core.calibration.detection import Sighting
 from play_core.calibration.first_guess import Guess, first_guess
+from play_core.calibration.refinement import Fit
 from play_core.geometry.poses import Array, from_wxyz, make_pose, position_of, rotation_of
 
 _AGREEING_RAD = np.radians(5)
 _AGREEING_SHARE = 0.05
 """Of the board's range."""
 _FARTHEST_FROM_HAND_M = 0.3
+_SLIP_SHARE, _SLIP_M, _SLIP_RAD = 0.75, 0.002, np.radians(0.4)
+_FEWEST_FOR_SLIP = 10
 _INVERTED = "the poses are inverted; give the hand's pose in the base, not the base's in the hand"
 _MOUNTS = {True: "on the hand (mount: tcp)", False: "fixed (mount: base)"}
 
@@ -41,6 +44,25 @@ def is_inside_out(guess: Guess, on_hand: bool) -> bool:
 
 def inside_out(on_hand: bool) -> str:
     return f"the camera seems to be {_MOUNTS[not on_hand]}, and {_INVERTED}"
+
+
+def slip(fit: Fit, names: Sequence[str]) -> str | None:
+    """Says so if one shift of the board or the camera, between two captures, explains most of the misfit."""
+    if len(names) < _FEWEST_FOR_SLIP:
+        return None
+    trials = [
+        (*fit.slip(first, pose), what, first)
+        for first in range(3, len(names) - 2)
+        for what, pose in (("camera", slice(0, 6)), ("board", slice(6, 12)))
+    ]
+    share, step, what, first = max(trials, key=lambda trial: trial[0])
+    moved_m, turned_rad = np.linalg.norm(step.reshape(2, 3), axis=1)
+    if share < _SLIP_SHARE or (moved_m < _SLIP_M and turned_rad < _SLIP_RAD):
+        return None
+    return (
+        f"the {what} slipped by {1000 * moved_m:.0f} mm and {np.degrees(turned_rad):.1f}° between "
+        f"{names[first - 1]} and {names[first]}; fix it firmly and start again, or remove the earlier ones"
+    )
 
 
 def likely_cause(base_from_hand: Array, readings: Sequence[Sequence[Sighting]], on_hand: bool) -> str:
@@ -75,5 +97,5 @@ def likely_cause(base_from_hand: Array, readings: Sequence[Sequence[Sighting]], 
                 return f"each picture fits the pose {side} its own; pair them again"
     return (
         "check that neither the board nor the camera slipped, that the arm was at rest, "
-        "and that each pose belongs to its picture"
+        "that each pose belongs to its picture, and that the intrinsics are this camera's"
     )

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from play_core.calibration.board import Board, parse_board
 from play_core.calibration.detection import find_board
 from play_core.calibration.intrinsics import read_intrinsics, ros_fields
-from play_core.calibration.solver import Capture
+from play_core.calibration.solution import Capture
 from play_core.calibration.storage import numbers, read_storage
 from play_core.demos.images import read_image
 from play_core.demos.views import fitting

@@ -74,7 +74,7 @@ def _find(content: dict[str, Any], spellings: tuple[str, ...]) -> Any:
 
 
 def _size(content: dict[str, Any], path: Path, otherwise: tuple[int, int] | None) -> tuple[int, int]:
-    given = [_find(content, _WIDTH), _find(content, _HEIGHT)]
+    given: Any = [_find(content, _WIDTH), _find(content, _HEIGHT)]
     if given == [None, None]:
         given = _find(content, _SIZE) or otherwise
     if given is None or (isinstance(given, list) and None in given):

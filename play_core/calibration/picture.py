@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from play_core.calibration.folder import CaptureFolder
-from play_core.calibration.solver import Solution
+from play_core.calibration.solution import Solution
 from play_core.demos.images import read_image
 from play_core.geometry.poses import Array
 

@@ -70,7 +70,7 @@ class Fit:
         arm_error: The deviation of the hand's position (m) and orientation (rad), along each axis.
         surprises: Each capture's squared distance from the fit, in deviations; about 6 is usual.
         change, covariance: Of the `free` unknowns; the change is from the model that the fit began with.
-        steps_without: For each capture, the step to the solution of all the others.
+        curvatures, slopes: Each capture's share of the normal equations, at the solution.
     """
 
     model: Model
@@ -80,14 +80,25 @@ class Fit:
     surprises: Array
     change: Array
     covariance: Array
-    steps_without: Array
+    curvatures: Array
+    slopes: Array
 
     def deviation(self, unknowns: Sequence[int]) -> float:
         """The root mean square length of those unknowns' error."""
         return float(np.sqrt(sum(self.covariance[(i := self.free.index(one)), i] for one in unknowns)))
 
     def without(self, capture: int) -> Model:
-        return self.model.moved(self.free, self.steps_without[capture])
+        """The solution of all the other captures."""
+        others = np.linalg.inv(self.covariance) - self.curvatures[capture]
+        return self.model.moved(self.free, np.linalg.solve(others, self.slopes[capture]))
+
+    def slip(self, first: int, pose: slice) -> tuple[float, Array]:
+        """If that pose changed before capture `first`: the share of surprise explained, and the change."""
+        coupling, slope = self.curvatures[first:, pose].sum(axis=0), self.slopes[first:, pose].sum(axis=0)
+        step = -np.linalg.lstsq(
+            coupling[:, pose] - coupling @ self.covariance @ coupling.T, slope, rcond=None
+        )[0]
+        return float(-slope @ step / max(self.weights @ self.surprises, 1.0)), step
 
 
 def refine(
@@ -114,10 +125,9 @@ def refine(
         model, change = model.moved(free, step), change + step
         if step @ curvature @ step < 0.01:
             break
-    others = np.linalg.solve(curvature - weighted[:, :-1, :-1], slope[:, None] - weighted[:, :-1, -1:])
-    return Fit(
-        model, free, arm_error, weights, surprises, change, np.linalg.inv(curvature), -others[..., 0] - step
-    )
+    slopes = weighted[:, :-1] @ np.append(step, 1)
+    covariance = np.linalg.inv(curvature)
+    return Fit(model, free, arm_error, weights, surprises, change, covariance, weighted[:, :-1, :-1], slopes)
 
 
 def _products(

@@ -6,7 +6,7 @@ import numpy as np
 
 from play_core.calibration.folder import CaptureFolder
 from play_core.calibration.mounting import BASE, FLANGE, OPTICAL, TCP, UNSTATED, Mounting, pose_fields
-from play_core.calibration.solver import Solution
+from play_core.calibration.solution import Solution
 from play_core.geometry.poses import position_of
 
 _PARENTS = {"tcp": TCP, "flange": FLANGE, None: UNSTATED}

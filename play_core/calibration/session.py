@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from play_core.calibration import coverage
 from play_core.calibration.detection import find_board
 from play_core.calibration.folder import CaptureFolder, save_capture
-from play_core.calibration.solver import Capture
+from play_core.calibration.solution import Capture
 from play_core.geometry.poses import Array, angle_between, position_of
 from play_core.sensing import ArmState
 

@@ -74,7 +74,7 @@ class Lens:
 
     def project(self, points_m: Array) -> Array:
         """Raw pixels (..., 2) of points (..., 3) in the optical frame."""
-        plane = points_m[..., :2] / points_m[..., 2:]
+        plane: Array = points_m[..., :2] / points_m[..., 2:]
         if self.is_distorted:
             rays, still = np.insert(plane.reshape(-1, 1, 2), 2, 1.0, axis=-1), np.zeros(3)
             project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints

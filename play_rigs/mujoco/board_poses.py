@@ -66,7 +66,7 @@ def _reach(kinematics: Kinematics, base_from_tcp: Array) -> Array | None:
         return None
     ends = np.stack([kinematics.tcp_pose(kinematics.home_rad), base_from_tcp])
     way = make_pose(
-        np.linspace(*position_of(ends), _IK_STEPS),
+        np.linspace(position_of(ends[0]), position_of(ends[1]), _IK_STEPS),
         Slerp([0, 1], rotation_of(ends))(np.linspace(0, 1, _IK_STEPS)),
     )
     rows_rad = kinematics.solve_path(kinematics.home_rad, way)
