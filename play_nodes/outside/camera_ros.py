@@ -100,6 +100,12 @@ class RosCamera:
         """A driver may always come back."""
 
     def lacking(self) -> str | None:
+        for follower in self._images.values():
+            if follower.publisher_count > 1:
+                return (
+                    f"{follower.topic} has {follower.publisher_count} publishers, whose images would mix; "
+                    "give each driver a name of its own, or wait 20 s if one was just killed"
+                )
         for field, follower in self._missing_info().items():
             return f"{follower.topic} is silent; {follower.silence(field)}; or give an `intrinsics` file"
         return None

@@ -27,12 +27,14 @@ class Follower:
     ) -> None:
         self.topic = topic
         self.offered_types: set[str] = set()
+        self.publisher_count = 0
         self._node, self._types, self._on_message = node, types, on_message
         self._subscription: Any = None
         self._terms: tuple[str, bool, bool] | None = None
 
     def update(self) -> None:
         publishers = self._node.get_publishers_info_by_topic(self.topic)
+        self.publisher_count = len(publishers)
         self.offered_types = {publisher.topic_type for publisher in publishers}
         if not (known := sorted(self.offered_types & set(self._types))):
             return

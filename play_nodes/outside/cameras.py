@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
 from play_core.calibration.files import Mounting, read_intrinsics
+from play_core.errors import BadInput
 from play_core.geometry.poses import Array
 from play_core.motion.kinematics import Kinematics
 from play_nodes.outside.camera_poses import pose_from_file, pose_from_tf, read_camera_mounting
@@ -33,6 +34,7 @@ def open_cameras(
     With `placed` false it waits for nothing and reads no pose, and each `base_from_camera` is the identity.
     `node` may be None unless a camera `needs_ros`.
     """
+    _check_distinct(rig.cameras)
     mountings = {
         name: read_camera_mounting(name, settings, kinematics)
         for name, settings in rig.cameras.items()
@@ -62,6 +64,15 @@ def open_cameras(
                     else pose_from_tf(name, settings, sources[name], kinematics, node)
                 )
         yield cameras
+
+
+def _check_distinct(cameras: dict[str, CameraSettings]) -> None:
+    """An entry that was copied and not changed would put one camera's picture at another's pose."""
+    for field in ("serial", "color_topic", "depth_topic"):
+        names: dict[str, str] = {}
+        for name, settings in cameras.items():
+            if (value := getattr(settings, field)) and (other := names.setdefault(value, name)) != name:
+                raise BadInput(f"cameras.{name}.{field}: {value} is also that of camera {other}; correct one")
 
 
 def _given_lens(settings: CameraSettings, mounting: Mounting | None) -> GivenLens | None:

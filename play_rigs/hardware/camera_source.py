@@ -26,7 +26,7 @@ class CameraSource(Protocol):
         ...
 
     def lacking(self) -> str | None:
-        """What else has to come before frames can be used, with the fix."""
+        """What has to come or change before frames can be used, with the fix."""
         ...
 
     def silence(self, feed: Feed) -> str:

@@ -21,11 +21,12 @@ def nodes(tmp_path_factory):
 
 
 @pytest.fixture
-def lab(nodes, tmp_path):
+def lab(nodes, tmp_path, monkeypatch):
     """`camera(...)` starts a driver, `tf(...)` publishes static transforms, and `open(...)` opens cameras."""
     from cameras.camera_publishers import Driver, publish_static
     from cameras.camera_world import opened
 
+    monkeypatch.setattr("play_nodes.outside.camera_ros._GRAPH_PERIOD_S", 0.04)
     ours, theirs = nodes
     with ExitStack() as cleanup:
         yield SimpleNamespace(

@@ -184,3 +184,14 @@ def test_a_wrong_topic_lists_the_ones_there_are(lab):
     until(lambda: f"there is /{driver.name}/color/image_raw" in cameras.health()["left"].fault)
     with pytest.raises(PlayError, match=r"camera left: .*nothing publishes it.*color_topic"):
         cameras.observe()
+
+
+def test_two_cameras_are_not_mixed_up(lab):
+    first = lab.camera()
+    with pytest.raises(BadInput, match=r"cameras.right.color_topic: .* also that of camera left"):
+        lab.open(left=first.settings, right=first.settings)
+    lab.camera(name=first.name)
+    cameras = lab.open(left=first.settings | {"timeout_s": 0.2, "start_timeout_s": 0.2}, placed=False)
+    until(lambda: "has 2 publishers" in str(cameras.health()["left"].fault))
+    with pytest.raises(PlayError, match="camera left"):
+        cameras.observe()
