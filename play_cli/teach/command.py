@@ -79,7 +79,7 @@ def _listen(real: "RealRig", options: argparse.Namespace) -> Teleoperation:
             real.node, options.topic, real.robot, real.kinematics, options.poses_of, options.poses_in
         )
         if not check_topic(poses, real.state, real.kinematics):
-            say(f"Note: {poses.topic} {poses.silence}.")
+            say(f"Note: so far {poses.topic} {poses.silence}. Its poses are checked when they come.")
     if options.gripper_topic is not None:
         widths = WidthTopic(real.node, options.gripper_topic, real.robot, options.gripper_range)
     return Teleoperation(poses, widths)

@@ -41,7 +41,9 @@ class Take:
         """Raises UnusableRecording."""
         with ThreadPoolExecutor(1) as gripper:
             self._await_start(gripper)
-            recording = Recording(self._real.state, self._teleoperation, self._max_gap_s)
+            recording = Recording(
+                self._real.state, self._real.kinematics, self._teleoperation, self._max_gap_s
+            )
             recording.sample()
             say(f"Recording.\n{menu(_GRIPPER | {SPACE: 'stop', ESCAPE: 'give up'})}")
             while (key := self._person.keys.poll(_PERIOD_S)) != SPACE:

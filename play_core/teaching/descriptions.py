@@ -12,6 +12,7 @@ from play_core.facts import Fact
 from play_core.files import list_folder, load_yaml, validate
 
 _LONGEST_NAME_BYTES = 100
+_NO_NAMES = {"", "on", "in"}
 _NOTHING = ("", "[]", "none", "nothing")
 
 
@@ -42,7 +43,11 @@ def parse_facts(text: str, source: str) -> list[Fact]:
     else:
         pairs = [_as_pair(fact.strip()) for fact in re.split(r"[,;]", text) if fact.strip()]
     pairs = [[name.strip(" \t'\"") for name in pair] for pair in pairs]
-    if not pairs or not all(len(pair) == 2 and all(pair) for pair in pairs) or not text.isprintable():
+    if (
+        not pairs
+        or not all(len(pair) == 2 and _NO_NAMES.isdisjoint(pair) for pair in pairs)
+        or not text.isprintable()
+    ):
         raise BadInput(
             f"{source}: {text!r:.60}: write each fact as OBJECT on PLACE, with commas between facts"
         )

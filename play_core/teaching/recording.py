@@ -8,8 +8,9 @@ import numpy as np
 from play_core.demos.trajectory import Trajectory
 from play_core.errors import PlayError
 from play_core.geometry.poses import Array
+from play_core.motion.kinematics import Kinematics
 from play_core.sensing import ArmState
-from play_core.teaching.teleoperation import Teleoperation, is_same_pose, reconciled
+from play_core.teaching.teleoperation import Teleoperation, is_same_pose, pose_fault, reconciled
 from play_core.teaching.tidying import UnusableRecording
 
 _LONGEST_S = 1800.0
@@ -26,15 +27,18 @@ class Recording:
     def __init__(
         self,
         read: Callable[[], ArmState],
+        kinematics: Kinematics,
         teleoperation: Teleoperation,
         max_gap_s: float,
         clock_s: Callable[[], float] = time.monotonic,
     ) -> None:
         self._read = read
+        self._kinematics = kinematics
         self._teleoperation = teleoperation
         self._max_gap_s = max_gap_s
         self._clock_s = clock_s
-        self._heard_s = clock_s()
+        self._started_s = self._heard_s = clock_s()
+        self._has_spoken = False
         self._stamps_s: list[float] = []
         self._measured: list[tuple[Array, float]] = []
         self._told: list[tuple[Array, float]] = []
@@ -83,13 +87,19 @@ class Recording:
     def _told_pose(self, state: ArmState) -> Array:
         if (feed := self._teleoperation.poses) is None:
             return state.base_from_tcp
-        if (latest := feed.latest()) is None:
-            raise UnusableRecording(f"{feed.topic} has sent no pose")
+        latest, elapsed_s = feed.latest(), self._clock_s() - self._started_s
+        # What it said before the start may be from before the arm was parked.
+        if latest is None or latest[1] > elapsed_s:
+            latest = self._measured[0][0] if self._measured else state.base_from_tcp, elapsed_s
+        elif not self._has_spoken:
+            self._has_spoken = True
+            if fault := pose_fault(feed, latest[0], state, self._kinematics):
+                raise UnusableRecording(fault)
         pose, age_s = latest
         # Many devices publish only while they are moved. That is no hole, as long as the arm waits too.
         if age_s > self._max_gap_s and not is_same_pose(pose, state.base_from_tcp):
             raise UnusableRecording(
-                f"{feed.topic} was silent for {age_s:.1f} s while the arm moved, which would leave a hole; "
+                f"for {age_s:.1f} s, while the arm moved, {feed.topic} {feed.silence}, leaving a hole; "
                 "check its publisher, or leave out --topic to record the arm as it is measured"
             )
         return pose

@@ -20,7 +20,10 @@ from play_core.sensing import ArmState
 _SAME_M, _SAME_RAD = 0.02, np.radians(10)
 # A grasp that is off by more than this may miss.
 _EXACT_M, _EXACT_RAD = 0.005, np.radians(3)
-_PATIENCE_S, _POLL_S = 3.0, 0.02
+# No flange is farther than this from the fingertips.
+_HAND_M = 0.3
+_PATIENCE_S, _POLL_S = 2.0, 0.02
+_LATELY_S = 0.5
 
 
 class PoseFeed(Protocol):
@@ -29,7 +32,7 @@ class PoseFeed(Protocol):
     Attributes:
         link_from_tcp: What has been applied to it, since the topic was said to be of another link.
         foreign_frame: The frame that its header names, unless that is the base or has been dealt with.
-        silence: Why no pose may be coming, and the fix, to follow the topic's name.
+        silence: What it has done in place of giving poses, in words that follow its name.
     """
 
     topic: str
@@ -68,7 +71,7 @@ def check_topic(
     """Whether it has sent a pose. Raises BadInput if the arm, given time, is not where its poses are."""
     deadline_s, fault = time.monotonic() + patience_s, None
     while True:
-        if (latest := feed.latest()) and not (fault := _pose_fault(feed, latest[0], read(), kinematics)):
+        if (latest := feed.latest()) and not (fault := pose_fault(feed, latest[0], read(), kinematics)):
             return True
         if time.monotonic() >= deadline_s:
             break
@@ -79,16 +82,14 @@ def check_topic(
 
 
 def start_fault(teleoperation: Teleoperation, state: ArmState, kinematics: Kinematics) -> str | None:
-    """Why a demo cannot start now."""
-    if (feed := teleoperation.poses) is None:
-        return None
-    latest = feed.latest()
-    if latest is None or (latest[1] > _PATIENCE_S and not is_same_pose(latest[0], state.base_from_tcp)):
-        return f"{feed.topic} {feed.silence}"
-    return _pose_fault(feed, latest[0], state, kinematics)
+    """Why a demo cannot start now. A silent topic is no reason, as it may speak once the person moves."""
+    latest = feed.latest() if (feed := teleoperation.poses) else None
+    if feed and latest and latest[1] <= _LATELY_S:
+        return pose_fault(feed, latest[0], state, kinematics)
+    return None
 
 
-def _pose_fault(feed: PoseFeed, pose: Array, state: ArmState, kinematics: Kinematics) -> str | None:
+def pose_fault(feed: PoseFeed, pose: Array, state: ArmState, kinematics: Kinematics) -> str | None:
     """If the feed's pose is not where the fingertips are: why, and the flag that fixes it."""
     if is_same_pose(pose, state.base_from_tcp):
         return None
@@ -99,9 +100,11 @@ def _pose_fault(feed: PoseFeed, pose: Array, state: ArmState, kinematics: Kinema
     if is_same_pose(given, state.base_from_tcp):
         return f"{seen} once converted, as they are the fingertips' already; leave out --poses-of"
     links = kinematics.link_poses(state.positions_rad, state.gripper_width_m)
+    of_hand = np.flatnonzero(distance_between(links, state.base_from_tcp) < _HAND_M)
+    links = links[of_hand]
     link = (distance_between(links, given) / _SAME_M + angle_between(links, given) / _SAME_RAD).argmin()
     if is_same_pose(links[link], given):
-        name = kinematics.link_names[link]
+        name = kinematics.link_names[of_hand[link]]
         return f"{seen}, as they are of the flange or the hand; give --poses-of {name}"
     if feed.foreign_frame:
         return f"{seen}, and in the frame {feed.foreign_frame}; give --poses-in {feed.foreign_frame}"

@@ -28,6 +28,7 @@ DISCOVERY_S = 10.0
 _POLL_S = 0.05
 # An arm and its gripper may take turns on one topic, at very different rates.
 _KEPT = 200
+_SILENT = "was silent"
 _OR_MEASURE = "or leave out --topic to record the arm as it is measured"
 
 
@@ -109,7 +110,7 @@ class PoseTopic:
         self._listener = _Listener(node, topic, "--topic", discovery_s)
         self.topic, self.foreign_frame = self._listener.topic, ""
         self._latest: tuple[Array, float] | None = None
-        self.silence = "is silent; start the teleoperation, and move the arm a little with it"
+        self.silence = _SILENT
 
         blank, carries = self._listener.kind(), f"--topic: {self.topic} carries {self._listener.type_name}"
         self._is_of_joints = pose_in(blank) is None
@@ -122,12 +123,12 @@ class PoseTopic:
         """A message with NaN or without a rotation counts as silence."""
         for message, heard_s in self._listener.news():
             if (pose := self._pose(message)) is not None and np.isfinite(pose).all():
-                self._latest = pose, heard_s
+                self._latest, self.silence = (pose, heard_s), _SILENT
                 break
             lacks = (
                 f"positions of {', '.join(self._robot.joint_names)}" if self._is_of_joints else "a valid pose"
             )
-            self.silence = f"sends messages without {lacks}; correct them, {_OR_MEASURE}"
+            self.silence = f"sent messages without {lacks}"
         return None if self._latest is None else (self._latest[0], time.monotonic() - self._latest[1])
 
     def _pose(self, message: Any) -> Array | None:
