@@ -47,6 +47,8 @@ _STOPS, _QUICK_STOPS = 50, 5
 _SIMULATORS = 2
 # The robot gives up at 20, which a machine with no real-time kernel would reach now and then.
 _MAY_LOSE = 10
+# The rig's defaults, unless a test changes them.
+_SUPERVISION: dict[str, Any] = {}
 _SHIFT_M, _TURN_RAD = 0.08, 0.7
 _DRAWS = 20
 _CRUISE_RAD_S = 1.0
@@ -125,15 +127,9 @@ def _station(folder: Path, household: SimulatedRigFile) -> Iterator[_Station]:
     kinematics, safety = UrdfKinematics(robot), household.safety
     with FrankaSim(robot.home_rad, may_lose=_MAY_LOSE) as sim:
         file = folder / f"{sim.address}.yaml"
-        file.write_text(
-            json.dumps(
-                {
-                    "kind": "franka",
-                    "arm": sim.arm,
-                    "cameras": {"unused": {"driver": "realsense", "serial": "1"}},
-                }
-            )
-        )
+        cameras = {"unused": {"driver": "realsense", "serial": "1"}}
+        content = {"kind": "franka", "arm": sim.arm, "cameras": cameras, "supervision": _SUPERVISION}
+        file.write_text(json.dumps(content))
         rig = load_rig(file)
         assert isinstance(rig, FrankaRigFile)
         latch = Latch(rig.arm_name, "bench")
