@@ -60,7 +60,7 @@ def claim_domain(avoid: int | None = None) -> tuple[int, socket.socket]:
         raise ValueError(f"ROS_DOMAIN_ID: {wanted!r} is not a number; correct or unset it")
     is_fixed = wanted and int(wanted) != avoid
     for domain in [int(wanted)] if is_fixed else _DOMAINS:
-        if domain != avoid and _is_free(f"reserved/{domain}") and (claim := _claim(f"domain/{domain}")):
+        if domain != avoid and _is_free(f"reserved/{domain}") and (claim := hold_domain(domain)):
             return domain, claim
     raise ValueError(f"ROS_DOMAIN_ID: another play is using domain {domain}; choose another, or unset it")
 
@@ -113,6 +113,11 @@ def stop_with_launcher() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     if os.environ.get(_LAUNCHER, str(os.getppid())) != str(os.getppid()):
         sys.exit("the launcher has ended already")
+
+
+def hold_domain(domain: int) -> socket.socket | None:
+    """Keep plays out of that domain, unless one is in it."""
+    return _claim(f"domain/{domain}")
 
 
 def _is_free(name: str) -> bool:

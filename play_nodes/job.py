@@ -1,5 +1,6 @@
 """Everything that one run of play is told, as each node reads it from the session's folder."""
 
+from functools import partial
 from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -9,6 +10,7 @@ from play_core.perception.settings import Recipe
 from play_core.settings import Settings
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmModel, PlayTelemetry, Sink
+from play_rigs.fingers import position_at
 from play_rigs.rig_file import RealRigFile, RigFile, SimulatedRigFile
 
 
@@ -52,6 +54,7 @@ class Job(Section):
             kinematics,
             robot.base_frame,
             robot.finger_joint_names,
+            partial(position_at, robot.travel),
             kinematics.parent_names,
             self.rig.safety.grasp_force_n,
         )

@@ -33,11 +33,15 @@ _DEPTH_HEADER = struct.pack("<iff", 0, 0.0, 0.0)
 
 @dataclass(frozen=True)
 class ArmModel:
-    """What messages need to know of the arm. `parents` maps each link that has one to its parent link."""
+    """What messages need to know of the arm.
+
+    `finger_position` is a finger joint's for an opening. `parents` maps each link but the base to its parent.
+    """
 
     kinematics: Kinematics
     base_frame: str
     finger_joint_names: tuple[str, ...]
+    finger_position: Callable[[float], float]
     parents: dict[str, str]
     grasp_force_n: float
 
@@ -58,7 +62,9 @@ class ArmTelemetry:
             "sensor_msgs/JointState",
             header,
             name=[*self._arm.kinematics.joint_names, *self._arm.finger_joint_names],
-            position=np.append(state.positions_rad, [state.gripper_width_m / fingers] * fingers),
+            position=np.append(
+                state.positions_rad, [self._arm.finger_position(state.gripper_width_m)] * fingers
+            ),
             # The gripper reports only its width.
             velocity=np.append(state.velocities_rad_s, np.zeros(fingers)),
             effort=np.append(state.torques_nm, np.zeros(fingers)),

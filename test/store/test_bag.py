@@ -31,7 +31,14 @@ KINEMATICS = UrdfKinematics(ROBOT)
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
     writer, path = BagWriter(tmp_path_factory.mktemp("bags") / "000001", 1.0), pick_and_place()
-    model = ArmModel(KINEMATICS, ROBOT.base_frame, ROBOT.finger_joint_names, KINEMATICS.parent_names, 30.0)
+    model = ArmModel(
+        KINEMATICS,
+        ROBOT.base_frame,
+        ROBOT.finger_joint_names,
+        lambda width_m: width_m / 2,
+        KINEMATICS.parent_names,
+        30.0,
+    )
     arm, play = ArmTelemetry(writer.write, model), PlayTelemetry(writer.write, ROBOT.base_frame, 90)
     play.snapshot(observation(1.0))
     play.option(Option("a", Chunk(path.times_s, path.base_from_tcp, None), path.base_from_tcp[:2], 1.0), 1.0)
