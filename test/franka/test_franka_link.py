@@ -6,14 +6,13 @@ import subprocess
 import sys
 import threading
 import time
-from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from franka.franka_world import HOME_RAD, PATIENCE_S, open_link, simulated_franka, stopped, swing, until
 
-from play_cli import home_hand
+from play_cli.main import main
 from play_core.errors import BadInput, MotionRefused, PlayError
 from play_rigs.hardware.link import Mode
 from play_rigs.kinematics import UrdfKinematics
@@ -314,7 +313,7 @@ def test_the_hand_is_homed_only_by_its_command(sim, tmp_path, capsys):
         link.grip(None)
     rig = tmp_path / "rig.yaml"
     rig.write_text(f"kind: franka\narm: {sim.arm}\ncameras: {{left: {{driver: realsense, serial: 1}}}}")
-    assert home_hand.run(Namespace(rig=rig)) == 0
+    assert main(["home-hand", "--rig", str(rig)]) == 0
     assert "80.0 mm" in capsys.readouterr().out
     assert sim.record()["hand_commands"] == ["homing"]
 
