@@ -115,7 +115,9 @@ def _points_m(path: Path) -> Array:
         import collada
 
         # As ROS reads it: in the file's own unit, whichever axis it says is up.
-        document = collada.Collada(str(path), ignore=[collada.DaeUnsupportedError, collada.DaeBrokenRefError])
+        document = collada.Collada(
+            str(path), ignore=[collada.common.DaeUnsupportedError, collada.common.DaeBrokenRefError]
+        )
         parts = (part for shape in document.scene.objects("geometry") for part in shape.primitives())
         points = np.vstack([part.vertex for part in parts if part.vertex is not None])
         return np.asarray(points * (document.assetInfo.unitmeter or 1.0), dtype=float)

@@ -66,7 +66,7 @@ class Robot(Section):
         return resolve(self.urdf, Path.cwd())
 
     def read_urdf(self) -> ET.Element:
-        """The URDF, with the base as its root and the path of an existing file in each `<mesh filename=...>`."""
+        """The URDF, with the base as its root and an existing file's path in each `<mesh filename=...>`."""
         path = self.urdf_path()
         try:
             urdf = ET.fromstring(read_text(path))

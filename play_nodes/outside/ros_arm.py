@@ -20,11 +20,13 @@ from play_nodes.outside.joints import JointFeed, Sample
 from play_nodes.outside.ros_arm_goals import trajectory_goal
 from play_nodes.outside.ros_arm_gripper import RosGripper
 from play_nodes.outside.ros_arm_motion import Controller, Motion
+from play_nodes.terminal import say
 from play_rigs.hardware.link import Mode, Reading
 from play_rigs.hardware.ros_arm_settings import RosArmSettings
 from play_rigs.robot import Robot
 
 _POLL_S = 0.01
+_DISCOVERY_S = 1.0
 _MIN_LEAD_IN_S = 0.02
 # An allowance for building a goal, which is slow in Python.
 _BUILDING_S_A_ROW = 1e-4
@@ -83,6 +85,8 @@ class RosArmLink:
         except BaseException:
             self.close()
             raise
+        if not settings.senses_force:
+            say("Warning: arm.wrench_topic is none, so contact will not stop the arm.")
 
     def read(self) -> Reading:
         with self._lock:
@@ -207,6 +211,8 @@ class RosArmLink:
             if fault:
                 motion.cancel(fault)
             motion.watch(sample)
+            if time.monotonic() - self._fed_s > self._watchdog_s:
+                motion.brake(f"nothing told the arm to keep going for {self._watchdog_s:g} s")
             self._is_reflex = motion.is_reflex
             if motion.is_frozen and sample:
                 self._frozen_rad, motion.is_frozen = sample.positions_rad, False
@@ -230,8 +236,6 @@ class RosArmLink:
             due_s = time.monotonic() + _POLL_S
             with self._lock, suppress(PlayError):
                 self._sample()
-                if self._motion and time.monotonic() - self._fed_s > self._watchdog_s:
-                    self._motion.brake(f"nothing told the arm to keep going for {self._watchdog_s:g} s")
 
     def _checked(self, path_rad: Array) -> Array:
         path_rad = np.array(path_rad, dtype=float)
@@ -282,7 +286,7 @@ class RosArmLink:
     def _call_recovery(self) -> None:
         assert self._recovery
         name, done = f"the recovery service {self._settings.recovery_service}", threading.Event()
-        if not self._recovery.wait_for_service(self._settings.answer_timeout_s):
+        if not self._recovery.wait_for_service(_DISCOVERY_S):
             raise PlayError(f"{name} is not there; start it, or correct arm.recovery_service")
         future = self._recovery.call_async(Trigger.Request())
         future.add_done_callback(lambda _: done.set())

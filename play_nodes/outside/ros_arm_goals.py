@@ -21,7 +21,7 @@ class Goal:
     Attributes:
         accepted: None until the server has answered.
         status: A `GoalStatus`, once the goal has ended.
-        heard_s: When it was sent, or the server last said anything about it, in monotonic time.
+        heard_s: When it was sent or cancelled, or the server last said anything about it, in monotonic time.
     """
 
     def __init__(self, client: Any, request: Any) -> None:
@@ -44,6 +44,7 @@ class Goal:
         """Now, or else as soon as the server accepts it."""
         with self._lock:
             if self._handle is not None and not self._is_cancelled and not self.ended.is_set():
+                self.heard_s = time.monotonic()
                 self._handle.cancel_goal_async()
             self._is_cancelled = True
 

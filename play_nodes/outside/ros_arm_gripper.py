@@ -40,17 +40,17 @@ class RosGripper:
         with self._lock:
             deadline_s = time.monotonic() + self._settings.grip_timeout_s
             before_m = self._feed.latest().gripper_width_m
-            goal = self._command(force_n, deadline_s)
+            self._command(force_n, deadline_s)
             after_m, near_m = self._settled_width_m(deadline_s), _NEAR_SHARE * self._max_opening_m
         is_open = after_m > self._max_opening_m - near_m
         has_failed = after_m < before_m + near_m and not is_open if force_n is None else is_open
-        if has_failed and not goal.result.stalled:
+        if has_failed:
             raise PlayError(
                 f"{self._name} did not {'open' if force_n is None else 'close'}, and is {after_m * 1000:.1f} "
                 "mm wide; home it, and check arm.gripper_travel and arm.gripper_commands"
             )
 
-    def _command(self, force_n: float | None, deadline_s: float) -> Goal:
+    def _command(self, force_n: float | None, deadline_s: float) -> None:
         request = GripperCommand.Goal()
         request.command.position = float(self._open if force_n is None else self._closed)
         # ros2_control's gripper controller takes an effort of 0 at its word.
@@ -64,7 +64,6 @@ class RosGripper:
                 raise PlayError(f"{self._name} did not finish within arm.grip_timeout_s; check its driver")
         if goal.status is None:
             raise PlayError(f"{self._name} rejected the command; activate its controller")
-        return goal
 
     def _require_server(self) -> None:
         if not self.client.server_is_ready():

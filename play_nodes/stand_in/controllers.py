@@ -15,13 +15,14 @@ from std_srvs.srv import Trigger
 from play_core.geometry.poses import Array
 from play_core.motion.limits import Limits
 from play_core.sensing import ArmState
-from play_nodes.convert import sequence, time_to_msg
+from play_nodes.convert import sequence, time_from_msg, time_to_msg
 from play_nodes.stand_in import names
 from play_nodes.stand_in.body import Body
 from play_nodes.stand_in.trajectory import VIOLATIONS, Refusal, Trajectory
 from play_nodes.terminal import say
 
 _FEEDBACK_S = 0.05
+_LEAST_LEAD_S = 0.03
 _REFLEX_N = 100.0
 _GRASP_EPSILON_M = 0.005
 _STILL_FINGER_M_S = 0.001
@@ -73,6 +74,10 @@ class _Server:
 class ArmController:
     """Like Jazzy's joint_trajectory_controller, but it refuses what the arm could not follow.
 
+    Args:
+        sense: The arm's state, and the time of it, which may be behind `clock`.
+        catch_up: Brings that time nearer to the one given.
+
     Attributes:
         counts: Of goals accepted and cancelled, of reflexes, and of refusals by their kind.
         blocked: Why it rejects every goal, if it does.
@@ -82,11 +87,14 @@ class ArmController:
     def __init__(
         self,
         node: Node,
+        joints: tuple[str, ...],
         limits: Limits,
         sense: Callable[[], tuple[ArmState, float]],
         clock: Callable[[], float],
+        catch_up: Callable[[float], None] = lambda until_s: None,
     ) -> None:
         self._node, self._limits, self._sense, self._clock = node, limits, sense, clock
+        self._joints, self._catch_up = joints, catch_up
         self.counts: Counter[str] = Counter()
         self.blocked: str | None = None
         self.reflex_after_s: float | None = None
@@ -147,7 +155,7 @@ class ArmController:
             else:
                 if now_s >= max(self._feedback_s + _FEEDBACK_S, trajectory.start_s):
                     self._feedback_s = now_s
-                    self._server.goal.publish_feedback(_feedback(trajectory, state, now_s))
+                    self._server.goal.publish_feedback(_feedback(self._joints, trajectory, state, now_s))
                 return trajectory.at(times_s)
         held_rad = np.tile(self.held_rad, (len(times_s), 1))
         return held_rad, np.zeros_like(held_rad)
@@ -157,10 +165,14 @@ class ArmController:
             self._trajectory, self.held_rad = None, self._sense()[0].positions_rad
 
     def _admit(self, request: Any) -> bool:
+        # A real controller is never behind, and would not cut across from far before the goal's stamp.
+        self._catch_up(time_from_msg(request.trajectory.header.stamp) - _LEAST_LEAD_S)
         try:
             if reason := self.blocked or (self._is_in_reflex and f"call {names.RECOVERY} after a reflex"):
                 raise Refusal("blocked", reason)
-            self._admitted = Trajectory(request.trajectory, *self._sense(), self._clock(), self._limits)
+            self._admitted = Trajectory(
+                request.trajectory, self._joints, self._limits, *self._sense(), self._clock()
+            )
         except Refusal as refusal:
             self.counts[refusal.kind] += 1
             say(f"Rejected a goal: {refusal}.")
@@ -182,8 +194,8 @@ class ArmController:
         return response
 
 
-def _feedback(trajectory: Trajectory, state: ArmState, now_s: float) -> Any:
-    feedback = FollowJointTrajectory.Feedback(joint_names=list(names.JOINTS))
+def _feedback(joints: tuple[str, ...], trajectory: Trajectory, state: ArmState, now_s: float) -> Any:
+    feedback = FollowJointTrajectory.Feedback(joint_names=list(joints))
     feedback.header.stamp = time_to_msg(now_s)
     feedback.desired.time_from_start = Duration(seconds=now_s - trajectory.start_s).to_msg()
     feedback.desired.positions = sequence(trajectory.at(np.array(now_s))[0])

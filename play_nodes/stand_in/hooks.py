@@ -55,10 +55,11 @@ class Hooks:
         """Once the running motion, or else the next, is that old."""
         self._robot.arm.reflex_after_s = after_s
 
-    def controller(self, state: Literal["active", "inactive", "gone"]) -> None:
+    def controller(self, state: Literal["active", "inactive", "deaf", "gone"]) -> None:
+        """A deaf controller rejects new goals, and goes on with the one that it has."""
         arm = self._robot.arm
         (arm.vanish if state == "gone" else arm.appear)()
-        arm.blocked = "the controller is not active" if state == "inactive" else None
+        arm.blocked = f"the controller is {state}" if state in ("inactive", "deaf") else None
         if state == "inactive":
             arm.abort("Current goal cancelled during deactivate transition.")
 

@@ -9,6 +9,7 @@ from rclpy.node import Node
 
 from play_core.errors import PlayError
 from play_core.motion.rates import PERIOD_S
+from play_nodes.stand_in import names
 from play_nodes.stand_in.body import Body
 from play_nodes.stand_in.broadcaster import Broadcaster, Health
 from play_nodes.stand_in.cameras import Moment
@@ -20,7 +21,7 @@ from play_rigs.scene import Scene
 
 # A resting arm that is further behind than this, as after a suspend, skips the time between.
 _MAX_BEHIND_S = 0.5
-# Periods of physics from one published state to the next. Publishing is what costs, so it thins out under load.
+# Periods of physics between published states. Publishing is what costs, so it thins out under load.
 _MOVING_PERIODS, _RESTING_PERIODS, _MAX_PERIODS = 1, 3, 10
 
 
@@ -38,9 +39,11 @@ class StandInRobot:
         self._time_s = time.time()
         self.arm = ArmController(
             node,
+            names.JOINTS,
             robot.limits,
             lambda: (self.state, self._time_s + self.skew_s),
             lambda: time.time() + self.skew_s,
+            lambda until_s: self._advance_to(min(until_s - self.skew_s, time.time())),
         )
         self.gripper = GripperController(node, body, robot.max_opening_m)
         self.broadcaster = Broadcaster(node, scene, robot, self.kinematics, placed)
@@ -55,10 +58,12 @@ class StandInRobot:
     def catch_up(self) -> None:
         behind_s = time.time() - self._time_s
         if behind_s < -_MAX_BEHIND_S or (behind_s > _MAX_BEHIND_S and not self.arm.is_moving):
-            self._time_s, behind_s = time.time() - PERIOD_S, PERIOD_S
-        while (periods := min(int(behind_s / PERIOD_S), _MAX_PERIODS)) >= self._least_periods:
+            self._time_s = time.time() - _RESTING_PERIODS * PERIOD_S
+        self._advance_to(time.time())
+
+    def _advance_to(self, time_s: float) -> None:
+        while (periods := min(int((time_s - self._time_s) / PERIOD_S), _MAX_PERIODS)) >= self._least_periods:
             self._advance(periods)
-            behind_s -= periods * PERIOD_S
 
     @property
     def _least_periods(self) -> int:

@@ -9,7 +9,6 @@ from play_core.geometry.poses import Array
 from play_core.motion.limits import Limits
 from play_core.sensing import ArmState
 from play_nodes.convert import time_from_msg
-from play_nodes.stand_in.names import JOINTS
 
 VIOLATIONS = ("form", "position", "velocity", "acceleration", "start")
 LATE = "late"
@@ -32,8 +31,16 @@ class Trajectory:
     A goal without a stamp starts at `now_s`. All are Unix times.
     """
 
-    def __init__(self, message: Any, state: ArmState, state_s: float, now_s: float, limits: Limits) -> None:
-        times_s, positions_rad, velocities_rad_s = _rows(message)
+    def __init__(
+        self,
+        message: Any,
+        joints: tuple[str, ...],
+        limits: Limits,
+        state: ArmState,
+        state_s: float,
+        now_s: float,
+    ) -> None:
+        times_s, positions_rad, velocities_rad_s = _rows(message, joints)
         _check_limits(times_s, positions_rad, velocities_rad_s, limits)
         stamp_s = time_from_msg(message.header.stamp)
         self.start_s = stamp_s or now_s
@@ -57,13 +64,13 @@ class Trajectory:
         return self._spline(elapsed_s), self._spline(elapsed_s, 1)
 
 
-def _rows(message: Any) -> tuple[Array, Array, Array]:
+def _rows(message: Any, joints: tuple[str, ...]) -> tuple[Array, Array, Array]:
     names, points = list(message.joint_names), message.points
-    if sorted(names) != sorted(JOINTS):
-        raise Refusal("form", f"its joints are not {', '.join(JOINTS)}")
+    if sorted(names) != sorted(joints):
+        raise Refusal("form", f"its joints are not {', '.join(joints)}")
     if not points or any(not len(point.positions) == len(point.velocities) == len(names) for point in points):
         raise Refusal("form", "it needs points, each with a position and a velocity for every joint")
-    order = [names.index(name) for name in JOINTS]
+    order = [names.index(name) for name in joints]
     times_s = np.array([time_from_msg(point.time_from_start) for point in points])
     positions_rad = np.array([point.positions for point in points])[:, order]
     velocities_rad_s = np.array([point.velocities for point in points])[:, order]
@@ -91,4 +98,4 @@ def _check_limits(times_s: Array, positions_rad: Array, velocities_rad_s: Array,
 def _require(kind: str, values: Array, bounds: Any) -> None:
     excess = np.atleast_2d(np.abs(values) - bounds).max(axis=0, initial=0.0)
     if excess.max() > 0:
-        raise Refusal(kind, f"{JOINTS[excess.argmax()]} is beyond the {kind} limit by {excess.max():.3g}")
+        raise Refusal(kind, f"joint {excess.argmax() + 1} is beyond the {kind} limit by {excess.max():.3g}")

@@ -9,6 +9,7 @@ from collections import Counter
 from contextlib import closing, contextmanager
 
 import numpy as np
+import yaml
 
 from play_core.files import merged, read_yaml
 from play_nodes.graph import stop_with_launcher
@@ -36,8 +37,6 @@ class StandIn:
 
     def rig_file_with(self, name="changed", **changes):
         """A rig's file beside the real one, with those sections laid over it."""
-        import yaml
-
         path = self.folder / f"{name}.yaml"
         path.write_text(yaml.safe_dump(merged(read_yaml(self.rig_file), changes)))
         return path
@@ -79,15 +78,15 @@ class StandIn:
         self.hook("reflex", after_s=after_s)
 
     def controller(self, state):
-        """ "gone", "inactive" or "active"."""
+        """One of gone, inactive, deaf (to new goals only) and active."""
         self.hook("controller", state=state)
 
     def joints(self, health):
-        """ "silent", "frozen" (old positions with new stamps) or "live"."""
+        """One of silent, frozen (old positions with new stamps) and live."""
         self.hook("joints", health=health)
 
     def camera(self, name, health):
-        """ "silent", "frozen" (an old picture with new stamps) or "live"."""
+        """One of silent, frozen (an old picture with new stamps) and live."""
         self.hook("camera", name=name, health=health)
 
     def skew(self, seconds):
@@ -106,7 +105,7 @@ class StandIn:
         return self.hook("truth")["is_moving"]
 
     def counts(self):
-        """ "goals", "cancelled", "reflexes", "violations", and rejections by their kind."""
+        """Of `goals`, `cancelled`, `reflexes` and `violations`, and of rejections by their kind."""
         return Counter(self.hook("counts"))
 
     def violations(self):
