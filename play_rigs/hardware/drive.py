@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from play_core.errors import Halted, MotionStopped, PlayError
+from play_core.errors import Halted, MotionRefused, MotionStopped, PlayError
 from play_core.geometry.poses import Array
 from play_core.motion.drive import JointBlock
 from play_core.motion.kinematics import Kinematics
@@ -85,7 +85,11 @@ class HardwareDrive:
         if not all(np.isfinite(rows).all() for rows in (block.positions_rad, ahead_rad) if rows is not None):
             raise PlayError("the drive was given a joint target that is not finite")
         if ahead_rad is not None:
-            self._take(ahead_rad)
+            try:
+                self._take(ahead_rad)
+            except MotionRefused as error:
+                # A refusal would say that none of the chunk has run, but earlier strokes may have.
+                self._end_early(f"the arm refused a stroke: {error}")
         path_rad, first = self._path_rad, self._row + 1
         rows = slice(first, first + len(block.positions_rad))
         if (
@@ -103,7 +107,7 @@ class HardwareDrive:
 
         reading = self._await(is_over, "follow its path", len(block.positions_rad) * PERIOD_S)
         if reading.ending or reading.mode in (Mode.REFLEX, Mode.GUIDED) or round(reading.row) < self._row:
-            self._end_early("the arm stopped by itself")
+            self._end_early(reading.ending or "the arm stopped by itself")
         if is_last:
             self._path_rad = None
         return reading
@@ -112,7 +116,7 @@ class HardwareDrive:
         if self._path_rad is not None:
             path_rad = np.vstack([self._path_rad[: self._row], ahead_rad])
             if not self._link.switch(path_rad):
-                self._end_early("the path was changed after the arm had passed that point")
+                self._end_early(self._watch.look().ending or "the path was changed too late")
             self._path_rad = path_rad
             return
         reading = self._await(lambda reading: reading.mode is not Mode.MOVING, "come to rest")
@@ -141,15 +145,14 @@ class HardwareDrive:
                 f"the arm is {off_arm_rad:.3f} rad, and its hand {gap_mm:.0f} mm, from where the path starts"
             )
 
-    def _end_early(self, otherwise: str) -> NoReturn:
-        cause = self._watch.look().ending
+    def _end_early(self, cause: str) -> NoReturn:
         self._link.brake()
         reading = self._await(lambda reading: reading.mode is not Mode.MOVING, "brake")
         self._check_enabled()
         if reading.mode is Mode.REFLEX:
             self._recovered()
             raise MotionStopped(f"the arm had a reflex, and has recovered: {reading.ending}")
-        raise MotionStopped(cause or otherwise)
+        raise MotionStopped(cause)
 
     def _recovered(self) -> Reading:
         self._link.recover()

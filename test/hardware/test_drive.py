@@ -152,6 +152,16 @@ def test_an_arm_that_was_nudged_while_halted_is_planned_for_where_it_is(real):
     assert real.link.paths[1][0] == pytest.approx(nudged_rad, abs=1e-9)
 
 
+def test_a_stroke_that_the_arm_refuses_after_a_grasp_is_not_reported_as_no_motion(real):
+    def refuse(*_):
+        raise MotionRefused("joint 4 is too fast so near its stop")
+
+    once_under_way(real.link, lambda: setattr(real.link, "start", refuse))
+    with pytest.raises(MotionStopped, match="refused a stroke: joint 4"):
+        real.arm.execute(script(FAR_M, "grasp", HOME))
+    assert real.link.grips == [30]
+
+
 def test_a_block_that_was_never_announced_moves_nothing(real):
     with pytest.raises(PlayError, match="no part of an announced path"):
         real.drive.follow(JointBlock(0.01, KINEMATICS.home_rad[None], np.zeros((1, 7))))

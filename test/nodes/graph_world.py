@@ -15,7 +15,7 @@ PATIENCE_S = 600
 
 
 def two_tasks(tmp_path, scripted_folder):
-    """Play's arguments, for a fruit that goes to the shelf and back. Few demos keep the nodes' start short."""
+    """Play's arguments, for a fruit that goes to the shelf and back. Few demos keep the start short."""
     (tasks := tmp_path / "tasks").mkdir()
     for name in ("pineapple_onto_shelf", "pineapple_off_shelf"):
         (tasks / name).symlink_to(scripted_folder / name)
