@@ -123,4 +123,4 @@ def _last_moving_link(kinematics: Kinematics) -> int:
     """The link of the last joint, to which hand and fingertips are fixed."""
     poses = kinematics.link_poses(np.stack([kinematics.home_rad, kinematics.home_rad + 0.1]), 0.0)
     before, after = invert(poses[:, kinematics.tcp_link])[:, None] @ poses
-    return int(np.isclose(before, after, atol=1e-6).all(axis=(1, 2)).argmax())
+    return int(np.argmax(np.abs(before - after).max(axis=(1, 2)) < 1e-6))

@@ -32,6 +32,7 @@ class BodyMatch:
         seen: Those that show a surface within a collision shape.
         snug: Those that show one at the shape's very front.
         core: Those on the middle of a link that nothing hides.
+        core_holes: How many more there would be, but for holes in the depth.
         through: Those of `core` that show something behind the link.
         stands_out: Whether what is beside the shapes is at another depth, unlike a wall through them.
     """
@@ -40,16 +41,17 @@ class BodyMatch:
     seen: int
     snug: int
     core: int
+    core_holes: int
     through: int
     stands_out: bool
 
     @property
     def is_pierced(self) -> bool:
-        return self.through >= max(_LEAST_CORE_PIXELS, 0.1 * self.core)
+        return self.through >= max(_LEAST_CORE_PIXELS, 0.1 * (self.core + self.core_holes))
 
     @property
     def is_refuted(self) -> bool:
-        return self.is_pierced and self.through > 0.5 * self.core
+        return self.is_pierced and self.through > 0.5 * self.core + 0.2 * self.core_holes
 
     @property
     def is_confirmed(self) -> bool:
@@ -69,6 +71,7 @@ class Body:
         front_m, back_m, core = self._cast(sight, fingers=True)
         stands_out = _stands_out(front_m, sight.surfaces.depth_m)
         shown = np.isfinite(front_m) & np.isfinite(sight.surfaces.depth_m)
+        core_holes = int(core[~shown].sum())
         front_m, back_m, core = front_m[shown], back_m[shown], core[shown]
         depth_m, allowed_m = sight.surfaces.depth_m[shown], slack * error_m(front_m)
         clear = depth_m >= front_m - allowed_m
@@ -80,6 +83,7 @@ class Body:
             int(seen.sum()),
             int(snug.sum()),
             int(core[clear].sum()),
+            core_holes,
             int(through.sum()),
             stands_out,
         )

@@ -21,6 +21,7 @@ _LEAST_SHIFT_M = 0.015
 # Of range: depth's own scale is good to about this, and no rigid correction is asked to mend that.
 _LEAST_SHIFT_SHARE = 0.018
 _LEAST_BODY_M2 = 0.01
+_MOST_STUCK_OUT_M = 0.075
 _CLEAR_LEAD = 0.15
 
 
@@ -121,6 +122,10 @@ def _offset_from_body_m(sight: Sight, body: Body) -> float | None:
     if before.is_pierced and after.through < 0.2 * before.through and after.seen > 1.3 * before.seen:
         return gap_m
     allowed_m = 1.5 * error_m(sight.camera.project(points_m)[1])
-    stuck_out = body.outside_m(points_m, 1.0) > allowed_m
-    fitted = body.outside_m(transform(correction, points_m), 1.0) <= allowed_m
-    return gap_m if after.snug > 0.6 * after.seen and np.mean(stuck_out & fitted) > 0.25 else None
+    taken_in = body.outside_m(points_m, 1.0) > allowed_m
+    taken_in &= body.outside_m(transform(correction, points_m), 1.0) <= allowed_m
+    if gap_m > _MOST_STUCK_OUT_M or after.snug < 0.6 * after.seen or taken_in.mean() < 0.25:
+        return None
+    # A board in front of the robot can be made to fit a link's side, too. But it is flat.
+    thinnest_m = np.linalg.eigvalsh(np.cov(points_m[taken_in].T))[0] ** 0.5
+    return gap_m if thinnest_m > np.median(allowed_m) / 2 else None

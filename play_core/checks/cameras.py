@@ -173,12 +173,14 @@ class _Jury:
         return best
 
     def _is_borne_out(self, name: str, changed: _Sights, before: _Sights) -> bool:
-        """Two stretches of table can meet by chance. So cameras alone must settle a dispute, or agree finely."""
-        if self._match(changed[name]).is_confirmed:
-            return True
+        """Things can meet by chance, so a theory has to settle a dispute or be the only one with support."""
         witnesses = self.witnesses(name, changed)
         if self._match(before[name]).is_refuted or self._disputes(name, before):
             return bool(witnesses)
+        if any(other in before and changed[other] is before[other] for other in self.witnesses(name, before)):
+            return False
+        if self._match(changed[name]).is_confirmed:
+            return True
         fine = (overlap(changed[name], changed[other]) for other in witnesses)
         return any(
             one.agreed_m2 > 5 * _LEAST_OVERLAP_M2 and one.disputed_share < _FAINT_SHARE for one in fine
