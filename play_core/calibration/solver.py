@@ -16,6 +16,7 @@ from play_core.geometry.lens import Lens
 from play_core.geometry.poses import position_of
 
 _OUTLIER_SURPRISE, _OUTLIER_PX = 60.0, 1.0
+_FAR_OUT_PX = 30.0
 _MOST_DROPPED = 1 / 3
 _WORST_PICTURE_PX = 2.5
 # In metres and radians: the worst arm that is believed, and the uncertainty that is refused.
@@ -37,7 +38,7 @@ def solve(
     guess, on_hand = _checked_guess(found, board, on_hand, refine_lens)
     model = Model(on_hand, guess.mount_from_camera, guess.holder_from_board, guess.scale, lens)
     read = [replace(one, readings=[seen]) for one, seen in zip(found, guess.sightings, strict=True)]
-    used, loose = _without_outliers(read, model, guess, POSES + SCALE + LENS * refine_lens)
+    used, loose = _without_outliers(read, model, POSES + SCALE + LENS * refine_lens)
     poses, sightings = poses_of(used), sightings_in(used)
     better = better_lens(used, loose, lens)
     if slipped := diagnosis.slip(better or loose, [capture.name for capture in used]):
@@ -95,26 +96,27 @@ def _checked_guess(
     return guess, best
 
 
-def _without_outliers(
-    read: list[Capture], model: Model, guess: Guess, free: tuple[int, ...]
-) -> tuple[list[Capture], Fit]:
+def _without_outliers(read: list[Capture], model: Model, free: tuple[int, ...]) -> tuple[list[Capture], Fit]:
     # What is far out goes first, since the fit is linear about each capture.
-    apart = np.maximum(
-        guess.misses_m / max(0.03, 6 * np.median(guess.misses_m)),
-        guess.misses_rad / max(np.radians(15), 6 * np.median(guess.misses_rad)),
-    )
-    kept = np.flatnonzero(apart < 1)
-    weights = 1 / (1 + (guess.misses_m / max(0.001, 3 * np.median(guess.misses_m)))[kept] ** 4)
+    misses_px = np.array([_miss_px(model, capture) for capture in read])
+    usual_px = max(_OUTLIER_PX, np.median(misses_px))
+    kept = np.flatnonzero(misses_px <= max(_FAR_OUT_PX, 6 * usual_px))
+    weights = 1 / (1 + (misses_px[kept] / (3 * usual_px)) ** 4)
     while True:
         used = [read[index] for index in kept]
         fit = refined(model, used, free, weights)
         worst = int(fit.surprises.argmax())
-        seen = used[worst].readings[0]
-        misses_px = fit.model.lens.project(fit.model.points_m(poses_of(used)[[worst]], [seen])) - seen.pixels
-        is_outlier = fit.surprises[worst] > _OUTLIER_SURPRISE and np.abs(misses_px).max() > _OUTLIER_PX
+        is_outlier = (
+            fit.surprises[worst] > _OUTLIER_SURPRISE and _miss_px(fit.model, used[worst]) > _OUTLIER_PX
+        )
         if not is_outlier or len(used) <= coverage.FEWEST_POSES:
             return used, fit
         model, kept, weights = fit.model, np.delete(kept, worst), np.delete(fit.weights, worst)
+
+
+def _miss_px(model: Model, capture: Capture) -> float:
+    expected_px = model.lens.project(model.points_m(poses_of([capture]), capture.readings[:1]))
+    return float(np.abs(expected_px - capture.readings[0].pixels).max())
 
 
 def _disagreement(found: list[Capture], on_hand: bool) -> Refused:
