@@ -200,9 +200,9 @@ class Devices:
 
 
 def _await_health(cameras: CameraSet, timeout_s: float) -> dict[str, CameraHealth]:
-    deadline_s = time.monotonic() + timeout_s
-    while True:
-        healths = cameras.health()
-        if time.monotonic() > deadline_s or not any(health.fault for health in healths.values()):
-            return healths
+    """Each camera's first report without a fault, or else its last."""
+    deadline_s, healths = time.monotonic() + timeout_s, cameras.health()
+    while any(health.fault for health in healths.values()) and time.monotonic() < deadline_s:
         time.sleep(_POLL_S)
+        healths |= {name: health for name, health in cameras.health().items() if healths[name].fault}
+    return healths

@@ -179,8 +179,8 @@ class _Jury:
             return bool(witnesses)
         if any(other in before and changed[other] is before[other] for other in self.witnesses(name, before)):
             return False
-        if self._match(changed[name]).is_confirmed:
-            return True
+        if (match := self._match(changed[name])).is_confirmed:
+            return match.seen > 2 * self._match(before[name]).seen
         fine = (overlap(changed[name], changed[other]) for other in witnesses)
         return any(
             one.agreed_m2 > 5 * _LEAST_OVERLAP_M2 and one.disputed_share < _FAINT_SHARE for one in fine
