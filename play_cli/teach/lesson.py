@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from play_cli.keys import ENTER
+from play_cli.keys import ENTER, EndOfInput
 from play_cli.teach.person import Person
 from play_cli.teach.stage import Stage
 from play_cli.teach.take import Take
@@ -42,6 +42,7 @@ class Lesson:
 
     def __post_init__(self) -> None:
         self._stage = Stage(self.real, self.safety, self.perception.reach_m, self.person)
+        self._has_kept = False
 
     def run(self) -> None:
         """Until the person quits. Whatever else ends it leaves a finished recording in the draft."""
@@ -59,7 +60,12 @@ class Lesson:
     def _is_set_up(self) -> bool:
         needs = f", with {in_words(self.task.needs)}," if self.task.needs else ""
         question = f"\nSet the scene{needs} and stand clear."
-        return self.person.choose(question, {ENTER: "record a demo", "q": "quit"}) == ENTER
+        try:
+            return self.person.choose(question, {ENTER: "record a demo", "q": "quit"}) == ENTER
+        except EndOfInput:
+            if self._has_kept:
+                return False
+            raise
 
     def _teach(self, step: Callable[[], bool]) -> bool:
         """Whether to go on."""
@@ -77,7 +83,7 @@ class Lesson:
             say("Note: no camera gives depth, which play needs.")
         self.draft.begin(self.task, first)
         take = Take(self.real, self.teleoperation, self.safety.grasp_force_n, self.max_gap_s, self.person)
-        self.draft.save_recording(take.record())
+        take.record(self.draft.save_recording)
         return self._review(was_parked=was_parked)
 
     def _review(self, *, was_parked: bool = False) -> bool:
@@ -113,6 +119,7 @@ class Lesson:
         if key != "k":
             return self._redo_or_quit(key)
         print(f"kept: {self.draft.keep()}", flush=True)
+        self._has_kept = True
         return True
 
     def _redo_or_quit(self, key: str) -> bool:

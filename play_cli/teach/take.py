@@ -1,7 +1,10 @@
 """Records one showing: the keys for the gripper, start and stop."""
 
+import signal
 import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from play_cli.keys import ESCAPE, SPACE
@@ -37,13 +40,12 @@ class Take:
         self._gripping: Future[None] | None = None
         self._has_closed = False
 
-    def record(self) -> Trajectory:
-        """Raises UnusableRecording."""
+    def record(self, save: Callable[[Trajectory], None]) -> None:
+        """Raises UnusableRecording. Once the person has stopped it, nothing keeps it from `save`."""
         with ThreadPoolExecutor(1) as gripper:
             self._await_start(gripper)
-            recording = Recording(
-                self._real.state, self._real.kinematics, self._teleoperation, self._max_gap_s
-            )
+            real = self._real
+            recording = Recording(real.state, real.kinematics, self._teleoperation, self._max_gap_s)
             recording.sample()
             say(f"Recording.\n{menu(_GRIPPER | {SPACE: 'stop', ESCAPE: 'give up'})}")
             while (key := self._person.keys.poll(_PERIOD_S)) != SPACE:
@@ -52,14 +54,20 @@ class Take:
                     raise UnusableRecording("it was given up")
                 if not self._is_gripping() and key == "g":
                     self._toggle(gripper)
-            end_s = recording.duration_s + _TAIL_S
-            while self._is_gripping() or recording.duration_s < end_s:
-                time.sleep(_PERIOD_S)
-                recording.sample()
-        recorded, notes = recording.finish()
+            with _uninterrupted():
+                self._sample_tail(recording)
+                recorded, notes = recording.finish()
+                save(recorded)
+        self._is_gripping()
         for note in notes:
             say(f"Note: {note}.")
-        return recorded
+
+    def _sample_tail(self, recording: Recording) -> None:
+        end_s = recording.duration_s + _TAIL_S
+        with suppress(UnusableRecording):
+            while (self._gripping and not self._gripping.done()) or recording.duration_s < end_s:
+                time.sleep(_PERIOD_S)
+                recording.sample()
 
     def _await_start(self, gripper: ThreadPoolExecutor) -> None:
         how = "Teleoperate" if self._teleoperation.poses else "Guide"
@@ -94,3 +102,20 @@ class Take:
         except PlayError as error:
             say(f"  the gripper failed: {error}")
         return False
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A signal to end takes effect after the block."""
+    came: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, _: came.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for received in came[:1]:
+            signal.raise_signal(received)

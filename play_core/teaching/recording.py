@@ -88,12 +88,14 @@ class Recording:
         if (feed := self._teleoperation.poses) is None:
             return state.base_from_tcp
         latest, elapsed_s = feed.latest(), self._clock_s() - self._started_s
+        start = self._measured[0][0] if self._measured else state.base_from_tcp
         # What it said before the start may be from before the arm was parked.
         if latest is None or latest[1] > elapsed_s:
-            latest = self._measured[0][0] if self._measured else state.base_from_tcp, elapsed_s
+            latest = start, elapsed_s
         elif not self._has_spoken:
             self._has_spoken = True
-            if fault := pose_fault(feed, latest[0], state, self._kinematics):
+            fault = pose_fault(feed, latest[0], state, self._kinematics)
+            if fault and not is_same_pose(latest[0], start):
                 raise UnusableRecording(fault)
         pose, age_s = latest
         # Many devices publish only while they are moved. That is no hole, as long as the arm waits too.

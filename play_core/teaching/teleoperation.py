@@ -24,6 +24,8 @@ _EXACT_M, _EXACT_RAD = 0.005, np.radians(3)
 _HAND_M = 0.3
 _PATIENCE_S, _POLL_S = 2.0, 0.02
 _LATELY_S = 0.5
+# Such a step is a goal, which says nothing of the way there.
+_JUMP_M = 0.05
 
 
 class PoseFeed(Protocol):
@@ -148,7 +150,10 @@ def _departure(told: Array, measured: Array, rows: list[int]) -> str | None:
         return f"was {gap_m * 1000:.0f} mm and {np.degrees(turn_rad):.0f}° from the fingertips at a waypoint"
     # The arm lags behind its target, so the paths are compared and not the moments.
     stray_m = KDTree(_as_points(measured)).query(_as_points(told))[0].max()
-    return "went where the arm did not" if stray_m > _SAME_M else None
+    if stray_m > _SAME_M:
+        return "went where the arm did not"
+    excess_m = distance_between(told[:-1], told[1:]) - distance_between(measured[:-1], measured[1:])
+    return "jumps" if excess_m.max() > _JUMP_M else None
 
 
 def _as_points(poses: Array) -> Array:

@@ -28,6 +28,8 @@ DISCOVERY_S = 10.0
 _POLL_S = 0.05
 # An arm and its gripper may take turns on one topic, at very different rates.
 _KEPT = 200
+# Messages are timed as they are taken, so a backlog would pass for news.
+_QUEUE = 5
 _SILENT = "was silent"
 _OR_MEASURE = "or leave out --topic to record the arm as it is measured"
 
@@ -54,10 +56,10 @@ class _Listener:
                 "source the workspace that has it, or give another topic"
             ) from None
         # Best effort and volatile hears every publisher, but not what a latched one said before.
-        qos = QoSProfile(depth=_KEPT, reliability=ReliabilityPolicy.BEST_EFFORT)
+        qos = QoSProfile(depth=_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
         offers = {(one.qos_profile.reliability, one.qos_profile.durability) for one in publishers}
         if offers == {(ReliabilityPolicy.RELIABLE, DurabilityPolicy.TRANSIENT_LOCAL)}:
-            qos = QoSProfile(depth=_KEPT, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+            qos = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._heard: deque[tuple[bytes, float]] = deque(maxlen=_KEPT)
         node.create_subscription(
             self.kind, self.topic, lambda data: self._heard.append((data, time.monotonic())), qos, raw=True

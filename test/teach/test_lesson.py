@@ -1,5 +1,6 @@
 """The dialogue and the logic together, on an ideal arm and in MuJoCo."""
 
+import signal
 from itertools import chain, repeat
 
 import numpy as np
@@ -83,15 +84,21 @@ def test_the_arm_moves_only_on_the_enable_key_and_any_key_stops_it(bench, tasks,
 
 
 def test_a_finished_recording_outlives_ctrl_c_and_is_finished_by_the_next_run(bench, tasks):
-    def ctrl_c():
-        raise KeyboardInterrupt
+    def with_ctrl_c(key):
+        if key == SPACE and bench.drive.grips:
+            bench.guide = interrupt_once
+        return key
+
+    def interrupt_once(*_):
+        del bench.guide
+        signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
-        lesson(bench, tasks, ENTER, shown(bench), ctrl_c).run()
+        lesson(bench, tasks, ENTER, map(with_ctrl_c, shown(bench))).run()
     assert [path.name for path in tasks.iterdir()] == [".teaching"]
     lesson(bench, tasks, "f", ENTER, "s", "q").run()
     assert Draft(tasks, "shelve").has_final_views
-    lesson(bench, tasks, "f", "k", "q").run()
+    lesson(bench, tasks, "f", "k").run()
     assert list(read_tasks(tasks)["shelve"].demos) == ["demo_0"]
 
 

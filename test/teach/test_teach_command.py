@@ -4,12 +4,14 @@ import signal
 
 import numpy as np
 import pytest
+import yaml
 from rigs.rig_world import SHELF_M
 from ros_arm.stand_in_world import stand_in
 from teach.teach_terminal import in_terminal
 
 from play_core.demos.task import check_views, read_tasks
 from play_core.facts import Fact
+from play_core.files import read_yaml
 from play_core.geometry.poses import position_of
 
 TASK = "pineapple_onto_shelf"
@@ -21,6 +23,8 @@ def test_a_task_is_taught_from_a_topic_and_ctrl_c_restores_the_terminal(tmp_path
     with stand_in(tmp_path / "rig") as robot:
         robot.tidy(TASK)
         rig_file = robot.rig_file_with(arm={"stale_s": 5})
+        rig = read_yaml(rig_file)
+        rig_file.write_text(yaml.safe_dump(rig | {"cameras": {"left": rig["cameras"]["left"]}}))
         arguments = ["teach", TASK, "--rig", rig_file, "--tasks", tasks, "--countdown", 0, "--max-gap", 60]
         with in_terminal(
             *arguments, "--topic", "/teleop/pose", "--gripper-topic", "/teleop/width"

@@ -97,6 +97,13 @@ def test_poses_that_the_arm_did_not_follow_give_way_to_the_measured(rows, cause)
     assert recorded.base_from_tcp == pytest.approx(SHOWN.base_from_tcp)
 
 
+def test_goals_far_apart_give_way_to_the_measured_path():
+    goals = [*range(60), *[79] * 20, *range(80, ROWS)]
+    recorded, (note,) = record(pose=lambda row: SHOWN.base_from_tcp[goals[row]])
+    assert "jumps" in note
+    assert recorded.base_from_tcp == pytest.approx(SHOWN.base_from_tcp)
+
+
 def test_a_command_to_close_is_recorded_with_the_objects_width():
     recorded, notes = record(width=lambda row: 0.0 if SHOWN.gripper_width_m[row] < OPEN_M else OPEN_M)
     assert find_waypoints(recorded) == find_waypoints(SHOWN)
