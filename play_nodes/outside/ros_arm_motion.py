@@ -18,6 +18,8 @@ from play_rigs.hardware.ros_arm_settings import RosArmSettings
 
 _STILL_RAD_S = 0.02
 _SETTLING_S = 1.0
+# An answer this quick tells well enough when the first goal began.
+_PROMPT_S = 0.01
 # Joint states are frozen if no bit of them changes for this long after the target has gone this far.
 _FROZEN_S = 0.2
 _FROZEN_RAD = 0.01
@@ -48,6 +50,7 @@ class Motion:
     Attributes:
         goal: The latest that was accepted, or the first.
         change: A later goal that has not been answered yet, and its path.
+        is_timed: Whether it is known when each row is due, without which the path cannot be changed.
         is_reflex: Whether the controller ended the motion of its own accord.
         is_cancelled: Whether the controller was left to stop as it sees fit, and so somewhere off the path.
         loss: Why the controller can no longer be relied on.
@@ -58,7 +61,7 @@ class Motion:
     ) -> None:
         self.path_rad, self.row, self.ending = path_rad, 0.0, ""
         self.change: tuple[Goal, Array] | None = None
-        self.is_over = self.is_reflex = self.is_cancelled = self.is_frozen = False
+        self.is_over = self.is_timed = self.is_reflex = self.is_cancelled = self.is_frozen = False
         self.loss: str | None = None
         self._controller, self._force_limit_n = controller, force_limit_n
         self._lead_in_s = time_from_msg(request.trajectory.points[0].time_from_start) + PERIOD_S
@@ -67,6 +70,7 @@ class Motion:
         self._suspect_s: float | None = None
         self._settled_by_s: float | None = None
         self._row_0_s: float | None = None
+        self._sent_s = time.monotonic()
         self.goal = self._first_goal = Goal(controller.client, request)
 
     @property
@@ -139,6 +143,7 @@ class Motion:
         if goal is self._first_goal and goal.accepted:
             if self._row_0_s is None:
                 self._row_0_s = self._now_s() - (time.monotonic() - goal.heard_s) + self._lead_in_s
+                self.is_timed = goal.heard_s - self._sent_s < _PROMPT_S
             # The controller's own account is exact, and follows a speed slider.
             feedback = goal.feedback
             if (
@@ -147,6 +152,7 @@ class Motion:
                 and (elapsed_s := time_from_msg(feedback.desired.time_from_start))
             ):
                 self._row_0_s = time_from_msg(feedback.header.stamp) - elapsed_s + self._lead_in_s
+                self.is_timed = True
         if self.change and self.change[0].accepted is not None:
             (goal, path_rad), self.change = self.change, None
             if goal.accepted:
@@ -216,7 +222,7 @@ class Motion:
 
     def _can_change(self) -> bool:
         """A new goal sets out from the measured position, so an arm that lags would leap to catch up."""
-        is_running = self._row_0_s is not None and not (self.change or self.goal.ended.is_set())
+        is_running = self.is_timed and not (self.change or self.goal.ended.is_set())
         lag_rad = np.abs(self._sample.positions_rad - self.target_rad).max()
         return is_running and bool(lag_rad <= self._controller.max_lag_rad)
 

@@ -9,7 +9,6 @@ from control_msgs.action import FollowJointTrajectory, GripperCommand
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from play_core.geometry.poses import Array
@@ -43,17 +42,19 @@ class _Server:
             node,
             kind,
             name,
-            self._execute,
+            lambda goal: self._results.pop(bytes(goal.goal_id.uuid)),
             goal_callback=lambda request: GoalResponse.ACCEPT if admit(request) else GoalResponse.REJECT,
             handle_accepted_callback=self._accept,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
-        self._node = node
 
     def end(self, result: Any, succeeded: bool = False) -> None:
         if (goal := self.goal) is not None:
+            # rclpy takes a result only from the execute callback. One that awaited the end would be a
+            # waiting task, which `spin_once` with a varying timeout serves in place of all else.
+            self._results[bytes(goal.goal_id.uuid)] = result
+            goal.execute()
             (goal.canceled if goal.is_cancel_requested else goal.succeed if succeeded else goal.abort)()
-            self._results[bytes(goal.goal_id.uuid)].set_result(result)
             self.goal = None
 
     def destroy(self) -> None:
@@ -62,13 +63,6 @@ class _Server:
     def _accept(self, goal: Any) -> None:
         self._begin(goal.request)
         self.goal = goal
-        self._results[bytes(goal.goal_id.uuid)] = Future(executor=self._node.executor)
-        goal.execute()
-
-    async def _execute(self, goal: Any) -> Any:
-        result = await self._results[key := bytes(goal.goal_id.uuid)]
-        del self._results[key]
-        return result
 
 
 class ArmController:

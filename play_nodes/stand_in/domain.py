@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from play_core.errors import BadInput, PlayError
-from play_nodes.graph import _claim
+from play_nodes.graph import hold_domain
 
 # Plays take domains from 0 up, and so do most labs.
 _DOMAINS = range(101, 50, -1)
@@ -17,7 +17,7 @@ def claim_own_domain(earlier: int | None, folder: Path) -> Iterator[int]:
     """The domain that the folder's rig file names, or else a free one, but never ROS_DOMAIN_ID."""
     labs = os.environ.get("ROS_DOMAIN_ID", "").strip()
     for domain in _DOMAINS if earlier is None else [earlier]:
-        if domain != int(labs if labs.isdecimal() else 0) and (claim := _claim(f"domain/{domain}")):
+        if domain != int(labs if labs.isdecimal() else 0) and (claim := hold_domain(domain)):
             with claim:
                 yield domain
             return

@@ -47,7 +47,7 @@ def ended(link):
 
 def under_way(link):
     link.start(long(), 25)
-    until(lambda: link.read().row > 15)
+    until(lambda: link.read().row > 15 and link._motion.is_timed)
 
 
 def error_of(link):

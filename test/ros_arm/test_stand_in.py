@@ -11,7 +11,7 @@ from rigs.rig_world import GRASP
 from ros_arm.stand_in_world import stand_in, until
 
 from play_cli.main import main
-from play_core.errors import BadInput
+from play_core.errors import BadInput, PlayError
 from play_nodes.outside.cameras import open_cameras
 from play_nodes.outside.ros_arm_goals import trajectory_goal
 from play_nodes.stand_in import names
@@ -67,6 +67,10 @@ def test_its_unlike_cameras_and_true_calibration_agree_on_the_scene(world, node)
     home = KINEMATICS.tcp_pose(HOME)
     with open_cameras(world.rig, node, KINEMATICS, lambda _: home) as cameras:
         views = cameras.observe().views
+        world.camera("left", "frozen")
+        world.camera("right", "silent")
+        until(lambda: "frozen" in (cameras.health()["left"].fault or ""), "the frozen camera")
+        until(lambda: cameras.health()["right"].age_s > cameras.health()["wrist"].age_s + 1, "the silent one")
     assert list(views) == ["left", "right", "wrist"]
     for view in views.values():
         points_m = view.points_m()
@@ -92,6 +96,14 @@ def test_the_person_does_a_task_while_its_poses_are_published(world, node, capsy
     assert world.holds("pineapple", "table")
     assert min(heights_m) < 0.04 < 0.4 < max(heights_m)
     assert world.positions_rad() == pytest.approx(HOME, abs=0.002)
+
+
+def test_the_person_shows_the_board_until_sent_away_and_then_takes_the_arm_home(world):
+    with world.board("wrist"):
+        until(lambda: np.abs(world.positions_rad() - HOME).max() > 0.1, "the first pose")
+        with pytest.raises(PlayError, match="guiding the arm already"):
+            world.tidy()
+    until(lambda: np.abs(world.positions_rad() - HOME).max() < 0.002, "home")
 
 
 @pytest.mark.parametrize(
