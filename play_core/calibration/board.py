@@ -69,7 +69,7 @@ class Board:
         if self.kind == "marker":
             return np.multiply(self.square_m / 2, [[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]])
         x, y = np.meshgrid(*(np.arange(1, count) - count / 2 for count in self.squares))
-        return np.multiply(self.square_m, np.column_stack([x.ravel(), y.ravel(), np.zeros(x.size)]))
+        return np.column_stack([self.square_m * x.ravel(), self.square_m * y.ravel(), np.zeros(x.size)])
 
     @property
     def turns(self) -> tuple[int, ...]:

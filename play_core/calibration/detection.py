@@ -34,7 +34,10 @@ class Sighting:
 def find_board(rgb: Array, board: Board, lens: Lens) -> list[Sighting]:
     """Every reading of the board that the picture alone cannot rule out, best first, if it is there."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    found = {"charuco": _charuco, "chessboard": _chessboard, "marker": _marker}[board.kind](grey, board)
+    if board.kind == "marker":
+        found = _marker(grey, board, lens)
+    else:
+        found = (_charuco if board.kind == "charuco" else _chessboard)(grey, board)
     return sightings_of(board.corners_m[found[0]], found[1], board, lens) if found else []
 
 
@@ -108,7 +111,7 @@ def _refined(grey: Array, pixels: Array, share: float) -> Array:
     return cv2.cornerSubPix(grey, pixels, (reach_px, reach_px), (-1, -1), _UNTIL).reshape(-1, 2).astype(float)
 
 
-def _marker(grey: Array, board: Board) -> tuple[Array, Array] | None:
+def _marker(grey: Array, board: Board, lens: Lens) -> tuple[Array, Array] | None:
     quads, ids, _ = cv2.aruco.ArucoDetector(board.dictionary).detectMarkers(grey)
     if ids is None:
         return None
@@ -117,16 +120,16 @@ def _marker(grey: Array, board: Board) -> tuple[Array, Array] | None:
         return None
     quad = wanted[0].reshape(4, 2).astype(float)
     for _ in range(2):
-        quad = _on_edges(grey, quad, board.dictionary.markerSize + 2)
+        quad = _on_edges(grey, quad, board.dictionary.markerSize + 2, lens)
     return (np.arange(4), quad) if np.isfinite(quad).all() else None
 
 
-def _on_edges(grey: Array, quad: Array, cells: int) -> Array:
+def _on_edges(grey: Array, quad: Array, cells: int, lens: Lens) -> Array:
     """Where lines fitted to the four edges meet. Blur rounds a lone corner, but leaves an edge in place."""
     sides = np.roll(quad, -1, axis=0) - quad
     lengths_px = np.linalg.norm(sides, axis=1)
     across_px = np.linspace(-1, 1, 25) * np.clip(0.45 * lengths_px.min() / cells, 2.0, 6.0)
-    image, lines = grey.astype(np.float32), []
+    image, focal_px, lines = grey.astype(np.float32), lens.matrix[0, 0], []
     for start, side, length_px in zip(quad, sides, lengths_px, strict=True):
         outward = np.array([side[1], -side[0]]) / length_px
         along = start + np.linspace(0.08, 0.92, 40)[:, None] * side
@@ -136,9 +139,11 @@ def _on_edges(grey: Array, quad: Array, cells: int) -> Array:
         )
         rise = np.maximum(np.diff(levels, axis=1), 0) ** 2 + 1e-9
         edge = along + (rise @ (across_px[1:] + across_px[:-1]) / 2 / rise.sum(axis=1))[:, None] * outward
+        # Edges are straight only once they are undistorted.
+        edge = lens.normalised(edge) * focal_px
         dx, dy, x, y = (
             cv2.fitLine(edge.astype(np.float32), cv2.DIST_HUBER, 0.3, 0.001, 0.001).ravel().tolist()
         )
         lines.append(np.cross([x, y, 1], [x + dx, y + dy, 1]))
     meeting = np.cross(np.roll(lines, 1, axis=0), lines)
-    return np.asarray(meeting[:, :2] / meeting[:, 2:])
+    return lens.project(meeting * [1, 1, focal_px])

@@ -1,12 +1,16 @@
+from contextlib import nullcontext
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from calibration.calibration_world import CHARUCO, LENS, make_world, photograph
 
-from play_cli.calibrate.live import guide
+from play_cli.calibrate import live
 from play_cli.keys import ENTER, EndOfInput
+from play_cli.main import main
 from play_core.calibration import session
+from play_core.calibration.files import read_mounting
 from play_core.calibration.folder import CaptureFolder, Notes, read_captures
 from play_core.calibration.session import Collector
 from play_core.errors import PlayError
@@ -51,7 +55,7 @@ class GuidedRig:
                 raise key
             return key
 
-        return guide(self.begin, poll, self.grips.append, self.folder / "left.yaml")
+        return live.guide(self.begin, poll, self.grips.append, self.folder / "left.yaml")
 
 
 def assert_holds(folder, indices):
@@ -69,6 +73,23 @@ def test_takes_each_pose_once_with_its_own_picture_until_they_suffice(tmp_path, 
     rig = GuidedRig(tmp_path, late_s=1.0)
     assert_holds(rig.guide({2: EndOfInput()}), range(6))
     assert not rig.grips
+
+
+def test_writes_the_file_that_the_rig_names(tmp_path, monkeypatch, capsys):
+    rig = GuidedRig(tmp_path)
+    rig.cameras = SimpleNamespace(raw=lambda _: (rig.picture()[0], LENS, rig.now_s))
+    rig.grip_by_hand = rig.grips.append
+    monkeypatch.setattr(session, "WANTED_CAPTURES", 7)
+    monkeypatch.setattr(live, "open_real_rig", lambda *_, placed: nullcontext(rig))
+    monkeypatch.setattr(live, "Keys", lambda: nullcontext(SimpleNamespace(poll=lambda _: None)))
+    (tmp_path / "rig.yaml").write_text(
+        "kind: franka\narm: {address: 127.0.0.1}\n"
+        "cameras: {left: {driver: ros, color_topic: /left/image_raw, calibration: poses/front.yaml}}\n"
+    )
+    assert main(["calibrate", "lfet", "--rig", str(tmp_path / "rig.yaml")]) == 2
+    assert "choose from left" in capsys.readouterr().err
+    assert main(["calibrate", "left", "--rig", str(tmp_path / "rig.yaml")]) == 0
+    assert WORLD.error(read_mounting(tmp_path / "poses/front.yaml").parent_from_child)[0] < 3
 
 
 def test_takes_nothing_while_the_arm_creeps(tmp_path):
