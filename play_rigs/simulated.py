@@ -35,6 +35,10 @@ class SimulatedRig(ABC):
         real_time: Never let rig time run faster than the wall clock.
     """
 
+    _target_rad: Array
+    _target_rad_s: Array
+    _owed_s: float
+
     def __init__(
         self,
         scene: Scene,

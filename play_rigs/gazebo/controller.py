@@ -28,6 +28,7 @@ from play_rigs.simulated_arm import (
 TIMESTEP_S = 0.004
 
 _BELT_N_M = 20_000.0
+_PUSH_N_M, _LONGEST_PUSH_S = 4000.0, 0.02
 _FINGER_KG, _FINGER_KG_M2 = 0.5, 2e-4
 _LEAST_KG, _LEAST_KG_M2 = 1e-3, 1e-7
 
@@ -76,6 +77,20 @@ class Controller:
     def rest_at(self, positions: Array) -> None:
         self.positions, self.velocities = np.array(positions), np.zeros(self._count)
         self._forces, self._outside = np.zeros(self._count), np.zeros(self._count)
+        self._push_n = self._full_push_n()
+
+    def _full_push_n(self) -> float:
+        return OPENING_FORCE_N if self.grip_force_n is None else -self.grip_force_n
+
+    def _adjust_push(self, duration_s: float) -> None:
+        """Push harder while the fingers lag the hand's top speed, up to the force that was asked for.
+
+        Damping cannot hold links this light to that speed, and Gazebo's own limit shakes what they hold.
+        """
+        full_n = self._full_push_n()
+        lag_m_s = np.sign(full_n) * FINGER_SPEED_M_S - self.velocities[self._arm :].mean()
+        push_n = self._push_n + _PUSH_N_M * lag_m_s * min(duration_s, _LONGEST_PUSH_S)
+        self._push_n = float(np.clip(push_n, min(full_n, 0), max(full_n, 0)))
 
     def finger_speed_m_s(self) -> float:
         return float(np.abs(self.velocities[self._arm :]).max())
@@ -84,14 +99,14 @@ class Controller:
         self, positions_rad: Array, velocities_rad_s: Array, accelerations_rad_s2: Array
     ) -> tuple[Array, Array]:
         """For (N, joints) targets near the present pose: feedforward forces, and the gains on `motion`."""
-        push_n = OPENING_FORCE_N if self.grip_force_n is None else -self.grip_force_n
+        self._adjust_push(len(positions_rad) * TIMESTEP_S)
         fingers = np.zeros((len(positions_rad), self._count - self._arm))
         positions, velocities, accelerations = (
             np.hstack([rows, fingers]) for rows in (positions_rad, velocities_rad_s, accelerations_rad_s2)
         )
         mass = self._mass(self.positions)
         wanted = np.r_[
-            DAMPING_S * np.diag(self._stiffness)[: self._arm], fingers[0] + abs(push_n) / FINGER_SPEED_M_S
+            DAMPING_S * np.diag(self._stiffness)[: self._arm], fingers[0] + OPENING_FORCE_N / FINGER_SPEED_M_S
         ]
         # No more damping than stops a link within one step, since more would throw it back.
         damping = np.linalg.inv(np.diag(1 / wanted) + TIMESTEP_S * np.linalg.inv(mass))
@@ -100,7 +115,7 @@ class Controller:
         forces = positions @ self._stiffness + velocities @ damping
         positions[:, self._arm :] = self.positions[self._arm :]
         forces += list(map(self._inverse_dynamics, positions, velocities, accelerations))
-        forces[:, self._arm :] += push_n
+        forces[:, self._arm :] += self._push_n
         return forces, np.hstack([self._stiffness, damping])
 
     def sense(self, motion: Array, forces: Array) -> None:

@@ -10,7 +10,7 @@ from play_core.errors import BadInput, PlayError
 from play_core.files import Section, validate
 from play_core.geometry.poses import Array, position_of, rotation_of, wxyz_of
 from play_core.sensing import ArmState, Observation
-from play_rigs.gazebo.bodies import read_bodies
+from play_rigs.gazebo.bodies import WATCH_S, read_bodies
 from play_rigs.gazebo.cameras import SNAPSHOT, STREAM, camera_topics, read_views
 from play_rigs.gazebo.controller import TIMESTEP_S, Controller, arm_model
 from play_rigs.gazebo.install import ensure_gazebo
@@ -40,7 +40,7 @@ class _Saved(Section):
 
 class GazeboRig(SimulatedRig):
     """Gazebo renders and reports contacts only as part of a step. So `observe`, `truth`, and `frames` outside
-    a stream, each hold the arm's target for a few milliseconds that the clock leaves out.
+    a stream, each hold the arm's target for a moment that the clock leaves out.
 
     Args:
         seed: Decides where things start, and the sensors' noise.
@@ -64,8 +64,7 @@ class GazeboRig(SimulatedRig):
         self.process = GazeboProcess(
             ensure_gazebo(),
             build_world(scene, robot, arm, self._streams),
-            joints=robot.joint_names,
-            fingers=robot.finger_joint_names,
+            joints=robot.joint_names + robot.finger_joint_names,
             things=[model_names(scene)[name] for name in scene.things],
             cameras=camera_topics(scene),
         )
@@ -96,8 +95,9 @@ class GazeboRig(SimulatedRig):
 
     def truth(self) -> Mapping[str, BodyTruth]:
         if not self._last["feel"]:
-            self._run(*self._holding(2 * TIMESTEP_S), feel=True)
-        return read_bodies(self._scene, self._last["things"], self._last["contacts"])
+            self._before = self._last["poses"]
+            self._run(*self._holding(WATCH_S), feel=True)
+        return read_bodies(self._scene, self._before, self._last["poses"], self._last["contacts"])
 
     def arrange(self, poses: Mapping[str, Array]) -> None:
         fingers = len(self._robot.finger_joint_names)
@@ -124,7 +124,7 @@ class GazeboRig(SimulatedRig):
         return _Saved(
             format_version=1,
             steps=self._steps,
-            poses={name: row[:7] for name, row in zip(self._scene.things, self._last["things"], strict=True)},
+            poses=dict(zip(self._scene.things, self._last["poses"], strict=True)),
             positions=self._controller.positions.tolist(),
             target_rad=self._target_rad.tolist(),
             grip_force_n=self._controller.grip_force_n,

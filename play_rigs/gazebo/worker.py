@@ -73,11 +73,12 @@ def confine_discovery() -> None:
 class World:
     """Each public method is a request. A pose is a position followed by a wxyz quaternion."""
 
+    _ecm: Any = None
+
     def __init__(
         self,
         sdf: str,
         joints: list[str],
-        fingers: list[str],
         things: list[str],
         cameras: dict[str, dict[str, list[str]]],
     ) -> None:
@@ -91,27 +92,21 @@ class World:
         self._fixture = gz.sim.TestFixture(sdf)
         self._fixture.on_pre_update(self._before_step)
         self._fixture.finalize()
-        self._ecm: Any = None
         self._time_ns = 0
         # The joints report where they were put only after the next step.
         self._placed: list[float] | None = None
         self._step()
-        if self._ecm is None:
+        ecm: Any = self._ecm
+        if ecm is None:
             sys.exit("error: the server did not start")
-
-        ecm = self._ecm
         world = gz.sim.World(gz.sim.world_entity(ecm))
         robot = gz.sim.Model(world.model_by_name(ecm, ROBOT))
-        self._arm, self._fingers = (
-            [gz.sim.Joint(robot.joint_by_name(ecm, name)) for name in names] for names in (joints, fingers)
-        )
+        self._joints = [gz.sim.Joint(robot.joint_by_name(ecm, name)) for name in joints]
         self._models = [gz.sim.Model(world.model_by_name(ecm, name)) for name in things]
         self._links = [gz.sim.Link(model.canonical_link(ecm)) for model in self._models]
-        for joint in (*self._arm, *self._fingers):
+        for joint in self._joints:
             joint.enable_position_check(ecm, True)
             joint.enable_velocity_check(ecm, True)
-        for link in self._links:
-            link.enable_velocity_checks(ecm, True)
 
         self._images: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._triggers = {
@@ -126,7 +121,7 @@ class World:
     def place(self, positions: Vector, poses: Mapping[int, Vector]) -> None:
         """Set the arm's and the fingers' joints, and the things at those indices, all at rest."""
         ecm, math = self._ecm, self._gz.math
-        for joint, position in zip((*self._arm, *self._fingers), positions, strict=True):
+        for joint, position in zip(self._joints, positions, strict=True):
             joint.reset_position(ecm, [position])
             joint.reset_velocity(ecm, [0.0])
         self._placed = [*positions, *[0.0] * len(positions)]
@@ -142,7 +137,7 @@ class World:
 
         The joints' forces are that row less `gains` times their positions and velocities.
         """
-        ecm, joints = self._ecm, (*self._arm, *self._fingers)
+        ecm, joints = self._ecm, self._joints
         reply: dict[str, Any] = {"forces": [], "motion": [self._placed or self._motion()]}
         self._placed = None
         with self._contacts(feel) as contacts:
@@ -158,7 +153,7 @@ class World:
                 reply["motion"].append(self._motion())
         reply["contacts"] = contacts
         reply["images"] = self._collect(self._topics[picture]) if picture else None
-        reply["things"] = [self._thing(link) for link in self._links]
+        reply["poses"] = [self._pose_of(link) for link in self._links]
         return reply
 
     def _before_step(self, info: Any, ecm: Any) -> None:
@@ -169,15 +164,12 @@ class World:
         self._fixture.server().run(True, 1, False)
 
     def _motion(self) -> list[float]:
-        ecm, joints = self._ecm, (*self._arm, *self._fingers)
+        ecm, joints = self._ecm, self._joints
         return [joint.position(ecm)[0] for joint in joints] + [joint.velocity(ecm)[0] for joint in joints]
 
-    def _thing(self, link: Any) -> list[float]:
-        """Its pose, its speed and its rate of turn."""
+    def _pose_of(self, link: Any) -> list[float]:
         pose = link.world_pose(self._ecm)
-        turn = pose.rot()
-        rates = link.world_linear_velocity(self._ecm), link.world_angular_velocity(self._ecm)
-        return [*_xyz(pose), turn.w(), *_xyz(turn), *(rate.length() for rate in rates)]
+        return [*_xyz(pose), pose.rot().w(), *_xyz(pose.rot())]
 
     def _subscribe(self, topic: str, kind: Any, inbox: "queue.SimpleQueue[tuple[str, Any]]") -> None:
         self._node.subscribe(kind, topic, lambda message: inbox.put((topic, message)))

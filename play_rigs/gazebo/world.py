@@ -1,9 +1,11 @@
 """Writes a Gazebo world from a scene and a robot."""
 
 import xml.etree.ElementTree as ET
+from functools import cache
 
 import mujoco
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from play_core.geometry.poses import Array, from_wxyz, make_pose, transform
 from play_rigs.assets.physical import PAD_FRICTION, moments_kg_m2
@@ -20,8 +22,8 @@ from play_rigs.streams import Streams
 
 # High enough to leave a thing's own friction to decide.
 _FURNITURE_FRICTION = 1.0
-# Ogre's rough surfaces return this much less of a light than plain diffuse shading, and of ambient light.
-_DIRECT_LOSS, _AMBIENT_LOSS = 1.5, np.pi
+# By these factors, Ogre returns less of a light, and of the ambient one, than plain diffuse shading does.
+_DIRECT_LOSS, _AMBIENT_LOSS = 1.4, np.pi
 
 
 def model_names(scene: Scene) -> dict[str, str]:
@@ -30,10 +32,13 @@ def model_names(scene: Scene) -> dict[str, str]:
 
 
 def build_world(scene: Scene, robot: Robot, arm: mujoco.MjModel, streams: Streams) -> str:
-    """A thing's collisions are named by their index among its solid's pieces."""
+    """A thing's collisions are named by their index in `pieces_of`."""
     root = ET.Element("sdf", version="1.10")
     world = add(root, "world", {"gravity": arm.opt.gravity}, name="play")
-    physics = {"max_step_size": TIMESTEP_S, "real_time_factor": 0}
+    # The default solver limits friction by the loads that there would be without any. A carried bowl would
+    # then be falling, so what lies in it slides as on ice.
+    engine = {"solver": {"solver_type": "pgs"}}
+    physics = {"max_step_size": TIMESTEP_S, "real_time_factor": 0, "dart": engine}
     add(world, "physics", physics, name="lockstep", type="dart")
     # The default systems would offer services that change the world, and broadcast it.
     add(world, "gz:policies", {"include_server_config_plugins": False})
@@ -75,9 +80,32 @@ def _add_thing(link: ET.Element, thing: Thing) -> None:
     add_inertial(link, thing.mass_kg, moments_kg_m2(thing), make_pose(solid.centre_m))
     add_visuals(link, visuals_of(thing))
     contact = add(add(link, "sensor", name="touch", type="contact"), "contact", {"topic": CONTACTS_TOPIC})
-    for index, piece in enumerate(solid.pieces):
+    for index, piece in enumerate(pieces_of(thing)):
         add_collision(link, str(index), piece, thing.friction)
         add(contact, "collision", str(index))
+
+
+@cache
+def pieces_of(thing: Thing) -> tuple[Box | Hull, ...]:
+    """Its solid, with a container's round floor as a square and four boards.
+
+    Two meshes touch only at their surfaces, which makes for rough contacts. Boxes that overlap would repeat
+    each contact, which defeats the solver.
+    """
+    solid = solid_of(thing)
+    if solid.hollow_radius_m is None:
+        return solid.pieces
+    floor, *walls = solid.pieces
+    assert isinstance(floor, Hull)
+    centre_m, thickness_m = floor.points_m.mean(axis=0), np.ptp(floor.points_m[:, 2])
+    radius_m = float(np.linalg.norm((floor.points_m - centre_m)[0, :2]))
+    # The square's corners, and those of the four boards around it, lie on the circle.
+    half_m = radius_m / np.sqrt(2)
+    reach_m, width_m = radius_m * np.cos(np.pi / 8), 2 * radius_m * np.sin(np.pi / 8)
+    board = box((reach_m - half_m, width_m, thickness_m), ((reach_m + half_m) / 2, 0, 0))
+    turns = (make_pose(centre_m, Rotation.from_euler("z", side * np.pi / 2)) for side in range(4))
+    boards = (Box(board.size_m, turn @ board.body_from_box) for turn in turns)
+    return box((2 * half_m, 2 * half_m, thickness_m), centre_m), *boards, *walls
 
 
 def _add_robot(model: ET.Element, robot: Robot, arm: mujoco.MjModel) -> dict[str, ET.Element]:
@@ -90,7 +118,7 @@ def _add_robot(model: ET.Element, robot: Robot, arm: mujoco.MjModel) -> dict[str
         add_pose(link, make_pose(data.xpos[body.id], from_wxyz(data.xquat[body.id])))
         add_inertial(link, body.mass[0], body.inertia, make_pose(body.ipos, from_wxyz(body.iquat)))
         # What is bolted down would only touch the table that it stands on.
-        for geom in np.flatnonzero((arm.geom_bodyid == body.id) & (body.weldid != 0)):
+        for geom in np.flatnonzero((arm.geom_bodyid == body.id) & (body.weldid != 0)).tolist():
             add_collision(link, str(geom), _piece(arm, geom), PAD_FRICTION)
         ends = {"parent": arm.body(body.parentid[0]).name, "child": body.name}
         if not body.jntnum[0]:

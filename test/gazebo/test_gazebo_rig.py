@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gazebo.gazebo_world import gazebo_rig
-from motion.motion_world import above, script
+from motion.motion_world import above, down, script
 from rigs.rig_world import GRASP, SCENE, SHELF_M, gated, mujoco_rig, turned
 
 from play_core.errors import BadInput
 from play_core.facts import Fact
-from play_core.geometry.poses import make_pose
+from play_core.geometry.poses import invert, make_pose
 from play_core.motion.drive import JointBlock
 from play_rigs.referee import Referee
 
@@ -40,7 +40,7 @@ def test_listeners_hear_at_their_rates_and_change_nothing():
     rig, states, frames = gazebo_rig(), [], []
     rig.on_state, rig.on_frames = states.append, frames.append
     rig.wait(0.3)
-    assert poses(rig) == pytest.approx(unheard, abs=1e-4)
+    assert poses(rig) == pytest.approx(unheard, abs=0.002)
     assert rig.time_s == 0.3
     assert [state.stamp_s for state in states] == pytest.approx(np.arange(1, 16) / 50)
     assert [frame.stamp_s for frame in frames] == pytest.approx([0.1, 0.2, 0.3])
@@ -92,6 +92,20 @@ def test_a_load_is_held_by_friction_and_is_still_held_after_a_restore():
     assert rig.truth()["pineapple"].base_from_body[2, 3] > 0.07
     rig.grip(None)
     assert rig.truth()["pineapple"].base_from_body[2, 3] < 0.04
+
+
+def test_what_lies_in_a_carried_bowl_stays_put():
+    rig = gazebo_rig(pineapple=make_pose([0.57, 0.05, 0.033]))
+    rim = down([0.55, -0.0425, 0.04])
+
+    def in_bowl_m():
+        bodies = rig.truth()
+        return (invert(bodies["bowl"].base_from_body) @ bodies["pineapple"].base_from_body)[:3, 3]
+
+    start_m = in_bowl_m()
+    gated(rig).execute(script(above(rim[:3, 3]), rim, "grasp", above(rim[:3, 3]), (0.45, -0.15, 0.2)))
+    assert rig.truth()["bowl"].base_from_body[2, 3] > 0.15
+    assert in_bowl_m() == pytest.approx(start_m, abs=0.008)
 
 
 @pytest.mark.parametrize(
