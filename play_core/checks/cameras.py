@@ -166,22 +166,25 @@ class _Jury:
         best, best_score = None, self._score(sights)
         for theory in theories:
             changed = {**sights, **{name: mistake.undone for name, mistake in theory.items()}}
-            if all(self._is_borne_out(name, changed, sights) for name in theory):
+            if all(self._is_borne_out(name, theory[name], changed, sights) for name in theory):
                 score = self._score(changed) - _CLEAR_GAIN * len(theory)
                 if score > best_score:
                     best, best_score = theory, score
         return best
 
-    def _is_borne_out(self, name: str, changed: _Sights, before: _Sights) -> bool:
+    def _is_borne_out(self, name: str, mistake: Mistake, changed: _Sights, before: _Sights) -> bool:
         """Things can meet by chance, so a theory has to settle a dispute or be the only one with support."""
         witnesses = self.witnesses(name, changed)
+        cameras = [other for other in witnesses if other in changed]
+        if mistake.mimics_robot and not cameras:
+            return False
         if self._match(before[name]).is_refuted or self._disputes(name, before):
             return bool(witnesses)
         if any(other in before and changed[other] is before[other] for other in self.witnesses(name, before)):
             return False
-        if (match := self._match(changed[name])).is_confirmed:
+        if (match := self._match(changed[name])).is_confirmed and not mistake.mimics_robot:
             return match.seen > 2 * self._match(before[name]).seen
-        fine = (overlap(changed[name], changed[other]) for other in witnesses)
+        fine = (overlap(changed[name], changed[other]) for other in cameras)
         return any(
             one.agreed_m2 > 5 * _LEAST_OVERLAP_M2 and one.disputed_share < _FAINT_SHARE for one in fine
         )

@@ -24,11 +24,16 @@ _NEAR_HAND_M = 0.35
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
-    """`cause` is one line with the fix. `undone` is what the camera sees if that is what happened."""
+    """`cause` is one line with the fix. `undone` is what the camera sees if that is what happened.
+
+    Attributes:
+        mimics_robot: Undoing it draws the fingers back into the hand's shape, which then proves nothing.
+    """
 
     kind: str
     cause: str
     undone: Sight
+    mimics_robot: bool = False
 
 
 def mistakes(
@@ -70,6 +75,7 @@ def mistakes(
                 f"it was calibrated to the fingertips, but its pose is used as from {name}; name "
                 f"{kinematics.link_names[kinematics.tcp_link]} as the parent frame in its calibration file",
                 sight.at(base_from_tcp @ invert(base_from_link) @ pose),
+                mimics_robot=True,
             )
             link_from_camera = invert(base_from_link) @ pose
             yield Mistake(f"inverted at {name}", cause, sight.at(base_from_link @ invert(link_from_camera)))
