@@ -13,7 +13,7 @@ from play_rigs.referee import BodyTruth
 from play_rigs.scene import Scene
 
 WATCH_S = 0.048
-"""Speeds are means over this long, since the solver leaves what rests trembling from step to step."""
+"""Speeds are means over this long, since what rests in a container trembles from step to step."""
 
 
 def read_bodies(

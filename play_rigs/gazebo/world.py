@@ -20,6 +20,7 @@ from play_rigs.robot import Robot
 from play_rigs.scene import Scene, Thing
 from play_rigs.streams import Streams
 
+_FLOOR_PLANKS, _PLANK_RAD = 4, np.pi * 3 / 16
 # High enough to leave a thing's own friction to decide.
 _FURNITURE_FRICTION = 1.0
 # By these factors, Ogre returns less of a light, and of the ambient one, than plain diffuse shading does.
@@ -35,10 +36,7 @@ def build_world(scene: Scene, robot: Robot, arm: mujoco.MjModel, streams: Stream
     """A thing's collisions are named by their index in `pieces_of`."""
     root = ET.Element("sdf", version="1.10")
     world = add(root, "world", {"gravity": arm.opt.gravity}, name="play")
-    # The default solver limits friction by the loads that there would be without any. A carried bowl would
-    # then be falling, so what lies in it slides as on ice.
-    engine = {"solver": {"solver_type": "pgs"}}
-    physics = {"max_step_size": TIMESTEP_S, "real_time_factor": 0, "dart": engine}
+    physics = {"max_step_size": TIMESTEP_S, "real_time_factor": 0}
     add(world, "physics", physics, name="lockstep", type="dart")
     # The default systems would offer services that change the world, and broadcast it.
     add(world, "gz:policies", {"include_server_config_plugins": False})
@@ -87,25 +85,22 @@ def _add_thing(link: ET.Element, thing: Thing) -> None:
 
 @cache
 def pieces_of(thing: Thing) -> tuple[Box | Hull, ...]:
-    """Its solid, with a container's round floor as a square and four boards.
+    """Its solid, with a container's round floor as planks that cross at its centre.
 
-    Two meshes touch only at their surfaces, which makes for rough contacts. Boxes that overlap would repeat
-    each contact, which defeats the solver.
+    DART's exact solver limits friction by the loads that there would be without any. A carried bowl would
+    then be falling, so what lies in it slides as on ice. Planks that overlap repeat each contact, at which
+    that solver gives way to the iterative one. That has no such fault, but is too soft to use throughout.
     """
     solid = solid_of(thing)
-    if solid.hollow_radius_m is None:
-        return solid.pieces
     floor, *walls = solid.pieces
-    assert isinstance(floor, Hull)
+    if solid.hollow_radius_m is None or not isinstance(floor, Hull):
+        return solid.pieces
     centre_m, thickness_m = floor.points_m.mean(axis=0), np.ptp(floor.points_m[:, 2])
-    radius_m = float(np.linalg.norm((floor.points_m - centre_m)[0, :2]))
-    # The square's corners, and those of the four boards around it, lie on the circle.
-    half_m = radius_m / np.sqrt(2)
-    reach_m, width_m = radius_m * np.cos(np.pi / 8), 2 * radius_m * np.sin(np.pi / 8)
-    board = box((reach_m - half_m, width_m, thickness_m), ((reach_m + half_m) / 2, 0, 0))
-    turns = (make_pose(centre_m, Rotation.from_euler("z", side * np.pi / 2)) for side in range(4))
-    boards = (Box(board.size_m, turn @ board.body_from_box) for turn in turns)
-    return box((2 * half_m, 2 * half_m, thickness_m), centre_m), *boards, *walls
+    diameter_m = 2 * np.linalg.norm((floor.points_m - centre_m)[0, :2])
+    # Every corner lies on the circle.
+    size_m = np.array([diameter_m * np.cos(_PLANK_RAD), diameter_m * np.sin(_PLANK_RAD), thickness_m])
+    turns = (Rotation.from_euler("z", np.pi * plank / _FLOOR_PLANKS) for plank in range(_FLOOR_PLANKS))
+    return *(Box(size_m, make_pose(centre_m, turn)) for turn in turns), *walls
 
 
 def _add_robot(model: ET.Element, robot: Robot, arm: mujoco.MjModel) -> dict[str, ET.Element]:

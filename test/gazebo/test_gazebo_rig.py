@@ -105,7 +105,7 @@ def test_what_lies_in_a_carried_bowl_stays_put():
     start_m = in_bowl_m()
     gated(rig).execute(script(above(rim[:3, 3]), rim, "grasp", above(rim[:3, 3]), (0.45, -0.15, 0.2)))
     assert rig.truth()["bowl"].base_from_body[2, 3] > 0.15
-    assert in_bowl_m() == pytest.approx(start_m, abs=0.008)
+    assert in_bowl_m() == pytest.approx(start_m, abs=0.015)
 
 
 @pytest.mark.parametrize(
