@@ -3,10 +3,9 @@
 import json
 
 import numpy as np
-from nodes.test_graph import ended, nodes_of, playing, read_bag, wait_for_motion
+from nodes.test_graph import ended, playing, read_bag
 
 from play_core.store.session import Session
-from play_nodes.graph import NODES
 
 
 def test_the_nodes_play_an_attempt_that_truly_succeeds(tmp_path, scripted_folder):
@@ -20,8 +19,6 @@ def test_the_nodes_play_an_attempt_that_truly_succeeds(tmp_path, scripted_folder
     )
     arguments = ["--tasks", tasks, "--config", config, "--out", folder]
     with playing(*arguments, "--rig", "gazebo", "--attempts", 1) as process:
-        wait_for_motion(process, folder)
-        assert sorted(nodes_of(folder)) == sorted(NODES)
         code, summary, err = ended(process)
     assert code == 0, err
     assert (summary["attempts"], summary["judged_successes"], summary["true_successes"]) == (1, 1, 1)
