@@ -166,16 +166,17 @@ class Devices:
         self._require_sole_use()
         if not (names := [name for name in self.rig.cameras if not self.lacks_topics(f"cameras.{name}")]):
             raise CannotCheck("no camera's topics are there")
-        with self._cameras(names, placed=False) as cameras:
-            _await_health(cameras, max(self.rig.cameras[name].start_timeout_s for name in names))
-            time.sleep(_COUNTING_S)
-            # Play, too, bears with a hitch for this long.
-            healths = _await_health(cameras, max(self.rig.cameras[name].timeout_s for name in names))
-            try:
+        healths: dict[str, CameraHealth] = {}
+        try:
+            with self._cameras(names, placed=False) as cameras:
+                _await_health(cameras, max(self.rig.cameras[name].start_timeout_s for name in names))
+                time.sleep(_COUNTING_S)
+                # Play, too, bears with a hitch for this long.
+                healths = _await_health(cameras, max(self.rig.cameras[name].timeout_s for name in names))
                 if not any(health.fault for health in healths.values()):
                     cameras.observe()
-            except PlayError as error:
-                return healths, str(error)
+        except PlayError as error:
+            return healths, str(error)
         return healths, None
 
     def placed(self, names: list[str]) -> Placed:

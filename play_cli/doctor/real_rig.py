@@ -122,6 +122,8 @@ class _Checks:
 
     def frame_rates(self) -> Iterator[Finding]:
         healths, joint_fault = self._devices.streaming
+        if not healths:
+            raise PlayError(joint_fault)
         for name, settings in self._rig.cameras.items():
             if name not in healths:
                 yield not_checked("its topics are not all there", name)
@@ -136,6 +138,8 @@ class _Checks:
         devices = self._devices
         if isinstance(self._rig, RosRigFile):
             yield from check_arm_clocks(devices.graph, devices.wanted, self._rig.arm.max_clock_offset_s)
+        if not devices.streaming[0]:
+            raise CannotCheck("the cameras do not open")
         has_clock = devices.node is not None and "/clock" in devices.graph.offered
         for name, health in devices.streaming[0].items():
             settings = self._rig.cameras[name]
