@@ -44,6 +44,9 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
             f"{session.folder}: a session cannot mix real and simulated play; choose another --out"
         )
     if isinstance(rig, SimulatedRigFile):
+        from play_rigs.simulation import saved_state
+
+        saved_state(rig, session.folder)
         folder, mounts = _prepare_simulation(rig, robot, arguments.tasks)
     elif arguments.tasks is None:
         raise BadInput("--tasks: a real rig needs your own tasks; record some with `teach`")

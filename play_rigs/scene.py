@@ -133,8 +133,8 @@ class SceneCamera(Section):
     position_m: Vector
     look_at_m: Vector
     up: Vector = (0.0, 0.0, 1.0)
-    width: int = Field(640, ge=16, le=4096)
-    height: int = Field(480, ge=16, le=4096)
+    width: int = Field(default=640, ge=16, le=4096)
+    height: int = Field(default=480, ge=16, le=4096)
     focal_px: PositiveFloat
     centre_px: tuple[float, float] | None = None
     noise: Noise = Noise()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from play_cli.bench.doctor_trials import WRIST, Trial, sound_trial
-from play_core.checks.cameras import calibration_faults
+from play_core.checks.cameras import check_calibration
 from play_nodes.terminal import meter
 from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
@@ -63,4 +63,4 @@ def cases(sound: Trial, rng: np.random.Generator) -> Iterator[tuple[str, Trial, 
 
 
 def _faults(trial: Trial) -> dict[str, str]:
-    return calibration_faults(trial.observation, trial.kinematics, trial.state, [WRIST])
+    return check_calibration(trial.observation, trial.kinematics, trial.state, [WRIST]).faults

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from play_cli.doctor.findings import Finding, failed, not_checked, ok, warning
-from play_core.checks.cameras import check_calibration
+from play_core.checks.cameras import NO_DEPTH, check_calibration
 from play_core.motion.kinematics import Kinematics
 from play_core.sensing import ArmState, Observation
 from play_rigs.hardware.camera_settings import CameraSettings
@@ -39,4 +39,6 @@ def calibration_findings(
         elif name in report.confirmed:
             yield ok(f"it agrees with {report.confirmed[name]}", name)
         else:
-            yield not_checked(f"{report.unchecked[name]}; it does face the workspace", name)
+            why = report.unchecked[name]
+            sequel = "it does face the workspace" if why == NO_DEPTH else "a real rig will not play like that"
+            yield not_checked(f"{why}; {sequel}", name)

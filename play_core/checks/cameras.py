@@ -16,10 +16,13 @@ from play_core.checks.body import Body
 from play_core.checks.bumps import bumps
 from play_core.checks.mistakes import RECALIBRATE, Mistake, is_plausible, mistakes, typical_depth_m
 from play_core.checks.sight import Overlap, Sight, overlap
+from play_core.errors import BadInput
 from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array, transform
 from play_core.motion.kinematics import Kinematics
 from play_core.sensing import ArmState, Observation
+
+NO_DEPTH = "no depth"
 
 # An undone mistake may leave some centimetres, as from a camera's body to its colour lens.
 _SLACK = 3.0
@@ -49,11 +52,19 @@ class CalibrationReport:
     confirmed: dict[str, str]
 
 
-def calibration_faults(
-    observation: Observation, kinematics: Kinematics, state: ArmState, on_hand: Collection[str] | None = None
-) -> dict[str, str]:
-    """For each camera that is shown to be wrong, one line with the likely cause and the fix."""
-    return check_calibration(observation, kinematics, state, on_hand).faults
+def check_before_motion(
+    observation: Observation, kinematics: Kinematics, state: ArmState, on_hand: Collection[str]
+) -> None:
+    """Raise BadInput for a camera that is shown to be wrong, or whose depth nothing bears out."""
+    report = check_calibration(observation, kinematics, state, on_hand)
+    faults = report.faults or {
+        name: f"its pose cannot be confirmed, as {why}; move the arm or the camera, or if you are sure of "
+        "the pose set supervision.check_calibration to false"
+        for name, why in report.unchecked.items()
+        if why != NO_DEPTH
+    }
+    if faults:
+        raise BadInput(". ".join(f"cameras.{name}: {fault}" for name, fault in faults.items()))
 
 
 def check_calibration(
@@ -95,9 +106,7 @@ def check_calibration(
     sights = _without(sights, faults)
     confirmed = {name: ", ".join(found) for name in sights if (found := jury.witnesses(name, sights))}
     unchecked = {
-        name: "it sees too little of the robot, and of what other cameras see"
-        if name in sights
-        else "no depth"
+        name: "it sees too little of the robot, and of what other cameras see" if name in sights else NO_DEPTH
         for name in _without(given, faults | confirmed)
     }
     return CalibrationReport({name: faults[name] for name in given if name in faults}, unchecked, confirmed)

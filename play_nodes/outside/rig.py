@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from play_core.checks.cameras import check_before_motion
 from play_core.errors import BadInput, PlayError
 from play_core.geometry.poses import Array
 from play_core.motion.drive import JointBlock
@@ -60,10 +61,7 @@ class RealRig:
     def observe(self) -> Observation:
         observation = self.cameras.observe()
         if self.doubts_calibration:
-            from play_core.checks.cameras import calibration_faults
-
-            if faults := calibration_faults(observation, self.kinematics, self.state(), self.hand_cameras):
-                raise BadInput(". ".join(f"cameras.{camera}: {fault}" for camera, fault in faults.items()))
+            check_before_motion(observation, self.kinematics, self.state(), self.hand_cameras)
             self.doubts_calibration = False
         return observation
 

@@ -1,28 +1,28 @@
 """Builds a MuJoCo model from a scene and a robot."""
 
 import xml.etree.ElementTree as ET
-from pathlib import Path
 from typing import Any
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from play_core.geometry.poses import Array, make_pose, position_of, rotation_of, wxyz_of
+from play_core.geometry.poses import Array, position_of, rotation_of, wxyz_of
+from play_rigs.assets.physical import PAD_FRICTION, moments_kg_m2
+from play_rigs.assets.robot_visuals import FINE_FACES, robot_visuals
 from play_rigs.assets.solids import Box, Hull, boards_of, books_of, box, solid_of
-from play_rigs.assets.visuals import Visual, link_visuals, visuals_of
+from play_rigs.assets.visuals import Visual, visuals_of
 from play_rigs.mujoco.board import MountedBoard, add_board
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene, Thing
+from play_rigs.simulated_arm import ROTOR_KG_M2
 
 TIMESTEP_S = 0.002
 TCP_SITE = "tcp"
 
 # Geom groups. The robot is drawn finely in snapshots and coarsely in streams; solids are never drawn.
 BACKDROP, SCENERY, FINE_ROBOT, COARSE_ROBOT, SOLIDS = range(5)
-_LINK_FACES = {FINE_ROBOT: 1200, COARSE_ROBOT: 220}
+_LINK_FACES = {FINE_ROBOT: FINE_FACES, COARSE_ROBOT: 220}
 
-_PAD_FRICTION = 1.0
 _FURNITURE_FRICTION = 0.5
 _TORSIONAL_FRICTION_M = 0.003
 # Near the stiffest contact that the time step allows, so that fingers do not sink into what they hold.
@@ -73,9 +73,9 @@ def _placement(pose: Array) -> dict[str, Array]:
 
 def _robot_spec(robot: Robot) -> mujoco.MjSpec:
     urdf = robot.read_urdf()
-    visuals = [(link, visual) for link in urdf.findall("link") for visual in link.findall("visual")]
-    for link, visual in visuals:
-        link.remove(visual)
+    for link in urdf.findall("link"):
+        for visual in link.findall("visual"):
+            link.remove(visual)
     for joint in urdf.findall("joint"):
         for mimic in joint.findall("mimic"):
             joint.remove(mimic)
@@ -85,33 +85,22 @@ def _robot_spec(robot: Robot) -> mujoco.MjSpec:
 
     for geom in spec.geoms:
         # Links collide with the scene. Keeping them off one another is the safety gate's job.
-        geom.contype, geom.conaffinity, geom.friction = 0, 1, [_PAD_FRICTION, _TORSIONAL_FRICTION_M, 0]
+        geom.contype, geom.conaffinity, geom.friction = 0, 1, [PAD_FRICTION, _TORSIONAL_FRICTION_M, 0]
         for setting, value in _CONTACT.items():
             setattr(geom, setting, value)
-    for link, visual in visuals:
-        for mesh in visual.iter("mesh"):
-            for group, faces in _LINK_FACES.items():
-                looks = link_visuals(Path(mesh.attrib["filename"]), faces)
-                _add_visuals(
-                    spec, spec.body(link.attrib["name"]), looks, group=group, **_placement(_origin(visual))
-                )
+    for group, faces in _LINK_FACES.items():
+        for name, pose, looks in robot_visuals(robot, faces):
+            _add_visuals(spec, spec.body(name), looks, group=group, **_placement(pose))
     spec.body(robot.tcp_frame).add_site(name=TCP_SITE, group=SOLIDS)
     _add_drives(spec, robot)
     return spec
-
-
-def _origin(element: ET.Element) -> Array:
-    origin = element.find("origin")
-    given = {} if origin is None else origin.attrib
-    xyz, rpy = (np.array(given.get(key, "0 0 0").split(), dtype=float) for key in ("xyz", "rpy"))
-    return make_pose(xyz, Rotation.from_euler("xyz", rpy))
 
 
 def _add_drives(spec: mujoco.MjSpec, robot: Robot) -> None:
     for name in (*robot.joint_names, *robot.finger_joint_names):
         joint = spec.joint(name)
         # The inertia of a geared motor, which URDF cannot express: kg·m² for the arm, kg for a finger.
-        joint.armature = 0.1 if name in robot.joint_names else 2.0
+        joint.armature = ROTOR_KG_M2 if name in robot.joint_names else 2.0
         joint.solref_limit, joint.solimp_limit = _CONTACT["solref"], _CONTACT["solimp"]
         spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
     leader, *followers = robot.finger_joint_names
@@ -122,12 +111,11 @@ def _add_drives(spec: mujoco.MjSpec, robot: Robot) -> None:
 
 def _add_thing(spec: mujoco.MjSpec, name: str, thing: Thing) -> None:
     solid = solid_of(thing)
-    squares_m2 = np.square(thing.size_m)
     body = spec.worldbody.add_body(
         name=body_name(name),
         mass=thing.mass_kg,
         ipos=solid.centre_m,
-        inertia=thing.mass_kg * (squares_m2.sum() - squares_m2) / 14,  # Between a box's and an ellipsoid's.
+        inertia=moments_kg_m2(thing),
         explicitinertial=True,
     )
     body.add_freejoint(name=body_name(name))

@@ -8,14 +8,17 @@ from play_core.geometry.poses import Array, make_pose
 from play_core.sensing import ArmState
 from play_rigs.mujoco.model import TCP_SITE, TIMESTEP_S
 from play_rigs.robot import Robot
+from play_rigs.simulated_arm import (
+    DAMPING_S,
+    FINGER_SPEED_M_S,
+    FORCE_FILTER_S,
+    OPENING_FORCE_N,
+    STIFFNESS_NM_RAD,
+    TORQUE_NOISE_NM,
+    UNSTABLE,
+    contact_force_n,
+)
 
-_STIFFNESS_NM_RAD = (3000.0, 2000.0)
-"""At the first and the last joint, as in a Franka's default joint impedance."""
-_DAMPING_S = 0.03
-_FINGER_SPEED_M_S = 0.05
-_OPENING_FORCE_N = 20.0
-_TORQUE_NOISE_NM = 0.01
-_FORCE_FILTER_S = 0.01
 _DIVERGED = (
     mujoco.mjtWarning.mjWARN_BADQPOS,
     mujoco.mjtWarning.mjWARN_BADQVEL,
@@ -34,10 +37,10 @@ class Servo:
         self._fingers = np.array([model.joint(name).id for name in robot.finger_joint_names])
         self._motors = slice(0, len(self._arm))
         self._finger_motors = slice(len(self._arm), None)
-        self._stiffness = np.linspace(*_STIFFNESS_NM_RAD, len(self._arm))
+        self._stiffness = np.linspace(*STIFFNESS_NM_RAD, len(self._arm))
         # MuJoCo integrates the feedback terms implicitly, which keeps them stable at this stiffness.
         model.actuator_biastype[self._motors] = mujoco.mjtBias.mjBIAS_AFFINE
-        model.actuator_biasprm[self._motors, 1:3] = -np.outer(self._stiffness, (1, _DAMPING_S))
+        model.actuator_biasprm[self._motors, 1:3] = -np.outer(self._stiffness, (1, DAMPING_S))
         self._outside_nm = np.zeros(len(self._arm))
         self.grip_force_n: float | None = None
 
@@ -60,9 +63,9 @@ class Servo:
     def drive_fingers(self, force_n: float | None) -> None:
         """Push each finger inward with that force, or open. Damping holds them to the hand's top speed."""
         self.grip_force_n = force_n
-        push_n = _OPENING_FORCE_N if force_n is None else -force_n
+        push_n = OPENING_FORCE_N if force_n is None else -force_n
         self._data.ctrl[self._finger_motors] = push_n
-        self._model.dof_damping[self._fingers] = abs(push_n) / _FINGER_SPEED_M_S
+        self._model.dof_damping[self._fingers] = abs(push_n) / FINGER_SPEED_M_S
 
     def finger_speed_m_s(self) -> float:
         return float(np.abs(self._data.qvel[self._fingers]).max())
@@ -74,7 +77,7 @@ class Servo:
         inertial_nm = np.empty((len(self._arm), self._model.nv))
         for row, unit in zip(inertial_nm, np.eye(self._model.nv)[self._arm], strict=True):
             mujoco.mj_mulM(self._model, self._data, row, unit)
-        spring_nm = self._stiffness * (positions_rad + _DAMPING_S * velocities_rad_s)
+        spring_nm = self._stiffness * (positions_rad + DAMPING_S * velocities_rad_s)
         return np.asarray(spring_nm + accelerations_rad_s2 @ inertial_nm[:, self._arm])
 
     def step(self, feedforward_nm: Array) -> None:
@@ -82,9 +85,7 @@ class Servo:
         data = self._data
         data.ctrl[self._motors] = feedforward_nm + data.qfrc_bias[self._arm]
         mujoco.mj_step2(self._model, data)
-        self._outside_nm += (
-            TIMESTEP_S / _FORCE_FILTER_S * (data.qfrc_constraint[self._arm] - self._outside_nm)
-        )
+        self._outside_nm += TIMESTEP_S / FORCE_FILTER_S * (data.qfrc_constraint[self._arm] - self._outside_nm)
         mujoco.mj_step1(self._model, data)
 
     def base_from_tcp(self) -> Array:
@@ -94,15 +95,13 @@ class Servo:
         return pose
 
     def measure(self, stamp_s: float, rng: np.random.Generator) -> ArmState:
-        """The contact force is the wrench at the fingertips that best explains the unmodelled torques."""
         data = self._data
         if any(data.warning[kind].number for kind in _DIVERGED):
             # MuJoCo has then put every body back at the origin, and would carry on.
-            raise PlayError("the simulation became unstable; check the scene's masses and sizes")
-        noise_nm = rng.normal(0, _TORQUE_NOISE_NM, len(self._arm))
+            raise PlayError(UNSTABLE)
+        noise_nm = rng.normal(0, TORQUE_NOISE_NM, len(self._arm))
         jacobian = np.empty((6, self._model.nv))
         mujoco.mj_jacSite(self._model, data, jacobian[:3], jacobian[3:], self._model.site(TCP_SITE).id)
-        wrench = np.linalg.lstsq(jacobian[:, self._arm].T, self._outside_nm + noise_nm, rcond=0.01)[0]
         return ArmState(
             stamp_s=stamp_s,
             positions_rad=data.qpos[self._arm],
@@ -110,5 +109,5 @@ class Servo:
             torques_nm=data.qfrc_actuator[self._arm] + noise_nm,
             gripper_width_m=float(np.clip(data.qpos[self._fingers].sum(), 0, self._robot.max_opening_m)),
             base_from_tcp=self.base_from_tcp(),
-            contact_force_n=float(np.linalg.norm(wrench[:3])),
+            contact_force_n=contact_force_n(jacobian[:, self._arm], self._outside_nm + noise_nm),
         )

@@ -6,7 +6,8 @@ import pytest
 from play_cli.bench.doctor_trials import WRIST, sound_trial
 from play_cli.doctor.cameras import calibration_findings
 from play_cli.doctor.findings import Status
-from play_core.checks.cameras import calibration_faults, check_calibration
+from play_core.checks.cameras import check_before_motion, check_calibration
+from play_core.errors import BadInput
 from play_core.geometry.poses import make_pose
 from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
@@ -27,7 +28,7 @@ def rig(rigs):
 
 
 def faults(trial, on_hand=(WRIST,)):
-    return calibration_faults(trial.observation, trial.kinematics, trial.state, on_hand)
+    return check_calibration(trial.observation, trial.kinematics, trial.state, on_hand).faults
 
 
 def with_depth(trial, change):
@@ -93,11 +94,13 @@ def test_where_the_robot_is_not_seen_both_of_two_cameras_are_doubted(rig):
     assert [name for name, line in found.items() if "one of the two has moved" in line] == ["a", "b"]
 
 
-def test_a_camera_that_sees_only_a_screen_is_not_checked(rig):
+def test_a_camera_that_sees_only_a_screen_is_not_checked_and_the_arm_may_not_move_by_it(rig):
     trial = with_depth(rig.only("a"), lambda view: np.full_like(view.depth_m, 0.3))
     (finding,) = calibration_findings(trial.observation, trial.kinematics, trial.state, [])
     assert finding.status is Status.NOT_CHECKED
     assert "too little of the robot" in finding.message
+    with pytest.raises(BadInput, match=r"cameras\.a: its pose cannot be confirmed"):
+        check_before_motion(trial.observation, trial.kinematics, trial.state, [])
 
 
 def test_without_depth_only_facing_away_is_a_fault(rig):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from motion.motion_world import ROBOT
-from nodes.test_graph import wait_until
+from nodes.graph_world import wait_until
 from rigs.rig_world import SCENE
 
 from play_core.errors import BadInput, PlayError

@@ -3,7 +3,7 @@
 import json
 
 import numpy as np
-from nodes.test_graph import ended, playing, read_bag
+from nodes.graph_world import ended, playing, read_bag
 
 from play_core.store.session import Session
 
