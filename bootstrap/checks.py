@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from bootstrap.progress import say
@@ -22,16 +24,22 @@ def run_checks(
 
     if not check_types:
         say("leaving out mypy, as the annotations are for the locked numpy and not this ROS 2's")
-    checks = [*LINTERS, ("mypy",)] if check_types else LINTERS
-    if pytest_arguments:
-        failed = [" ".join(check) for check in checks if run(*check)]
-    else:
-        # The whole suite needs Gazebo, and the linters leave a core free to install it.
-        with subprocess.Popen(INSTALL_GAZEBO, cwd=project, env=variables) as installing:
-            failed = [" ".join(check) for check in checks if run(*check)]
-        if installing.returncode:
+    failed = [" ".join(check) for check in LINTERS if run(*check)]
+    with ExitStack() as stack:
+        if check_types:
+            # With a cold cache it needs one core for over a minute, so the tests do not wait for it.
+            report = stack.enter_context(tempfile.TemporaryFile("w+"))
+            mypy = stack.enter_context(
+                subprocess.Popen(["mypy"], cwd=project, env=variables, stdout=report, stderr=report)
+            )
+        if not pytest_arguments and run(*INSTALL_GAZEBO):
             failed.append(" ".join(INSTALL_GAZEBO))
-    pytest_status = run("pytest", *(pytest_arguments or IN_PARALLEL))
+        pytest_status = run("pytest", *(pytest_arguments or IN_PARALLEL))
+        if check_types:
+            say("mypy")
+            failed += ["mypy"] if mypy.wait() else []
+            report.seek(0)
+            print(report.read(), end="")
     if failed:
         print(f"FAILED: {', '.join(failed)}", file=sys.stderr)
     return pytest_status or int(bool(failed))

@@ -46,6 +46,11 @@ def dispatch(workspace: Workspace, arguments: list[str]) -> int:
     match arguments:
         case ["setup" | "exec" | "env" | "lock", "-h" | "--help"]:
             print(USAGE)
+        case ["stop"]:
+            # It needs only the standard library, and must never wait for a set-up.
+            from play_cli.main import main as run_command
+
+            return run_command(arguments)
         case ["setup", *name] if len(name) <= 1:
             variables_of(*name)
             say("set-up is complete")

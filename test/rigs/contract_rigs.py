@@ -51,7 +51,8 @@ def franka(_):
             return rig, kinematics
 
         yield fresh
-        assert not world.sim.record()["violations"]
+        record = world.sim.record()
+        assert (record["limit_violations"], record["discontinuities"]) == (0, 0)
 
 
 @contextmanager

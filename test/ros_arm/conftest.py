@@ -4,7 +4,7 @@ from ros_arm.stand_in_world import stand_in
 from play_nodes.outside.ros import outside_node
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def running(tmp_path_factory):
     """One stand-in, and a node in its domain."""
     with (

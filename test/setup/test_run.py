@@ -10,6 +10,7 @@ import pytest
 
 from bootstrap.checks import run_checks
 from bootstrap.variables import outside
+from play_rigs.hardware.latch import Latch
 
 PROJECT = Path(__file__).parents[2]
 after_set_up = pytest.mark.skipif("ROBOT_PLAY_PROJECT" not in os.environ, reason="needs ./run test")
@@ -34,6 +35,16 @@ def test_a_path_that_cannot_work_is_refused_before_anything_is_installed(tmp_pat
     assert result.returncode == 2
     assert f"a path with {character!r}" in result.stderr
     assert not (project / ".run").exists()
+
+
+def test_stop_does_not_wait_for_a_set_up(tmp_path):
+    for folder in ("bootstrap", "play_cli", "play_core", "play_nodes", "play_rigs"):
+        shutil.copytree(PROJECT / folder, tmp_path / folder)
+    shutil.copy(PROJECT / "run", tmp_path)
+    (latch := Latch("an arm to stop")).enable()
+    assert run("stop", project=tmp_path).returncode == 0
+    assert "`stop` was run" in latch.reason()
+    assert not (tmp_path / ".run").exists()
 
 
 @after_set_up
@@ -79,12 +90,13 @@ def checks(folder, arguments, failing):
 def test_every_check_runs_and_any_one_fails_the_whole(tmp_path, failing):
     status, ran = checks(tmp_path, ["-x"], failing)
     assert status == (1 if failing else 0)
-    assert ran == ["ruff check .", "ruff format --check .", "lint-imports", "mypy", "pytest -x"]
+    assert sorted(ran) == ["lint-imports", "mypy", "pytest -x", "ruff check .", "ruff format --check ."]
 
 
 @pytest.mark.parametrize("failing", [None, "python"])
 def test_the_whole_suite_has_gazebo_installed_first_and_runs_on_two_workers(tmp_path, failing):
     status, ran = checks(tmp_path, [], failing)
     assert status == (1 if failing else 0)
+    ran.remove("mypy")
     assert "python -m play_rigs.gazebo.install" in ran[:-1]
     assert ran[-1].endswith("-n 2 --dist loadfile")
