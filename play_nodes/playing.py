@@ -48,10 +48,12 @@ def play_job(
                 history = [row.attempt for row in session.database.rows()]
                 if len(history) >= (arguments.attempts or math.inf) or time.monotonic() >= end_s:
                     break
-                _await_enable(job, session, shown, stopping, status)
+                _await_enable(job, session, shown, stopping, status, end_s)
+                if (hours := (end_s - time.monotonic()) / 3600) <= 0:
+                    break
                 player = Player(robot, tasks, job.settings.play, history, arguments.seed, stopping, status)
                 try:
-                    for attempt in player.play(arguments.attempts, (end_s - time.monotonic()) / 3600):
+                    for attempt in player.play(arguments.attempts, hours):
                         shown.attempt(attempt)
                 except Halted as error:
                     robot.recorder.note("intervention", str(error))
@@ -62,7 +64,12 @@ def play_job(
 
 
 def _await_enable(
-    job: Job, session: Session, shown: Meter, stopping: Callable[[], bool], status: Callable[[str], None]
+    job: Job,
+    session: Session,
+    shown: Meter,
+    stopping: Callable[[], bool],
+    status: Callable[[str], None],
+    end_s: float,
 ) -> None:
     if not (rig := job.real_rig):
         return
@@ -72,7 +79,7 @@ def _await_enable(
         shown.say(f"The arm may not move: {reason}. When its workspace is clear, run:\n  {command}")
         status("waiting for a person to enable the arm")
     deadline_s = time.monotonic() + rig.supervision.await_enable_s
-    while reason := latch.take():
+    while (reason := latch.take()) and time.monotonic() < end_s:
         if stopping():
             raise Interrupted
         if time.monotonic() > deadline_s:

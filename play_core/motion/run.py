@@ -155,15 +155,19 @@ class Run:
         return True
 
     def _grip(self, grip: Grip, positions_rad: Array) -> None:
-        self.scene = self._gate.gripped(self.scene, grip, positions_rad)
+        # The scene changes only if the fingers do: a halted arm still holds its load.
+        gripped = self._gate.gripped(self.scene, grip, positions_rad)
         self.state = self._drive.grip(self._gate.safety.grasp_force_n if grip.grasping else None)
-        self.scene = self._gate.scenes.measured(self.scene, self.state.gripper_width_m)
+        self.scene = self._gate.scenes.measured(gripped, self.state.gripper_width_m)
 
     def _follow(self, block: JointBlock) -> None:
         try:
             self.state = self._drive.follow(block)
         except (KeyboardInterrupt, SystemExit):
             self.state = self._drive.state()
+            # A drive with a target of its own is braking already.
+            self._braked_rad = self.state.target_rad
+            self._drive_failed = self._braked_rad is not None
             with self._lock:
                 self._stream.rewind(block, self.state.positions_rad)
             raise

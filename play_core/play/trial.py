@@ -43,6 +43,9 @@ class Trial:
                 return None
         except MotionStopped as error:
             mishap = f"; the motion ended early: {error}"
+            # What stopped the arm may have moved, or have been missing from the first view.
+            self._check_stop()
+            robot.arm.set_scene(robot.cameras.observe())
 
         # An arm that cannot park is dealt with before the next trial. This one is judged as things stand.
         is_parked = False

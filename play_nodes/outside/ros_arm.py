@@ -111,6 +111,7 @@ class RosArmLink:
                 mode,
                 motion.row if motion else 0.0,
                 motion.ending if motion else "",
+                bool(motion and motion.is_overruled),
             )
 
     def start(self, path_rad: Array, force_limit_n: float) -> None:

@@ -40,6 +40,10 @@ class Goal:
     def succeeded(self) -> bool:
         return bool(self.status == GoalStatus.STATUS_SUCCEEDED)
 
+    @property
+    def was_cancelled(self) -> bool:
+        return bool(self.status == GoalStatus.STATUS_CANCELED)
+
     def cancel(self) -> None:
         """Now, or else as soon as the server accepts it."""
         with self._lock:

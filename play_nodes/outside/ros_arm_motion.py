@@ -53,6 +53,7 @@ class Motion:
         is_timed: Whether it is known when each row is due, without which the path cannot be changed.
         is_reflex: Whether the controller ended the motion of its own accord.
         is_cancelled: Whether the controller was left to stop as it sees fit, and so somewhere off the path.
+        is_overruled: Whether another program cancelled it.
         loss: Why the controller can no longer be relied on.
     """
 
@@ -62,6 +63,7 @@ class Motion:
         self.path_rad, self.row, self.ending = path_rad, 0.0, ""
         self.change: tuple[Goal, Array] | None = None
         self.is_over = self.is_timed = self.is_reflex = self.is_cancelled = self.is_frozen = False
+        self.is_overruled = False
         self.loss: str | None = None
         self._controller, self._force_limit_n = controller, force_limit_n
         self._lead_in_s = time_from_msg(request.trajectory.points[0].time_from_start) + PERIOD_S
@@ -166,6 +168,9 @@ class Motion:
         if not goal.accepted:
             self.ending = f"{name} rejected the path; activate it, check arm.joint_names, and read its log"
             self.is_over = self.is_cancelled = True
+        elif goal.was_cancelled and not self.is_cancelled:
+            self.ending = f"another program cancelled the motion at {name}"
+            self.is_over = self.is_overruled = self.is_cancelled = True
         elif not (goal.succeeded or self.is_cancelled):
             cause = goal.result.error_string or f"error code {goal.result.error_code}"
             self.ending = f"{name} aborted the motion: {cause}"

@@ -21,7 +21,7 @@ _HEADING = (
 )
 # A simulator that shares two cores with play is slower to answer than any real driver.
 _PATIENT_ARM = {
-    "stale_s": 2.0,
+    "stale_s": 5.0,
     "max_clock_offset_s": 1.0,
     "answer_timeout_s": 10.0,
     "grip_timeout_s": 30.0,

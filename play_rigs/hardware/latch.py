@@ -9,7 +9,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -57,6 +57,9 @@ class Latch:
         """Why the arm may not move; None if it may."""
         return self._reason(self._record())
 
+    def is_enabled_for_anyone(self) -> bool:
+        return not self._record().halt
+
     def take(self) -> str | None:
         """As `reason`, and an enable that nothing has used yet becomes this user's."""
         if (record := self._record()).user or self._reason(record):
@@ -77,8 +80,9 @@ class Latch:
                 if record.halt in ("", NEVER_ENABLED):
                     record.halt = f"{reason} at {time.strftime('%H:%M:%S on %Y-%m-%d')}"
         except PlayError:
-            # A full disk must not keep the arm enabled.
-            self._file.unlink(missing_ok=True)
+            # A full disk must not keep the arm enabled. On one that is read-only, `reason` refuses anyway.
+            with suppress(OSError):
+                self._file.unlink()
 
     def note_reflex(self, most: int, window_s: float) -> None:
         """Halt if this makes `most` within the window."""
@@ -106,6 +110,8 @@ class Latch:
             return record.halt
         if record.boot != self._boot:
             return "the computer has restarted since it was enabled"
+        if not os.access(self._file.parent, os.W_OK):
+            return f"{self._file.parent} cannot be written, so no halt could be kept"
         if self._user and record.user not in ("", self._user):
             return f"it was last enabled for {record.user}"
         return None

@@ -25,6 +25,7 @@ class Reading:
         target_rad: What the servo is aiming at. At rest, where the next path has to start from.
         row: How far along the latest path the target is; its last row once it has been followed to its end.
         ending: Why the latest path is being, or was, cut short. Empty otherwise.
+        is_overruled: Whether another program cancelled the latest path.
     """
 
     stamp_s: float
@@ -37,6 +38,7 @@ class Reading:
     mode: Mode
     row: float
     ending: str
+    is_overruled: bool = False
 
 
 class ArmLink(Protocol):

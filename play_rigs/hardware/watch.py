@@ -26,7 +26,7 @@ class Watch:
         self._link, self._latch, self._settings = link, latch, settings
         self._lock = threading.Lock()
         self._history = deque([link.read()], maxlen=round(_HISTORY_S / _PERIOD_S))
-        self._mode = self._history[0].mode
+        self._last = self._history[0]
         self._rest_rad: Array | None = None
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watch", daemon=True)
@@ -38,18 +38,20 @@ class Watch:
             reading = self._link.read()
             if reading.stamp_s >= self._history[-1].stamp_s + _PERIOD_S / 2:
                 self._history.append(reading)
-            is_new_reflex = reading.mode is Mode.REFLEX and self._mode is not Mode.REFLEX
-            self._mode = reading.mode
-            if is_new_reflex:
+            last, self._last = self._last, reading
+            if reading.mode is Mode.REFLEX and last.mode is not Mode.REFLEX:
                 self._latch.note_reflex(self._settings.reflexes, self._settings.reflex_window_s)
-            if self._latch.reason():
+            # Guiding under `teach` must also end the enable of a session that is not running.
+            if not self._latch.is_enabled_for_anyone():
                 self._rest_rad = None
-                if reading.mode is Mode.MOVING and not reading.ending:
-                    self._link.brake()
             elif reading.mode is Mode.GUIDED:
                 self._latch.halt("it was hand-guided, or its stop button was pressed,")
+            elif reading.is_overruled and not last.is_overruled:
+                self._latch.halt("another program cancelled its motion")
             elif self._has_drifted(reading):
                 self._latch.halt("it was moved by hand, or by another program,")
+            if reading.mode is Mode.MOVING and not reading.ending and self._latch.reason():
+                self._link.brake()
             return reading
 
     def expect_motion(self) -> None:
@@ -87,7 +89,7 @@ class Watch:
         while not self._closing.wait(_PERIOD_S):
             try:
                 self.look()
-            except PlayError:
+            except Exception:
                 # Whoever next calls the arm hears why. Until then, it must not move unwatched.
                 with suppress(PlayError):
                     self._link.brake()

@@ -31,7 +31,7 @@ class ScriptedLink:
         self.width_m = ROBOT.max_opening_m
         self.paths, self.force_limits_n, self.grips = [], [], []
         self.recoveries = 0
-        self.is_lost = False
+        self.is_lost = self.is_overruled = False
         self.on_row = lambda row: None
         self._lock = threading.RLock()
 
@@ -41,7 +41,7 @@ class ScriptedLink:
                 raise PlayError("the arm has been lost")
             return Reading(
                 time.time(), self.target_rad + self.offset_rad, np.zeros(7), np.zeros(7), self.width_m,
-                self.force_n, self.target_rad, self.mode, self.row, self.ending,
+                self.force_n, self.target_rad, self.mode, self.row, self.ending, self.is_overruled,
             )  # fmt: skip
 
     def start(self, path_rad, force_limit_n):
@@ -50,6 +50,7 @@ class ScriptedLink:
             self.paths.append(path_rad)
             self.force_limits_n.append(force_limit_n)
             self.mode, self.row, self.ending, self.offset_rad = Mode.MOVING, 0, "", np.zeros(7)
+            self.is_overruled = False
 
     def switch(self, path_rad):
         passed = slice(self.row + 3)

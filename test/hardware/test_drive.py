@@ -135,6 +135,37 @@ def test_hand_guiding_latches_whether_or_not_the_arm_reports_it(real, field, val
     assert real.link.paths == []
 
 
+def test_guiding_under_another_command_ends_a_sessions_enable(real, name):
+    assert real.latch.take() is None
+    real.drive.close()
+    with real_arm(name, real.link, user="teach") as teaching:
+        real.link.mode = Mode.GUIDED
+        teaching.drive.state()
+    assert "hand-guided" in real.latch.take()
+
+
+def test_a_cancel_by_another_program_latches_once(real):
+    def cancel():
+        real.link.is_overruled = True
+        real.link.end(Mode.RESTING, "it was cancelled")
+
+    once_under_way(real.link, cancel)
+    with pytest.raises(Halted, match="another program cancelled"):
+        real.arm.execute(script(FAR_M))
+    real.latch.enable()
+    assert real.arm.park().base_from_tcp == pytest.approx(HOME, abs=0.001)
+
+
+def test_after_ctrl_c_the_arm_is_given_no_path_but_its_own_braking(real):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    once_under_way(real.link, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        real.arm.execute(script(FAR_M))
+    assert (len(real.link.paths), real.link.ending) == (1, "it was told to brake")
+
+
 def test_an_arm_that_is_3_cm_off_the_plan_does_not_start_it(real):
     path_rad = KINEMATICS.home_rad + np.linspace(0, 0.1, 200)[:, None] + [0, 0, 0, 0.062, 0, 0, 0]
     with pytest.raises(MotionStopped, match="hand 30 mm, from where the path starts"):

@@ -1,4 +1,5 @@
 import json
+import os
 import time
 
 import pytest
@@ -47,6 +48,13 @@ def test_a_halt_that_cannot_be_written_still_halts(latch, state):
     next(state.glob("*.json")).with_suffix(".new").symlink_to("/dev/full")
     latch.halt("a person said so")
     assert latch.take()
+
+
+def test_on_a_read_only_disk_the_arm_may_not_move(latch, monkeypatch):
+    assert latch.take() is None
+    # Permissions would not hold back root, as which CI often runs.
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert "no halt could be kept" in latch.take()
 
 
 def test_old_reflexes_do_not_count(latch, monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from motion.motion_references import assert_within_limits, frames, gaps_to_line_m, hand_speeds_m_s, seeded
 from motion.motion_world import FRUIT_M, HOME, FakeDrive, above, down, fruit_into_bowl, make_arm, script
 
-from play_core.errors import MotionRefused, MotionStopped, PlayError
+from play_core.errors import Halted, MotionRefused, MotionStopped, PlayError
 from play_core.motion.chunk import Chunk
 
 END_M = np.array([0.55, -0.35, 0.25])
@@ -70,6 +70,25 @@ def test_an_interrupt_within_a_block_brakes_from_where_the_arm_got_to():
     with pytest.raises(KeyboardInterrupt):
         arm.execute(SWEEP)
     assert_braked_on_the_sweep(drive, 1.0)
+
+
+def test_an_arm_halted_just_before_a_release_still_puts_its_load_back():
+    class Halting(FakeDrive):
+        is_enabled = False
+
+        def grip(self, force_n):
+            if force_n is None and not self.is_enabled:
+                raise Halted("a person said so")
+            return super().grip(force_n)
+
+    arm, drive = make_arm(drive=Halting())
+    with pytest.raises(Halted):
+        arm.execute(fruit_into_bowl())
+    drive.is_enabled = True
+    arm.park()
+    force_n, where_m, _ = drive.grips[-1]
+    assert force_n is None
+    assert where_m == pytest.approx(FRUIT_M, abs=0.005)
 
 
 def test_a_failed_drive_is_sent_nothing_more():

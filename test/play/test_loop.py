@@ -141,7 +141,7 @@ def test_a_motion_that_stops_early_is_parked_and_judged():
     fake.in_motion = raising(MotionStopped("41 N"))
     (done,) = fake.play()
     assert "ended early: 41 N" in done.reason
-    assert fake.calls[-3:] == ["park", "observe", "finish"]
+    assert fake.calls[-4:] == ["observe away", "park", "observe", "finish"]
 
 
 def test_a_stop_aborts_the_attempt_and_moves_no_further():

@@ -187,6 +187,13 @@ def test_an_abort_is_a_reflex_until_it_is_recovered(world, link):
     assert (ended(link).ending, world.violations()) == ("", 0)
 
 
+def test_a_cancel_by_someone_else_is_no_reflex(world, link):
+    under_way(link)
+    link._motion.goal._handle.cancel_goal_async()
+    reading = ended(link)
+    assert (reading.mode, reading.is_overruled) == (Mode.RESTING, True)
+
+
 def test_a_recovery_service_that_is_missing_is_named_and_the_reflex_stays(world, connect):
     link = connect(recovery_service="/absent")
     world.reflex()
