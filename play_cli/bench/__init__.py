@@ -8,7 +8,7 @@ from play_cli.arguments import add_json
 from play_core.errors import BadInput
 
 SUMMARY = "measure one part of the project"
-_NAMES = ("calibration", "doctor", "franka")
+_NAMES = ("calibration", "doctor", "franka", "policy", "robosuite", "speed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

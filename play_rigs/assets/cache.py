@@ -15,6 +15,12 @@ def digest_of(*parts: str | bytes) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
+def source_digest(*paths: Path) -> str:
+    """Stands for those files, and for the Python files in those folders."""
+    files = (file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path]))
+    return digest_of(*(file.read_bytes() for file in files))
+
+
 def cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
     """Return `folder`, which lies under `cache_dir()`. If it is absent, `fill` writes its content first.
 

@@ -1,17 +1,11 @@
 """Records a scene's scripted demos into the cache, once, in the format in which users bring theirs."""
 
-import multiprocessing
-import os
-import signal
-import threading
 import zlib
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from functools import cache, partial
-from multiprocessing.connection import Connection
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from play_core.demos.demo import write_demo
@@ -26,6 +20,7 @@ from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
 from play_rigs.streams import Streams
+from play_rigs.workers import core_count, worker_pool
 
 _VERSION = 1
 """Raise it with any change to the script, the assets or the rig that should record the demos again."""
@@ -66,21 +61,14 @@ def scripted_tasks(
 
     report = on_progress or (lambda done, total: None)
     report(len(demos) - len(missing), len(demos))
-    workers = min(_MAX_WORKERS, len(os.sched_getaffinity(0)), len(missing))
-    context = multiprocessing.get_context("spawn")
-    lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(workers, context, _follow_parent, (lifeline,))
     try:
-        jobs = [pool.submit(_record, root, *demo, scene, robot, safety) for demo in missing]
-        for done, job in enumerate(jobs, start=1):
-            job.result(_DEADLINE_S_PER_DEMO)
-            report(len(demos) - len(missing) + done, len(demos))
+        with worker_pool(min(_MAX_WORKERS, core_count(), len(missing))) as pool:
+            jobs = [pool.submit(_record, root, *demo, scene, robot, safety) for demo in missing]
+            for done, job in enumerate(jobs, start=1):
+                job.result(_DEADLINE_S_PER_DEMO)
+                report(len(demos) - len(missing) + done, len(demos))
     except (BrokenExecutor, TimeoutError) as error:
-        held.close()
-        pool.shutdown()
         raise PlayError("a process that records scripted demos died or hung; run again to resume") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
     return root
 
 
@@ -88,21 +76,9 @@ def _folder(root: Path, task_name: str, number: int) -> Path:
     return root / task_name / "demos" / f"demo_{number}"
 
 
-def _follow_parent(lifeline: Connection) -> None:
-    """Leave Ctrl-C to the parent, and die when it lets go of the pipe's other end, or is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        lifeline.poll(None)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 @cache
 def _workshop(scene_json: str, robot: Robot) -> tuple[MujocoRig, UrdfKinematics]:
     """Built once in each worker. The scene comes as JSON because it is not hashable."""
-    cv2.setNumThreads(1)
     rig = MujocoRig(Scene.model_validate_json(scene_json), robot, streams=Streams(state_rate_hz=_RATE_HZ))
     return rig, UrdfKinematics(robot)
 

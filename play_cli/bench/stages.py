@@ -1,0 +1,123 @@
+"""The long stages of benchmarks: many jobs on worker processes, with each result kept as soon as it comes."""
+
+import json
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+from play_core.errors import PlayError
+from play_core.files import write_atomically
+from play_core.resources import cache_dir
+from play_nodes.terminal import meter
+from play_rigs.assets.cache import digest_of, source_digest
+from play_rigs.workers import core_count, worker_pool
+
+Record = dict[str, Any]
+Job = TypeVar("Job", bound=Hashable)
+
+_Z_95 = 1.959964
+_PROGRESS_LINES = 10
+
+
+def stage_key(seed: int, settings: Iterable[str], modules: Iterable[str]) -> str:
+    """Stands for all that a stage's results depend on.
+
+    Args:
+        settings: Any texts, such as settings as JSON.
+        modules: The dotted names of the modules and whole packages that the jobs run.
+    """
+    paths = []
+    for module in modules:
+        spec = find_spec(module)
+        if spec is None or spec.origin is None:
+            raise PlayError(f"cannot find the source of {module}")
+        paths.append(Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin))
+    return digest_of(str(seed), *settings, source_digest(*paths))
+
+
+def run_stage(
+    name: str,
+    key: str,
+    work: Callable[[Job], Record],
+    jobs: Sequence[Job],
+    workers: int | None = None,
+    remark: Callable[[Record], str | None] = lambda record: None,
+    deadline_s: float = 1800.0,
+) -> list[Record]:
+    """`work(job)` for each job, in their order. Jobs done before under that name and key are only read.
+
+    Args:
+        work: A module's function, or a `partial` of one, that returns plain JSON values. Jobs start in
+            order, so what it caches in its process serves their neighbours.
+        jobs: Each is known by its `repr`; tuples of names and numbers will do.
+        workers: By default, as many as there are cores.
+        remark: A line for stderr about a result, old or new, or None.
+        deadline_s: The longest wait for the next result.
+    """
+    folder = cache_dir() / "bench" / name / key
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {job: folder / f"{digest_of(repr(job))}.json" for job in jobs}
+    records: dict[Job, Record] = {}
+    with meter(len(files)) as shown:
+
+        def note(job: Job, record: Record) -> None:
+            records[job] = record
+            shown.count(len(records))
+            if line := remark(record):
+                shown.say(line)
+
+        shown.status(name)
+        for job, file in files.items():
+            if (record := _read(file)) is not None:
+                note(job, record)
+        missing = [job for job in files if job not in records]
+        shown.say(f"{name}: {len(missing)} to run, {len(records)} cached")
+        try:
+            with worker_pool(max(1, min(workers or core_count(), len(missing)))) as pool:
+                pending = {pool.submit(_work_and_keep, work, job, files[job]): job for job in missing}
+                while pending:
+                    done, _ = wait(pending, deadline_s, FIRST_COMPLETED)
+                    if not done:
+                        raise PlayError(f"{name}: no job has ended in {deadline_s:g} s; run again to resume")
+                    for future in done:
+                        note(pending.pop(future), future.result())
+                        if len(records) % max(_PROGRESS_LINES, len(files) // _PROGRESS_LINES) == 0:
+                            shown.say(f"{name}: {len(records)} of {len(files)} done")
+        except BrokenExecutor as error:
+            raise PlayError(
+                f"{name}: a worker died, perhaps for lack of memory; run again to resume"
+            ) from error
+    return [records[job] for job in jobs]
+
+
+def _work_and_keep(work: Callable[[Job], Record], job: Job, file: Path) -> Record:
+    """The result as it will be read back, so that a resumed run gives the same figures."""
+    text = json.dumps(work(job))
+    write_atomically(file, text)
+    return dict(json.loads(text))
+
+
+def _read(file: Path) -> Record | None:
+    try:
+        record = json.loads(file.read_text())
+    except (FileNotFoundError, ValueError):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    """The 95% score interval of a rate. With no trials, it is everything."""
+    if trials == 0:
+        return 0.0, 1.0
+    spread = _Z_95 * math.sqrt(successes * (trials - successes) / trials + _Z_95**2 / 4)
+    low, high = ((successes + _Z_95**2 / 2 + sign * spread) / (trials + _Z_95**2) for sign in (-1, 1))
+    return round(low, 4) + 0.0, round(high, 4)
+
+
+def rate_figures(key: str, outcomes: Sequence[bool]) -> dict[str, Any]:
+    """`key` and `key_interval`, for one outcome or more."""
+    successes = sum(outcomes)
+    return {key: successes / len(outcomes), f"{key}_interval": wilson_interval(successes, len(outcomes))}
