@@ -58,6 +58,20 @@ class Backbone:
         flat -= flat @ self._position_basis.T @ self._position_basis
         return _unit(features)
 
+    def summaries(self, images: Array | Sequence[Array]) -> Array:
+        """Unit float32 features (B, C) of B whole same-size uint8 RGB images: the last layer's class token."""
+        import torch
+
+        model, batch = self._model, np.asarray(images)
+        step = max(1, _BATCH_PATCHES * self.patch_size**2 // (batch.shape[1] * batch.shape[2]))
+        tokens = np.empty((len(batch), model.config.hidden_size), np.float32)
+        for start in range(0, len(batch), step):
+            pixels = (batch[start : start + step] / np.float32(255) - _IMAGENET_MEAN) / _IMAGENET_STD
+            tensor = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(model.device, model.dtype)
+            with torch.inference_mode():
+                tokens[start : start + step] = model(pixel_values=tensor).pooler_output.float().cpu().numpy()
+        return _unit(tokens)
+
     @cached_property
     def _position_basis(self) -> Array:
         side = _NOISE_SIDE_PATCHES * self.patch_size
