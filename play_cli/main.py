@@ -79,6 +79,12 @@ def build_parser() -> argparse.ArgumentParser:
         "--points", type=path, metavar="FILE", required=True, help="CSV with the columns x and y, in pixels"
     )
     match.add_argument("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])
+    for one in (match,):
+        one.add_argument(
+            "--backbone",
+            metavar="NAME",
+            help="a DINOv2 model, such as dinov2-base, or one joined with Stable Diffusion: dinov2-base+sd",
+        )
 
     for one in (play, report, warp, match):
         add_json(one)

@@ -22,7 +22,8 @@ def run(options: argparse.Namespace) -> int:
                 f"{options.points}: line {line}: ({x:g}, {y:g}) is outside {options.a}, which is "
                 f"{width}×{height}; give pixels of that image"
             )
-    matches = match_points(Backbone(settings.backbone, settings.device), a, b, points)
+    backbone = Backbone(settings.with_backbone(options.backbone).recipe_backbone, settings.device)
+    matches = match_points(backbone, a, b, points)
     rows = [
         {"x": round(x, 3), "y": round(y, 3), "confidence": round(confidence, 3), "accepted": accepted}
         for (x, y), confidence, accepted in zip(
