@@ -1,7 +1,7 @@
 """The patch features of a whole image, addressed by that image's own pixels."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 
 import cv2
 import numpy as np
@@ -9,6 +9,9 @@ import numpy as np
 from play_core.geometry.poses import Array
 from play_core.perception.backbone import Backbone
 from play_core.sensing import View
+
+# A best match is sought on a grid this much finer than the patches, as Tether seeks it.
+_CELLS_PER_PATCH = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +45,35 @@ class FeatureMap:
         return np.asarray(features / np.linalg.norm(features, axis=-1, keepdims=True), np.float32)
 
     def best_match(self, descriptor: Array) -> Array:
-        """The pixel whose interpolated feature is most like `descriptor`."""
-        similarity = resize(self.features @ descriptor, self.size_px)
-        return peak_xy(similarity)
+        """The pixel whose bilinearly interpolated feature has the highest cosine with `descriptor`."""
+        down, across = self._upsampling
+        cosines = down @ (self.features @ descriptor) @ across.T / self._upsampled_lengths
+        return rescale(peak_xy(cosines), cosines.shape[::-1], self.size_px)
+
+    @cached_property
+    def _upsampling(self) -> tuple[Array, Array]:
+        """The matrices that interpolate from rows of patches to rows of cells, and likewise for columns."""
+        down, across = (
+            cv2.resize(np.eye(count, dtype=np.float32), (count, count * _CELLS_PER_PATCH))
+            for count in self.features.shape[:2]
+        )
+        return down, across
+
+    @cached_property
+    def _upsampled_lengths(self) -> Array:
+        """From neighbours' dot products, since the upsampled features would take hundreds of megabytes."""
+        features, dot = self.features, partial(np.einsum, "ijc,ijc->ij")
+        (down, between_rows), (across, between_columns) = (
+            (weights**2, 2 * weights[:, :-1] * weights[:, 1:]) for weights in self._upsampling
+        )
+        diagonals = dot(features[:-1, :-1], features[1:, 1:]) + dot(features[:-1, 1:], features[1:, :-1])
+        squares = (
+            down @ dot(features, features) @ across.T
+            + down @ dot(features[:, :-1], features[:, 1:]) @ between_columns.T
+            + between_rows @ dot(features[:-1], features[1:]) @ across.T
+            + between_rows @ diagonals @ between_columns.T / 2
+        )
+        return np.asarray(np.sqrt(np.maximum(squares, 1e-12)))
 
 
 def describe(

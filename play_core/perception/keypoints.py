@@ -10,7 +10,8 @@ from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array
 from play_core.geometry.triangulation import triangulate
 from play_core.perception.backbone import Backbone
-from play_core.perception.feature_map import FeatureMap, describe_view
+from play_core.perception.descriptor_cache import DescriptorCache
+from play_core.perception.feature_map import describe, describe_view
 from play_core.perception.matching import match_points
 from play_core.sensing import Observation, View
 
@@ -20,6 +21,8 @@ PAPER_MAX_MISS_M = 0.10
 REFINED_MAX_MISS_M = 0.02
 # A surface farther than this from a waypoint is its background, and says nothing about how it has moved.
 _MAX_SURFACE_GAP_M = 0.04
+# Raise this when the same model and picture come to give other descriptors.
+_CACHE_FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class KeypointLocator:
 
     By default this is the paper's method: the best cosine match of last-layer features, however poor, in
     images whose longer side is `side_px`. With `refined`, matches come from `match_points`, must be
-    accepted, and must agree more closely. Depth is used only for a waypoint that just one camera finds.
+    accepted, and must agree more closely, and depth places a waypoint that just one camera finds.
     Cameras are paired by where they stand; those named in `ignored_cameras` are not used.
     """
 
@@ -53,8 +56,7 @@ class KeypointLocator:
         self._refined = refined
         self._ignored_cameras = frozenset(ignored_cameras)
         self._side_px = side_px
-        # A few kilobytes for each demo and camera, where a whole feature map is megabytes.
-        self._descriptors: dict[tuple[str, bytes], Array] = {}
+        self._descriptors = DescriptorCache()
 
     def locate(self, demo_observation: Observation, waypoints_m: Array, scene: Observation) -> Array:
         """The scene's positions (K, 3) for the demo's waypoints (K, 3). Raises AnchorNotFound."""
@@ -95,7 +97,7 @@ class KeypointLocator:
     def _place(self, waypoint_m: Array, sightings: Sequence[_Sighting]) -> Array:
         if not sightings:
             raise AnchorNotFound("is out of view, or unmatched, in every camera")
-        if len(sightings) == 1:
+        if len(sightings) == 1 and self._refined:
             return _back_project(waypoint_m, sightings[0])
         origins_m = np.array([seen.scene_view.camera.position_m for seen in sightings])
         rays = np.array([seen.scene_view.camera.rays(seen.match_xy) for seen in sightings])
@@ -106,16 +108,24 @@ class KeypointLocator:
         return np.where(matches.accepted[:, None], matches.xy, np.nan)
 
     def _best_matches(self, demo_view: View, keypoints_xy: Array, scene_view: View) -> Array:
-        key = demo_view.digest, keypoints_xy.tobytes()
-        if key not in self._descriptors:
-            self._descriptors[key] = self._features(demo_view).at(keypoints_xy)
-        features = self._features(scene_view)
-        return np.array([features.best_match(descriptor) for descriptor in self._descriptors[key]])
+        def of_demo() -> Array:
+            features = describe(self._backbone, demo_view.rgb, self._patches(demo_view), last_layer=True)
+            return features.at(keypoints_xy)
 
-    def _features(self, view: View) -> FeatureMap:
+        key = (
+            _CACHE_FORMAT,
+            self._backbone.digest,
+            self._side_px,
+            demo_view.digest,
+            keypoints_xy.round(3).tolist(),
+        )
+        descriptors = self._descriptors.get(repr(key), of_demo)
+        features = describe_view(self._backbone, scene_view, self._patches(scene_view), last_layer=True)
+        return np.array([features.best_match(descriptor) for descriptor in descriptors])
+
+    def _patches(self, view: View) -> int:
         short_px, long_px = sorted(view.rgb.shape[:2])
-        patches = round((self._side_px / self._backbone.patch_size) ** 2 * short_px / long_px)
-        return describe_view(self._backbone, view, patches, last_layer=True)
+        return round((self._side_px / self._backbone.patch_size) ** 2 * short_px / long_px)
 
 
 def _pair_views(demo_views: Sequence[View], scene_views: Sequence[View]) -> list[tuple[View, View]]:

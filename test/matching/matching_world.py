@@ -25,6 +25,7 @@ class ColourBackbone(Backbone):
     """Describes a patch by its mean colour: instant, and enough where everything has its own colour."""
 
     patch_size = 14
+    digest = "colour"
 
     def __init__(self):
         super().__init__("colour")

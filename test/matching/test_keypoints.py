@@ -6,6 +6,7 @@ from matching.matching_world import CAMERAS_M, ColourBackbone, look_at
 
 from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import make_pose
+from play_core.perception.feature_map import FeatureMap, cell_centres
 from play_core.perception.keypoints import KeypointLocator
 from play_core.sensing import Observation
 
@@ -21,6 +22,12 @@ def blocks(places_m, cameras_m=CAMERAS_M, **options):
 
 DEMO, SCENE = blocks(BEFORE_M), blocks(AFTER_M)
 LEFT, RIGHT = SCENE.views.values()
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROBOT_PLAY_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 def locate(views, waypoints_m=BEFORE_M, **options):
@@ -50,18 +57,23 @@ def test_cameras_may_have_moved():
     np.testing.assert_allclose(locate(scene.views), AFTER_M, atol=0.01)
 
 
-def test_one_camera_back_projects():
-    np.testing.assert_allclose(locate({"left": LEFT}), AFTER_M, atol=0.015)
+def test_one_camera_back_projects_except_in_the_paper():
+    np.testing.assert_allclose(locate({"left": LEFT}, BEFORE_M[:1], refined=True), AFTER_M[:1], atol=0.015)
+    with pytest.raises(AnchorNotFound, match="two cameras"):
+        locate({"left": LEFT})
 
 
 def test_one_camera_needs_depth():
     with pytest.raises(AnchorNotFound, match="no depth"):
-        locate({"left": replace(LEFT, depth_m=np.full_like(LEFT.depth_m, np.nan))})
+        locate(
+            {"left": replace(LEFT, depth_m=np.full_like(LEFT.depth_m, np.nan))}, BEFORE_M[:1], refined=True
+        )
 
 
 def test_one_camera_does_not_follow_the_background():
+    in_front_m = BEFORE_M[0] + 0.2 * (LEFT.camera.position_m - BEFORE_M[0])
     with pytest.raises(AnchorNotFound, match="background"):
-        locate({"left": LEFT}, np.array([[0.5, 0.0, 0.12]]))
+        locate({"left": LEFT}, in_front_m[None], refined=True)
 
 
 def test_views_that_disagree_are_refused():
@@ -91,3 +103,49 @@ def test_refined_matches_find_what_is_there_and_refuse_what_is_not():
     np.testing.assert_allclose(locate(SCENE.views, refined=True), AFTER_M, atol=0.01)
     with pytest.raises(AnchorNotFound, match="waypoint 2: is out of view, or unmatched"):
         locate(blocks(AFTER_M[:1]).views, refined=True)
+
+
+class CountingBackbone(ColourBackbone):
+    passes = 0
+
+    def patch_features(self, images, *, last_layer=False):
+        self.passes += len(images)
+        return super().patch_features(images)
+
+
+def passes_to_locate(*demos, digest="colour"):
+    """With a new locator and backbone, as in a new process."""
+    backbone = CountingBackbone()
+    backbone.digest = digest
+    locator = KeypointLocator(backbone, side_px=560)
+    for waypoints_m in demos:
+        np.testing.assert_allclose(locator.locate(DEMO, waypoints_m, SCENE)[0], AFTER_M[0], atol=0.015)
+    return backbone.passes
+
+
+def test_a_scene_is_described_once_and_a_demo_once_for_each_model():
+    assert passes_to_locate(BEFORE_M, BEFORE_M[:1]) == 2 + 4
+    assert passes_to_locate(BEFORE_M, BEFORE_M[:1]) == 2
+    assert passes_to_locate(BEFORE_M, digest="another") == 2 + 2
+
+
+def test_a_damaged_cache_is_written_again(cache):
+    passes_to_locate(BEFORE_M)
+    cut, flipped = cache.rglob("*.npz")
+    cut.write_bytes(cut.read_bytes()[:100])
+    flipped.write_bytes(flipped.read_bytes().replace(np.load(flipped)["descriptors"].tobytes()[:8], bytes(8)))
+    assert [passes_to_locate(BEFORE_M), passes_to_locate(BEFORE_M)] == [4, 2]
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(cache):
+    cache.touch()
+    assert passes_to_locate(BEFORE_M, BEFORE_M) == 4
+
+
+def test_the_best_match_is_the_highest_cosine_of_interpolated_features():
+    vectors = np.random.default_rng(0).normal(size=(2, 4, 5, 6)).astype(np.float32)
+    features = FeatureMap(vectors[0] / np.linalg.norm(vectors[0], axis=-1, keepdims=True), (100, 80))
+    cells_xy = cell_centres((40, 32), (100, 80))
+    for descriptor in vectors[1].reshape(-1, 6):
+        found = features.at(features.best_match(descriptor)[None])[0] @ descriptor
+        assert found == pytest.approx((features.at(cells_xy) @ descriptor).max(), abs=1e-5)
