@@ -22,6 +22,16 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Colour = tuple[Fraction, Fraction, Fraction]
 Vector = tuple[float, float, float]
 Size = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+Kind = Literal[
+    "bowl", "basket", "cup", "mug",
+    "pineapple", "apple", "strawberry",
+    "can", "carton", "bottle", "block", "ball", "cone", "duck", "spool",
+    "whiteboard", "pad", "cabinet", "stand", "tape", "brewer", "pod",
+]  # fmt: skip
+
+_PLACE_KINDS = ("bowl", "basket", "cup")
+_ROUND_KINDS = (*_PLACE_KINDS, "apple", "can", "bottle", "ball", "cone", "spool", "pod")
+_LEAST_SIDE_M = {"whiteboard": 0.01, "tape": 0.01, "cabinet": 0.08, "stand": 0.08, "brewer": 0.08}
 
 
 class Area(Section):
@@ -84,26 +94,34 @@ class Thing(Section):
     """A loose object, sized by its bounding box as it rests, with its long side along x.
 
     It starts on the furniture `starts_on`, within `start_area` or else that furniture's work area.
+    `bore_m` is the diameter of a brewer's holder.
     """
 
-    kind: Literal["bowl", "pineapple", "mug", "can", "carton"]
+    kind: Kind
     size_m: Size
     colour: Colour
     mass_kg: PositiveFloat
     friction: PositiveFloat = 0.6
     starts_on: Name
     start_area: Area | None = None
+    bore_m: PositiveFloat | None = None
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
         x, y, z = self.size_m
-        if min(self.size_m) < 0.02:
-            raise ValueError("size_m is too small to model; make every side at least 0.02")
-        if self.kind in ("bowl", "can") and x != y:
+        if min(self.size_m) < (least_m := _LEAST_SIDE_M.get(self.kind, 0.02)):
+            raise ValueError(f"size_m is too small to model; make every side at least {least_m}")
+        if (self.kind == "brewer") != (self.bore_m is not None):
+            raise ValueError("a brewer needs bore_m, and no other kind takes it")
+        if self.bore_m and self.bore_m > min(x / 2, y) - 0.02:
+            raise ValueError("bore_m does not fit on the brewer; narrow it, or enlarge size_m")
+        if self.kind == "tape" and x != z:
+            raise ValueError("a tape stands on its edge; make the first and last numbers of size_m equal")
+        if self.kind in _ROUND_KINDS and x != y:
             raise ValueError(f"a {self.kind} is round; make the first two numbers of size_m equal")
-        if self.kind == "pineapple" and y != z:
-            raise ValueError("a pineapple lies on its side; make the last two numbers of size_m equal")
-        if self.kind in ("mug", "pineapple") and x <= y:
+        if self.kind in ("pineapple", "strawberry") and y != z:
+            raise ValueError(f"a {self.kind} lies on its side; make the last two numbers of size_m equal")
+        if self.kind in ("mug", "pineapple", "strawberry") and x <= y:
             raise ValueError(f"a {self.kind} is longest along x; make the first number of size_m larger")
         return self
 
@@ -201,7 +219,7 @@ class Scene(Section):
                 raise ValueError(f"things.{name}.start_area: reaches beyond {thing.starts_on}; move it")
             if np.ptp(self.start_area(name).corners_m, axis=0).min() < max(thing.size_m[:2]):
                 raise ValueError(f"things.{name}: is larger than the area it starts in; widen the area")
-        places = [*self.furniture, *(name for name, thing in self.things.items() if thing.kind == "bowl")]
+        places = [*self.furniture, *(name for name, one in self.things.items() if one.kind in _PLACE_KINDS)]
         for name, task in self.tasks.items():
             for field, facts in (("needs", task.needs), ("gives", task.gives)):
                 for fact in facts:

@@ -105,7 +105,10 @@ class SimulatedRig(ABC):
         self._steps = 0
         rng = np.random.default_rng(seed)
         layout_rng, self._snapshot_rng, self._stream_rng, self._torque_rng = rng.spawn(4)
-        self.arrange(random_layout(self._scene, layout_rng))
+        self.arrange(self._first_layout(layout_rng))
+
+    def _first_layout(self, rng: np.random.Generator) -> Mapping[str, Array]:
+        return random_layout(self._scene, rng)
 
     def follow(self, block: JointBlock) -> ArmState:
         positions_rad = np.vstack([self._target_rad, block.positions_rad])

@@ -4,11 +4,16 @@ import argparse
 import importlib
 import json
 
-from play_cli.arguments import add_json
+from play_cli.arguments import add_json, path
 from play_core.errors import BadInput
 
 SUMMARY = "measure one part of the project"
 _NAMES = ("calibration", "doctor", "franka", "policy", "robosuite", "speed")
+_POLICY_FLAGS = ("tasks", "conditions", "trials", "workers", "config")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,14 +21,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="0 by default")
     parser.add_argument("--quick", action="store_true", help="a smoke run of about a minute")
     add_json(parser)
+    policy = parser.add_argument_group("for `bench policy` (docs/trials.md)")
+    policy.add_argument("--tasks", type=_names, metavar="A,B", help="all by default")
+    policy.add_argument(
+        "--conditions",
+        type=_names,
+        metavar="A,B",
+        help="of 10_demos, 1_demo, disturbed, paper; all by default",
+    )
+    policy.add_argument("--trials", type=int, metavar="N", help="of each task; 20 by default")
+    policy.add_argument("--workers", type=int, metavar="N", help="as many as there are cores by default")
+    policy.add_argument("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
 
 
 def run(options: argparse.Namespace) -> int:
     if options.seed < 0:
         raise BadInput("--seed: must be 0 or more")
-    figures = importlib.import_module(f"{__name__}.{options.name}").measure(options.seed, options.quick)
+    flags = {name: value for name in _POLICY_FLAGS if (value := getattr(options, name)) is not None}
+    if flags and options.name != "policy":
+        raise BadInput(f"--{next(iter(flags))}: is only for `bench policy`")
+    benchmark = importlib.import_module(f"{__name__}.{options.name}")
+    figures = benchmark.measure(options.seed, options.quick, **flags)
     if options.json:
         print(json.dumps(figures))
+    elif hasattr(benchmark, "show"):
+        benchmark.show(figures)
     else:
         for key, value in figures.items():
             print(f"{key}: {value:.4g}" if isinstance(value, float) else f"{key}: {value}")

@@ -40,7 +40,7 @@ def stage_key(seed: int, settings: Iterable[str], modules: Iterable[str]) -> str
 
 def run_stage(
     name: str,
-    key: str,
+    key: str | None,
     work: Callable[[Job], Record],
     jobs: Sequence[Job],
     workers: int | None = None,
@@ -50,6 +50,7 @@ def run_stage(
     """`work(job)` for each job, in their order. Jobs done before under that name and key are only read.
 
     Args:
+        key: From `stage_key`; or None to keep nothing, for jobs that have a cache of their own.
         work: A module's function, or a `partial` of one, that returns plain JSON values. Jobs start in
             order, so what it caches in its process serves their neighbours.
         jobs: Each is known by its `repr`; tuples of names and numbers will do.
@@ -57,9 +58,11 @@ def run_stage(
         remark: A line for stderr about a result, old or new, or None.
         deadline_s: The longest wait for the next result.
     """
-    folder = cache_dir() / "bench" / name / key
-    folder.mkdir(parents=True, exist_ok=True)
-    files = {job: folder / f"{digest_of(repr(job))}.json" for job in jobs}
+    files: dict[Job, Path | None] = dict.fromkeys(jobs)
+    if key is not None:
+        folder = cache_dir() / "bench" / name / key
+        folder.mkdir(parents=True, exist_ok=True)
+        files = {job: folder / f"{digest_of(repr(job))}.json" for job in jobs}
     records: dict[Job, Record] = {}
     with meter(len(files)) as shown:
 
@@ -71,7 +74,7 @@ def run_stage(
 
         shown.status(name)
         for job, file in files.items():
-            if (record := _read(file)) is not None:
+            if file and (record := _read(file)) is not None:
                 note(job, record)
         missing = [job for job in files if job not in records]
         shown.say(f"{name}: {len(missing)} to run, {len(records)} cached")
@@ -93,10 +96,11 @@ def run_stage(
     return [records[job] for job in jobs]
 
 
-def _work_and_keep(work: Callable[[Job], Record], job: Job, file: Path) -> Record:
+def _work_and_keep(work: Callable[[Job], Record], job: Job, file: Path | None) -> Record:
     """The result as it will be read back, so that a resumed run gives the same figures."""
     text = json.dumps(work(job))
-    write_atomically(file, text)
+    if file:
+        write_atomically(file, text)
     return dict(json.loads(text))
 
 

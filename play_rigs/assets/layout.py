@@ -7,7 +7,8 @@ from scipy.spatial.transform import Rotation
 
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array, make_pose, position_of
-from play_rigs.assets.solids import WALL_M, solid_of
+from play_rigs.assets.pieces import WALL_M
+from play_rigs.assets.solids import solid_of
 from play_rigs.scene import Area, Scene
 
 _GAP_M = 0.03

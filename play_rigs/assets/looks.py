@@ -4,13 +4,16 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
+import trimesh
 from scipy.interpolate import PchipInterpolator
 from scipy.spatial.transform import Rotation
 
 from play_core.geometry.poses import Array, make_pose
 from play_rigs.assets import solids, textures
-from play_rigs.assets.meshes import Mesh, Part, cuboid, join, lathe, sheet
-from play_rigs.assets.solids import WALL_M, solid_of
+from play_rigs.assets.kinds import KINDS
+from play_rigs.assets.meshes import Mesh, Part, cuboid, join, lathe, sheet, vessel
+from play_rigs.assets.pieces import WALL_M, box
+from play_rigs.assets.solids import solid_of
 from play_rigs.scene import Furniture, Room, Thing
 
 _CREAM = (0.93, 0.91, 0.84)
@@ -18,22 +21,11 @@ _COVERS = ((0.5, 0.13, 0.12), (0.14, 0.22, 0.38), (0.76, 0.66, 0.42), (0.17, 0.3
 _GOLDEN_ANGLE_RAD = np.pi * (3 - np.sqrt(5))
 
 
-def _vessel(wall_m: Array, sides: int) -> Mesh:
-    """A wall's mid-line thickened: across the foot, up the outside, over the rim and down to the centre."""
-    tangent = np.gradient(wall_m, axis=0)
-    tangent[0] = (1, 0) if tangent[0, 0] else (1, 1)
-    outward_m = tangent[:, ::-1] * (1, -1) / np.abs(tangent).max(axis=1, keepdims=True).clip(1e-9)
-    outward_m[1:] /= np.linalg.norm(outward_m[1:], axis=1, keepdims=True)
-    outside, inside = wall_m + outward_m * WALL_M / 2, wall_m - outward_m * WALL_M / 2
-    outside[-1, 1] = inside[-1, 1] = wall_m[-1, 1] - WALL_M / 4
-    return lathe([(0, outside[0, 1]), *outside, wall_m[-1], *inside[::-1], (0, inside[0, 1])], sides)
-
-
 def _bowl(bowl: Thing) -> list[Part]:
     wall_m = solids.bowl_wall_m(bowl)
     smooth_m = PchipInterpolator(np.arange(len(wall_m)), wall_m)([0, 0.5, 1, 1.5, 2, 3])
     texture = textures.glaze(bowl.colour, [(0.478, 0.53), (0.6, 0.612)], _CREAM)
-    return [Part(_vessel(smooth_m, 36), texture, gloss=0.5)]
+    return [Part(vessel(smooth_m, 36), texture, gloss=0.5)]
 
 
 def _mug(mug: Thing) -> list[Part]:
@@ -45,7 +37,7 @@ def _mug(mug: Thing) -> list[Part]:
     x_m, y_m = (width_m - WALL_M) / 2 + reach_m * np.cos(turn), thickness_m * np.sin(around)
     handle = sheet(np.stack(np.broadcast_arrays(x_m, y_m, rise_m * np.sin(turn)), axis=-1))
     foot_m, rim_m = solids.mug_wall_m(mug)
-    cup = _vessel(np.linspace(foot_m, rim_m, 4), 20)
+    cup = vessel(np.linspace(foot_m, rim_m, 4), 20)
     texture = textures.glaze(mug.colour, [(0.36, 0.42), (0.32, 0.335)], (0.35, 0.22, 0.16), size=128)
     pose = make_pose(solid_of(mug).centre_m)
     return [Part(cup.moved(pose), texture, gloss=0.5), Part(handle.moved(pose), colour=mug.colour, gloss=0.5)]
@@ -81,9 +73,7 @@ def _can(can: Thing) -> list[Part]:
     side = lathe(np.array([(1, -0.9), (1, 0.82)]) * scale_m, 20)
     foot = lathe(np.array([(0, -1), (0.82, -1), (1, -0.9)]) * scale_m, 20)
     lid = lathe(np.array([(1, 0.82), (0.84, 0.95), (0.84, 1), (0.76, 0.94), (0, 0.94)]) * scale_m, 20)
-    tab = cuboid(
-        solids.box((0.7 * scale_m[0], 0.4 * scale_m[0], 0.002), (0.2 * scale_m[0], 0, 0.95 * scale_m[1]))
-    )
+    tab = cuboid(box((0.7 * scale_m[0], 0.4 * scale_m[0], 0.002), (0.2 * scale_m[0], 0, 0.95 * scale_m[1])))
     return [
         Part(side, textures.label(can.colour, "COLA", 2), gloss=0.6),
         Part(join([foot, lid]), colour=(0.78, 0.79, 0.81), gloss=0.8),
@@ -100,7 +90,7 @@ def _carton(carton: Thing) -> list[Part]:
         sides.append(sheet(np.array([[(x, y, z) for x, y in ends] for z in (-1, eaves)]) * half_m))
         gable = [[(x, y, eaves) for x, y in ends], [(0.02 * x, y, 0.88) for x, y in ends]]
         top.append(sheet(np.array(gable) * half_m))
-    seam = cuboid(solids.box(half_m * (0.08, 2, 0.14), half_m * (0, 0, 0.93)))
+    seam = cuboid(box(half_m * (0.08, 2, 0.14), half_m * (0, 0, 0.93)))
     bottom = sheet(np.array([[(x, y, -1) for x in (1, -1)] for y in (-1, 1)]) * half_m)
     return [
         Part(join(sides), textures.label(carton.colour, "MILK", 1)),
@@ -138,10 +128,17 @@ _THINGS: dict[str, Callable[[Thing], list[Part]]] = {
     "mug": _mug,
     "can": _can,
     "carton": _carton,
-}
+} | {name: looks for name, (_, looks) in KINDS.items()}
 
 
 def parts_of(item: Thing | Furniture | Room) -> list[Part]:
     if isinstance(item, Room):
         return _room(item)
     return _furniture(item) if isinstance(item, Furniture) else _THINGS[item.kind](item)
+
+
+def surface_points_m(parts: list[Part], count: int) -> Array:
+    """Points spread evenly over the parts, the same every time."""
+    mesh = join(part.mesh for part in parts)
+    surface = trimesh.Trimesh(mesh.vertices_m, mesh.faces, process=False)
+    return np.asarray(trimesh.sample.sample_surface(surface, count, seed=0)[0])

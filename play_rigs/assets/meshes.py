@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from play_core.geometry.poses import Array, transform
-from play_rigs.assets.solids import Box, revolve
+from play_rigs.assets.pieces import WALL_M, Box, revolve
 from play_rigs.scene import Colour
 
 
@@ -34,6 +35,7 @@ class Part:
     texture: Array | None = None
     colour: Colour = (1.0, 1.0, 1.0)
     gloss: float = 0.1
+    on_door: bool = False
 
 
 def join(meshes: Iterable[Mesh]) -> Mesh:
@@ -72,6 +74,33 @@ def lathe(profile_m: ArrayLike, sides: int) -> Mesh:
     # A ring of zero radius would have no normals.
     profile = np.maximum(profile_m, (1e-5, -np.inf))
     return sheet(revolve(profile, np.linspace(0, 2 * np.pi, sides + 1)))
+
+
+def vessel(wall_m: Array, sides: int) -> Mesh:
+    """A wall's mid-line thickened: across the foot, up the outside, over the rim and down to the centre."""
+    tangent = np.gradient(wall_m, axis=0)
+    tangent[0] = (1, 0) if tangent[0, 0] else (1, 1)
+    outward_m = tangent[:, ::-1] * (1, -1) / np.abs(tangent).max(axis=1, keepdims=True).clip(1e-9)
+    outward_m[1:] /= np.linalg.norm(outward_m[1:], axis=1, keepdims=True)
+    outside, inside = wall_m + outward_m * WALL_M / 2, wall_m - outward_m * WALL_M / 2
+    outside[-1, 1] = inside[-1, 1] = wall_m[-1, 1] - WALL_M / 4
+    return lathe([(0, outside[0, 1]), *outside, wall_m[-1], *inside[::-1], (0, inside[0, 1])], sides)
+
+
+def tube(spine_m: ArrayLike, radius_m: float, across: ArrayLike, sides: int = 6) -> Mesh:
+    """A round strand with open ends, along (N, 3) points that never head in the direction `across`."""
+    spine = np.asarray(spine_m, dtype=float)
+    tangent = np.gradient(spine, axis=0)
+    first = np.cross(tangent, np.asarray(across, dtype=float))
+    axes = np.stack([first, np.cross(tangent, first)], axis=1)
+    around = np.linspace(0, 2 * np.pi, sides + 1)
+    circle_m = radius_m * np.column_stack([np.cos(around), np.sin(around)])
+    return sheet(spine[:, None] + circle_m @ (axes / np.linalg.norm(axes, axis=2, keepdims=True)))
+
+
+def faceted(profile_m: ArrayLike, sides: int) -> Mesh:
+    """As `lathe`, but with a sharp edge at each point of the profile."""
+    return join(lathe(ends, sides) for ends in pairwise(np.asarray(profile_m, dtype=float)))
 
 
 def cuboid(box: Box, texture_span_m: float = 1.0) -> Mesh:

@@ -6,6 +6,7 @@ from play_core.geometry.poses import Array
 from play_rigs.scene import Thing
 
 PAD_FRICTION = 1.0
+SOLE_STIFFNESS_N_M = 3300.0
 
 
 def moments_kg_m2(thing: Thing) -> Array:

@@ -1,84 +1,22 @@
 """What each kind of object is to the touch: convex pieces, in the frame of its bounding box's centre."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
 
-from play_core.geometry.poses import Array, make_pose
+from play_core.geometry.poses import Array
+from play_rigs.assets.kinds import KINDS
+from play_rigs.assets.pieces import WALL_M, Box, Hull, Solid, box, prism, staved_vessel
 from play_rigs.scene import Furniture, Thing
 
-WALL_M = 0.005
 BOARD_M = 0.016
 TABLE_TOP_M = 0.035
 PINEAPPLE_BODY = 0.65
 """The share of a pineapple's length that is fruit; the rest is its crown."""
 CARTON_BODY = 0.8
 """The share of a carton's height below its gable."""
-
-
-@dataclass(frozen=True, eq=False)
-class Box:
-    size_m: Array
-    body_from_box: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Hull:
-    """The convex hull of (N, 3) points."""
-
-    points_m: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Solid:
-    """A thing's collision shape, and the measures that placing, grasping and scoring it need.
-
-    Attributes:
-        radius_m: Of the vertical cylinder around the origin that holds it as it rests.
-        centre_m: Of its main body, without crown or handle; also its centre of mass.
-        hollow_radius_m: Inside the rim of a container; None for anything else.
-        rolling_friction_m: The lever of the torque that resists rolling.
-    """
-
-    pieces: tuple[Box | Hull, ...]
-    radius_m: float
-    centre_m: Array = field(default_factory=lambda: np.zeros(3))
-    hollow_radius_m: float | None = None
-    rolling_friction_m: float = 0.0
-
-
-def box(size_m: ArrayLike, centre_m: ArrayLike) -> Box:
-    return Box(np.asarray(size_m, dtype=float), make_pose(centre_m))
-
-
-def revolve(profile_m: ArrayLike, angles_rad: Array) -> Array:
-    """Turn (N, 2) radii and heights about z, into (N, angles, 3) points."""
-    radius, height = np.asarray(profile_m, dtype=float).T[..., None]
-    return np.stack(np.broadcast_arrays(radius * np.cos(angles_rad), radius * np.sin(angles_rad), height), -1)
-
-
-def _prism(profile_m: ArrayLike, sides: int) -> Array:
-    """Corners around a profile, with a flat side facing each of x and y."""
-    return revolve(profile_m, (np.arange(sides) + 0.5) * 2 * np.pi / sides).reshape(-1, 3)
-
-
-def _vessel(wall_m: Array, sides: int, centre_m: Array) -> list[Box | Hull]:
-    """A flat floor and rings of staves, along a wall's mid-line of (radius, height) from the floor up."""
-    floor_radius_m, floor_m = wall_m[0]
-    floor = [(floor_radius_m, floor_m - WALL_M / 2), (floor_radius_m, floor_m + WALL_M / 2)]
-    pieces: list[Box | Hull] = [Hull(_prism(floor, sides) + centre_m)]
-    for (low, high), angle_rad in product(pairwise(wall_m), np.arange(sides) * 2 * np.pi / sides):
-        outward_m, upward_m = high - low
-        size_m = np.array([WALL_M, 2 * high[0] * np.tan(np.pi / sides), np.hypot(outward_m, upward_m)])
-        position_m = revolve([(low + high) / 2], np.array([angle_rad]))[0, 0] + centre_m
-        rotation = Rotation.from_euler("yz", [np.arctan2(outward_m, upward_m), angle_rad])
-        pieces.append(Box(size_m, make_pose(position_m, rotation)))
-    return pieces
 
 
 def bowl_wall_m(bowl: Thing) -> Array:
@@ -101,7 +39,7 @@ def pineapple_profile_m(pineapple: Thing, along: Array) -> Array:
 
 def _bowl(bowl: Thing) -> Solid:
     radius_m = bowl.size_m[0] / 2
-    pieces = _vessel(bowl_wall_m(bowl), 24, np.zeros(3))
+    pieces = staved_vessel(bowl_wall_m(bowl), 24, np.zeros(3))
     return Solid(tuple(pieces), radius_m, np.array([0, 0, -bowl.size_m[2] / 5]), radius_m - WALL_M)
 
 
@@ -110,7 +48,7 @@ def _mug(mug: Thing) -> Solid:
     centre_m = np.array([(width_m - length_m) / 2, 0, 0])
     handle = box((length_m - width_m, 0.01, 0.65 * height_m), (width_m / 2, 0, 0))
     return Solid(
-        (*_vessel(mug_wall_m(mug), 12, centre_m), handle), length_m / 2, centre_m, width_m / 2 - WALL_M
+        (*staved_vessel(mug_wall_m(mug), 12, centre_m), handle), length_m / 2, centre_m, width_m / 2 - WALL_M
     )
 
 
@@ -122,13 +60,13 @@ def _pineapple(pineapple: Thing) -> Solid:
     fruit = pineapple_profile_m(pineapple, np.array([-0.99, -0.85, -0.6, -0.3, 0.3, 0.6, 0.85, 0.99]))
     fruit[:, 0] /= np.cos(np.pi / 12)
     crown = [(0.15 * width_m, body_m / 2), (0.38 * width_m, 0.5 * length_m), (0.005, length_m - body_m / 2)]
-    hulls = tuple(Hull(np.roll(_prism(profile, 12), 1, axis=1) + centre_m) for profile in (fruit, crown))
+    hulls = tuple(Hull(np.roll(prism(profile, 12), 1, axis=1) + centre_m) for profile in (fruit, crown))
     return Solid(hulls, length_m / 2, centre_m, rolling_friction_m=0.002)
 
 
 def _can(can: Thing) -> Solid:
     radius_m, half_m = can.size_m[0] / 2, can.size_m[2] / 2
-    return Solid((Hull(_prism([(radius_m, -half_m), (radius_m, half_m)], 16)),), radius_m)
+    return Solid((Hull(prism([(radius_m, -half_m), (radius_m, half_m)], 16)),), radius_m)
 
 
 def _carton(carton: Thing) -> Solid:
@@ -142,7 +80,7 @@ _SOLIDS: dict[str, Callable[[Thing], Solid]] = {
     "mug": _mug,
     "can": _can,
     "carton": _carton,
-}
+} | {name: solid for name, (solid, _) in KINDS.items()}
 
 
 @cache

@@ -9,12 +9,12 @@ from play_rigs.scene import Colour
 _WHITE = (0.95, 0.95, 0.93)
 
 
-def _mottle(rng: np.random.Generator, cells: tuple[int, int], size: int) -> Array:
+def mottle(rng: np.random.Generator, cells: tuple[int, int], size: int) -> Array:
     """Smooth unit noise with that many rows and columns of cells."""
     return cv2.resize(rng.standard_normal(cells), (size, size), interpolation=cv2.INTER_CUBIC)
 
 
-def _tinted(colour: Colour, shade: Array) -> Array:
+def tinted(colour: Colour, shade: Array) -> Array:
     return np.asarray(np.clip(shade[..., None] * colour, 0, 1))
 
 
@@ -25,10 +25,10 @@ def wood(colour: Colour, size: int, planks: int, contrast: float) -> Array:
     plank = across.astype(int)
     shade = np.zeros((size, size))
     for index in range(planks):
-        rings = across * rng.uniform(4, 8) + 1.1 * _mottle(rng, (2 * planks, 4), size)
+        rings = across * rng.uniform(4, 8) + 1.1 * mottle(rng, (2 * planks, 4), size)
         grain = 0.04 * rng.standard_normal() - 0.13 * (rings % 1) ** 3
         shade = np.where(plank == index, grain, shade)
-    shade += 0.025 * _mottle(rng, (size // 2, 24), size) + 0.02 * _mottle(rng, (24, 6), size)
+    shade += 0.025 * mottle(rng, (size // 2, 24), size) + 0.02 * mottle(rng, (24, 6), size)
     shade[np.flatnonzero(np.diff(plank[:, 0]))] -= 0.15
     # Late wood is redder as well as darker.
     return np.asarray(np.clip((1 + contrast * (shade[..., None] + 0.03) * (0.85, 1.05, 1.3)) * colour, 0, 1))
@@ -39,18 +39,18 @@ def tiles(colour: Colour, count: int, size: int = 512) -> Array:
     position = np.linspace(0, count, size, endpoint=False)
     index, joint = position.astype(int), position % 1 < 0.03
     shade = 1 + 0.03 * rng.standard_normal((count, count))[np.ix_(index, index)]
-    shade += 0.02 * _mottle(rng, (96, 96), size)
-    return _tinted(colour, np.where(joint[:, None] | joint, 0.7, shade))
+    shade += 0.02 * mottle(rng, (96, 96), size)
+    return tinted(colour, np.where(joint[:, None] | joint, 0.7, shade))
 
 
 def glaze(colour: Colour, bands: list[tuple[float, float]], band_colour: Colour, size: int = 256) -> Array:
     """Speckled pottery, with bands between the given shares of the profile, counted from its start."""
     rng = np.random.default_rng(1)
-    shade = 1 + 0.025 * _mottle(rng, (48, 6), size) + 0.025 * _mottle(rng, (128, 128), size)
-    image = _tinted(colour, shade)
+    shade = 1 + 0.025 * mottle(rng, (48, 6), size) + 0.025 * mottle(rng, (128, 128), size)
+    image = tinted(colour, shade)
     for start, end in bands:
         rows = slice(round((1 - end) * size), round((1 - start) * size))
-        image[rows] = _tinted(band_colour, shade[rows])
+        image[rows] = tinted(band_colour, shade[rows])
     return image
 
 
@@ -63,7 +63,7 @@ def pineapple_skin(colour: Colour, size: int = 256) -> Array:
     groove = np.clip((np.maximum(first, second) - 0.62) / 0.3, 0, 1)[..., None]
     spike = np.exp(-((np.hypot(first, second) / 0.24) ** 2))[..., None]
     unripe = 0.5 * along[..., None] ** 4
-    image = _tinted(colour, 1 + 0.05 * _mottle(np.random.default_rng(2), (20, 20), size))
+    image = tinted(colour, 1 + 0.05 * mottle(np.random.default_rng(2), (20, 20), size))
     for weight, paint in (
         (unripe, (0.5, 0.58, 0.14)),
         (groove, (0.45, 0.29, 0.07)),

@@ -1,25 +1,24 @@
 """Performs one scripted demo on a simulated rig, through the safety gate, and has the referee check it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import numpy as np
-import trimesh
 
 from play_core.demos.trajectory import Trajectory
 from play_core.errors import MotionRefused, MotionStopped, PlayError
 from play_core.geometry.poses import Array, position_of, transform
 from play_core.motion.arm import GatedArm
+from play_core.motion.chunk import Chunk
 from play_core.motion.drive import Drive
 from play_core.motion.kinematics import Kinematics
 from play_core.motion.settings import SafetySettings
 from play_core.sensing import ArmState, Cameras, Observation
-from play_rigs.assets.looks import parts_of
-from play_rigs.assets.meshes import join
+from play_rigs.assets.looks import parts_of, surface_points_m
 from play_rigs.demonstrator.script import choose_grasp_and_release, random_start
 from play_rigs.demonstrator.strokes import pick_and_place
 from play_rigs.referee import Referee, World
-from play_rigs.scene import Scene, ScriptedTask, Thing
+from play_rigs.scene import Scene, ScriptedTask
 
 _STARTS = 100
 _LOAD_POINTS = 3000
@@ -51,32 +50,43 @@ def perform(
     if not all(map(referee.holds, task.needs)):
         raise DemoFailed("what the task needs does not hold at the start")
 
+    load_m = transform(poses[goal.thing], surface_points_m(parts_of(scene.things[goal.thing]), _LOAD_POINTS))
+    chunk = pick_and_place(rig.state().base_from_tcp, grasp, release, scene.carry_height_m, load_m)
+    first, trajectory = record_motion(rig, kinematics, safety, chunk)
+    if not referee.holds(goal):
+        raise DemoFailed(f"{goal} does not hold at the end")
+    require_unmoved(rig, {name: pose for name, pose in poses.items() if name != goal.thing})
+    return first, trajectory, rig.observe()
+
+
+def record_motion(
+    rig: Stage, kinematics: Kinematics, safety: SafetySettings, chunk: Chunk
+) -> tuple[Observation, Trajectory]:
+    """The first views, and the measured motion through the chunk and back home. Raises DemoFailed."""
     first, states = rig.observe(), [rig.state()]
-    load_m = transform(poses[goal.thing], _surface_points_m(scene.things[goal.thing]))
     arm = GatedArm(rig, kinematics, safety)
     arm.set_scene(first)
     listener, rig.on_state = rig.on_state, states.append
     try:
-        arm.execute(pick_and_place(states[0].base_from_tcp, grasp, release, scene.carry_height_m, load_m))
+        arm.execute(chunk)
         arm.park()
         arm.wait(0.1)
     except (MotionRefused, MotionStopped) as error:
         raise DemoFailed(str(error)) from error
     finally:
         rig.on_state = listener
-
-    if not referee.holds(goal):
-        raise DemoFailed(f"{goal} does not hold at the end")
-    for name, body in rig.truth().items():
-        moved_m = np.linalg.norm(position_of(body.base_from_body) - position_of(poses[name]))
-        if name != goal.thing and moved_m > _DISTURBED_M:
-            raise DemoFailed(f"{name} was disturbed")
-    trajectory = Trajectory(
+    return first, Trajectory(
         np.array([state.stamp_s - first.stamp_s for state in states]),
         np.array([state.base_from_tcp for state in states]),
         np.array([state.gripper_width_m for state in states]),
     )
-    return first, trajectory, rig.observe()
+
+
+def require_unmoved(world: World, poses: Mapping[str, Array]) -> None:
+    bodies = world.truth()
+    for name, pose in poses.items():
+        if np.linalg.norm(position_of(bodies[name].base_from_body) - position_of(pose)) > _DISTURBED_M:
+            raise DemoFailed(f"{name} was disturbed")
 
 
 def _set_stage(
@@ -89,9 +99,3 @@ def _set_stage(
             world.arrange(poses)
             return poses, *chosen
     raise DemoFailed("no start leaves room for the hand")
-
-
-def _surface_points_m(thing: Thing) -> Array:
-    mesh = join(part.mesh for part in parts_of(thing))
-    surface = trimesh.Trimesh(mesh.vertices_m, mesh.faces, process=False)
-    return np.asarray(trimesh.sample.sample_surface(surface, _LOAD_POINTS, seed=0)[0])

@@ -8,7 +8,8 @@ from scipy.spatial.transform import Rotation
 from play_core.facts import Fact
 from play_core.geometry.poses import Array, invert, make_pose, position_of, transform, turn_about
 from play_rigs.assets.layout import free_spot, random_layout
-from play_rigs.assets.solids import WALL_M, solid_of
+from play_rigs.assets.pieces import WALL_M
+from play_rigs.assets.solids import solid_of
 from play_rigs.scene import Scene, ScriptedTask, Thing
 
 _TRIES = 40

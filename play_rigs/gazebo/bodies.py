@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from play_core.geometry.poses import Array, angle_between, from_wxyz, make_pose, position_of, transform
-from play_rigs.assets.solids import Box
+from play_rigs.assets.pieces import Box
 from play_rigs.gazebo.worker import ROBOT, Contact, Vector
 from play_rigs.gazebo.world import model_names, pieces_of
 from play_rigs.referee import BodyTruth

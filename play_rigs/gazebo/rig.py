@@ -16,7 +16,7 @@ from play_rigs.gazebo.controller import TIMESTEP_S, Controller, arm_model
 from play_rigs.gazebo.install import ensure_gazebo
 from play_rigs.gazebo.process import GazeboProcess
 from play_rigs.gazebo.worker import Vector
-from play_rigs.gazebo.world import build_world, model_names
+from play_rigs.gazebo.world import build_world, check_scene, model_names
 from play_rigs.referee import BodyTruth
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
@@ -57,6 +57,7 @@ class GazeboRig(SimulatedRig):
         on_frames: Callable[[Observation], None] | None = None,
         real_time: bool = False,
     ) -> None:
+        check_scene(scene)
         super().__init__(scene, robot, TIMESTEP_S, streams, on_state, on_frames, real_time)
         arm = arm_model(robot)
         self._controller = Controller(arm, robot)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from play_core.geometry.poses import Array, position_of, rotation_of, wxyz_of
 from play_core.resources import cache_dir
 from play_rigs.assets.cache import cached_folder, digest_of
-from play_rigs.assets.solids import Box, Hull
+from play_rigs.assets.pieces import Box, Hull
 from play_rigs.assets.visuals import Visual
 
 GAMMA = 2.2

@@ -7,10 +7,12 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from play_core.errors import BadInput
 from play_core.geometry.poses import Array, from_wxyz, make_pose, transform
 from play_rigs.assets.physical import PAD_FRICTION, moments_kg_m2
+from play_rigs.assets.pieces import Box, Hull, box
 from play_rigs.assets.robot_visuals import FINE_FACES, robot_visuals
-from play_rigs.assets.solids import Box, Hull, boards_of, books_of, box, solid_of
+from play_rigs.assets.solids import boards_of, books_of, solid_of
 from play_rigs.assets.visuals import visuals_of
 from play_rigs.gazebo.cameras import add_cameras
 from play_rigs.gazebo.controller import TIMESTEP_S
@@ -30,6 +32,17 @@ _DIRECT_LOSS, _AMBIENT_LOSS = 1.4, np.pi
 def model_names(scene: Scene) -> dict[str, str]:
     """Of the things and the furniture, whose own names may be the robot's or reserved by SDFormat."""
     return {name: f"item{index}" for index, name in enumerate((*scene.things, *scene.furniture))}
+
+
+def check_scene(scene: Scene) -> None:
+    """Raises BadInput for a thing that only MuJoCo models."""
+    for name, thing in scene.things.items():
+        solid = solid_of(thing)
+        if solid.door or solid.sole:
+            raise BadInput(
+                f"scene: things.{name}: Gazebo cannot model a {thing.kind}'s "
+                f"{'hinge' if solid.door else 'soft sole'}; remove it, or use the mujoco rig"
+            )
 
 
 def build_world(scene: Scene, robot: Robot, arm: mujoco.MjModel, streams: Streams) -> str:

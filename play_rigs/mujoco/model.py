@@ -7,11 +7,13 @@ import mujoco
 import numpy as np
 
 from play_core.geometry.poses import Array, position_of, rotation_of, wxyz_of
-from play_rigs.assets.physical import PAD_FRICTION, moments_kg_m2
+from play_rigs.assets.physical import PAD_FRICTION, SOLE_STIFFNESS_N_M, moments_kg_m2
+from play_rigs.assets.pieces import Box, Door, Hull, box
 from play_rigs.assets.robot_visuals import FINE_FACES, robot_visuals
-from play_rigs.assets.solids import Box, Hull, boards_of, books_of, box, solid_of
+from play_rigs.assets.solids import boards_of, books_of, solid_of
 from play_rigs.assets.visuals import Visual, visuals_of
 from play_rigs.mujoco.board import MountedBoard, add_board
+from play_rigs.mujoco.ink import add_ink
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene, Thing
 from play_rigs.simulated_arm import ROTOR_KG_M2
@@ -25,6 +27,8 @@ _LINK_FACES = {FINE_ROBOT: FINE_FACES, COARSE_ROBOT: 220}
 
 _FURNITURE_FRICTION = 0.5
 _TORSIONAL_FRICTION_M = 0.003
+_DOOR_RANGE_RAD, _DOOR_KG_M3 = 2.0, 500.0
+_HINGE_FRICTION_NM, _HINGE_DAMPING_NM_S = 0.05, 0.02
 # Near the stiffest contact that the time step allows, so that fingers do not sink into what they hold.
 _CONTACT: dict[str, Any] = {"solref": [0.005, 1.0], "solimp": [0.95, 0.99, 0.001, 0.5, 2.0], "group": SOLIDS}
 
@@ -59,12 +63,22 @@ def build_model(scene: Scene, robot: Robot, board: MountedBoard | None = None) -
             spec, spec.body(robot.tcp_frame) if board.mount == "tcp" else spec.worldbody, board, BACKDROP
         )
     _add_lights(spec, scene)
-    return spec.compile()
+    model = spec.compile()
+    relight(model, scene)
+    return model
 
 
 def body_name(name: str) -> str:
     """Keeps the scene's names apart from the robot's."""
     return f"scene/{name}"
+
+
+def hinge_name(name: str) -> str:
+    return f"{body_name(name)}/hinge"
+
+
+def sole_name(name: str) -> str:
+    return f"{body_name(name)}/sole"
 
 
 def _placement(pose: Array) -> dict[str, Array]:
@@ -119,10 +133,49 @@ def _add_thing(spec: mujoco.MjSpec, name: str, thing: Thing) -> None:
         explicitinertial=True,
     )
     body.add_freejoint(name=body_name(name))
-    _add_visuals(spec, body, visuals_of(thing))
+    visuals = visuals_of(thing)
+    _add_visuals(spec, body, [visual for visual in visuals if not visual.on_door])
     friction = [thing.friction, _TORSIONAL_FRICTION_M, solid.rolling_friction_m]
     for piece in solid.pieces:
         _add_solid(spec, body, piece, friction=friction, condim=6 if solid.rolling_friction_m else 3)
+    if solid.sole:
+        _add_solid(spec, body, solid.sole, name=sole_name(name), **_soft_contact(thing))
+    if solid.door:
+        door = _add_door(spec, body, hinge_name(name), solid.door)
+        _add_visuals(spec, door, [visual for visual in visuals if visual.on_door])
+    if thing.kind == "whiteboard":
+        add_ink(body, BACKDROP)
+
+
+def _soft_contact(thing: Thing) -> dict[str, Any]:
+    """MuJoCo's stiffness is an acceleration, which each of a flat sole's four corners turns into a force."""
+    impedance = 0.95
+    stiffness = SOLE_STIFFNESS_N_M / 4 * (1 - impedance) / thing.mass_kg
+    return {
+        "priority": 1,
+        "friction": [thing.friction, 0, 0],
+        # Sliding adds to the normal force in proportion to the damping, so that is light.
+        "solref": [-stiffness, -0.5 * np.sqrt(stiffness)],
+        "solimp": [impedance, impedance, 0.001, 0.5, 2.0],
+    }
+
+
+def _add_door(spec: mujoco.MjSpec, parent: mujoco.MjsBody, name: str, door: Door) -> mujoco.MjsBody:
+    body = parent.add_body()
+    body.add_joint(
+        name=name,
+        type=mujoco.mjtJoint.mjJNT_HINGE,
+        pos=door.hinge_m,
+        axis=[0, 0, 1],
+        range=[0, _DOOR_RANGE_RAD],
+        frictionloss=_HINGE_FRICTION_NM,
+        damping=_HINGE_DAMPING_NM_S,
+        solref_limit=_CONTACT["solref"],
+        solimp_limit=_CONTACT["solimp"],
+    )
+    for piece in door.pieces:
+        _add_solid(spec, body, piece, friction=[_FURNITURE_FRICTION, 0, 0], density=_DOOR_KG_M3)
+    return body
 
 
 def _add_solid(spec: mujoco.MjSpec, body: mujoco.MjsBody, piece: Box | Hull, **contact: Any) -> None:
@@ -135,7 +188,7 @@ def _add_solid(spec: mujoco.MjSpec, body: mujoco.MjsBody, piece: Box | Hull, **c
     else:
         mesh = spec.add_mesh(name=f"hull{len(spec.meshes)}", uservert=piece.points_m.ravel())
         shape = {"type": mujoco.mjtGeom.mjGEOM_MESH, "meshname": mesh.name}
-    body.add_geom(**shape, **contact, **_CONTACT)
+    body.add_geom(**shape, **_CONTACT | contact)
 
 
 def _add_visuals(
@@ -155,22 +208,21 @@ def _add_visuals(
 
 
 def _add_lights(spec: mujoco.MjSpec, scene: Scene) -> None:
-    """Shadows are drawn within 0.8 m of the middle of the work areas."""
+    spec.stat.extent = 1.0
+    spec.visual.map.znear, spec.visual.map.zfar, spec.visual.map.shadowclip = 0.02, 10.0, 0.8
+    for light in scene.lights:
+        spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=light.shadows)
+
+
+def relight(model: mujoco.MjModel, scene: Scene) -> None:
+    """Aim and colour the model's lights. Shadows are drawn within 0.8 m of the middle of the work areas."""
     middle_m = np.mean(
         [(*f.work_area.corners_m.mean(axis=0), f.top_m[2]) for f in scene.furniture.values()], axis=0
     )
-    spec.stat.extent = 1.0
-    spec.visual.map.znear, spec.visual.map.zfar, spec.visual.map.shadowclip = 0.02, 10.0, 0.8
     # A light's own ambient share goes out in its shadows, so the headlight carries it.
-    headlight = spec.visual.headlight
+    headlight = model.vis.headlight
     headlight.ambient, headlight.diffuse, headlight.specular = scene.ambient, [0, 0, 0], [0, 0, 0]
-    for light in scene.lights:
+    for index, light in enumerate(scene.lights):
         direction = np.divide(light.direction, np.linalg.norm(light.direction))
-        spec.worldbody.add_light(
-            type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
-            pos=middle_m - 1.5 * direction,
-            dir=direction,
-            diffuse=light.colour,
-            specular=light.colour,
-            castshadow=light.shadows,
-        )
+        model.light_pos[index], model.light_dir[index] = middle_m - 1.5 * direction, direction
+        model.light_diffuse[index] = model.light_specular[index] = light.colour

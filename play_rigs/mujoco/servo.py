@@ -1,5 +1,7 @@
 """The arm's own controller and sensors: joint impedance, force-driven fingers, and torque sensing."""
 
+from collections.abc import Callable
+
 import mujoco
 import numpy as np
 
@@ -80,12 +82,17 @@ class Servo:
         spring_nm = self._stiffness * (positions_rad + DAMPING_S * velocities_rad_s)
         return np.asarray(spring_nm + accelerations_rad_s2 @ inertial_nm[:, self._arm])
 
-    def step(self, feedforward_nm: Array) -> None:
-        """One time step, with the arm's own gravity and Coriolis forces compensated, but not its load's."""
+    def step(self, feedforward_nm: Array, on_solved: Callable[[], None] | None = None) -> None:
+        """One time step, with the arm's own gravity and Coriolis forces compensated, but not its load's.
+
+        `on_solved` is called while `data` holds the step's contact forces, and may change positions.
+        """
         data = self._data
         data.ctrl[self._motors] = feedforward_nm + data.qfrc_bias[self._arm]
         mujoco.mj_step2(self._model, data)
         self._outside_nm += TIMESTEP_S / FORCE_FILTER_S * (data.qfrc_constraint[self._arm] - self._outside_nm)
+        if on_solved:
+            on_solved()
         mujoco.mj_step1(self._model, data)
 
     def base_from_tcp(self) -> Array:

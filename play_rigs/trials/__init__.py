@@ -1,0 +1,1 @@
+"""The policy benchmark's world: tasks in MuJoCo, their starts, their scripted demos and their referee."""
