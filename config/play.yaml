@@ -9,17 +9,19 @@ play:
   reward_window: 32         # a demo's mean reward is over this many of its last attempts
   snapshot_age_s: 3.0       # the judge's view serves the next attempt too, if no older than this
   looks: 3                  # fresh views to try before asking for a person
+  retries: 2                # how often an attempt begins again after a missed grasp, a drop or a stop
 
 perception:
   recipe: regions           # or `paper`: Tether's plain method, the baseline
-  backbone: facebook/dinov2-small       # a name on the Hugging Face hub, or a folder
-  paper_backbone: facebook/dinov2-base  # what the paper's recipe matches with
+  backbone: facebook/dinov2-small       # DINOv2, by its hub name or folder; see docs/backbones.md
+  paper_backbone: facebook/dinov2-base  # for the paper's recipe; add +sd to join Stable Diffusion
   device: auto              # auto takes a GPU when there is one; or cpu, cuda, cuda:1
   moving_cameras: [wrist]   # not used for triangulation
   reach_m: 1.1              # depth farther than this from the base is background
   hand_radius_m: 0.11       # the room that the palm needs around the fingers
   least_likeness: 0.65      # a region less like the demo's object than this is something else
   most_fit_error_m: 0.003   # as is one whose shape fits worse than this
+  least_kinship: 0.4        # failing those, a new thing this near in kind stands in for it; 1 allows none
   grounding_demos: 2        # how many demos of each task give the facts' names their meaning
 
 # The streams that are watched and recorded. Perception uses full-size snapshots instead.

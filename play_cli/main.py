@@ -70,6 +70,12 @@ def build_parser() -> argparse.ArgumentParser:
         required=True,
         help="the plan, with the columns of trajectory.csv",
     )
+    warp.add_argument(
+        "--explain",
+        type=path,
+        metavar="FILE.png",
+        help="draw the anchors, the matches and the path, and say why each demo was rejected",
+    )
     add_settings(warp)
 
     match = command("match", "find points of one image in another, and print x,y,confidence,accepted")
@@ -79,7 +85,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--points", type=path, metavar="FILE", required=True, help="CSV with the columns x and y, in pixels"
     )
     match.add_argument("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])
-    for one in (match,):
+    for one in (warp, match):
         one.add_argument(
             "--backbone",
             metavar="NAME",

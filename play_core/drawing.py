@@ -1,10 +1,12 @@
 """Draws a hand's path over what the cameras see."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
+from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array, position_of
 from play_core.sensing import Observation, View
 
@@ -12,20 +14,46 @@ _PATH = (255, 210, 0)
 _WAYPOINT = (255, 40, 120)
 _OUTLINE = (0, 0, 0)
 _TEXT = (255, 255, 255)
+_TINT = 0.3
 _HEIGHT = 480
 # OpenCV's drawing overflows far outside the image.
 _FARTHEST_PX = 10_000
 
 
-def draw_path(observation: Observation, base_from_tcp: Array, waypoints: Array) -> Array:
+def draw_path(observation: Observation, base_from_tcp: Array, waypoints: Array, title: str = "") -> Array:
     """Every view side by side, as RGB, with the path as a line and the waypoints' poses numbered from 1."""
     return np.hstack(
-        [_drawn(name, view, base_from_tcp, waypoints) for name, view in observation.views.items()]
+        [_drawn(title + name, view, base_from_tcp, waypoints) for name, view in observation.views.items()]
     )
 
 
+def fitted(camera: Camera) -> Camera:
+    """The camera at the size at which `draw_path` shows its view."""
+    return camera.resized(round(camera.width * _HEIGHT / camera.height), _HEIGHT)
+
+
+def tinted(observation: Observation, points_m: Array, colour: tuple[int, int, int]) -> Observation:
+    """The views with the outline of some points drawn in, and its inside tinted."""
+    views = {}
+    for name, view in observation.views.items():
+        pixels = view.camera.project(points_m)[0]
+        columns, rows = np.rint(pixels[view.camera.contains(pixels)]).astype(int).T
+        mask = np.zeros(view.rgb.shape[:2], np.uint8)
+        mask[rows, columns] = 1
+        filled = cv2.morphologyEx(
+            mask, cv2.MORPH_CLOSE, np.ones((view.camera.height // 60 | 1,) * 2, np.uint8)
+        )
+        rgb = np.where(filled[..., None], (view.rgb * (1 - _TINT) + np.multiply(colour, _TINT)), view.rgb)
+        rgb = np.ascontiguousarray(rgb, np.uint8)
+        cv2.drawContours(
+            rgb, cv2.findContours(filled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour
+        )
+        views[name] = replace(view, rgb=rgb)
+    return replace(observation, views=views)
+
+
 def _drawn(name: str, view: View, base_from_tcp: Array, waypoints: Array) -> Array:
-    camera = view.camera.resized(round(view.camera.width * _HEIGHT / view.camera.height), _HEIGHT)
+    camera = fitted(view.camera)
     image = cv2.resize(view.rgb, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
 
     def pixels(poses: Array) -> list[tuple[int, int] | None]:

@@ -1,37 +1,52 @@
 """What the play loop asks of a policy."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
-from play_core.sensing import Observation
+from play_core.sensing import ArmState, Observation
 
 
 @dataclass(frozen=True, eq=False)
 class Option:
-    """A motion to offer to the gate, the demo that it comes from, and the hand's (W, 4, 4) waypoint poses."""
+    """A motion to offer to the gate, and the demo that it comes from.
+
+    Attributes:
+        chunk: All that the policy now means to do.
+        waypoints: The hand's (W, 4, 4) poses at the demo's waypoints.
+        confidence: The chance that it does the task at the first try.
+        pause: The knot at which the arm is to rest while the policy looks again. None to finish the task.
+    """
 
     demo: str
     chunk: Chunk
     waypoints: Array
     confidence: float
+    pause: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
     """The next motion, as options in order of preference, and for each demo without one the reason.
 
-    Unless `done`, the policy is asked again after the motion, with a new observation.
+    Attributes:
+        change: What is no longer as it was planned for, so that the gate needs the new view.
+        setback: Why the policy cannot go on, and has to begin again from home.
     """
 
-    options: Sequence[Option]
-    rejections: Mapping[str, str]
-    done: bool = True
+    options: Sequence[Option] = ()
+    rejections: Mapping[str, str] = field(default_factory=dict)
+    change: str = ""
+    setback: str = ""
 
 
 class Policy(Protocol):
     def propose(self, task: str, demos: Sequence[str], scene: Observation, start: Array) -> Proposal:
-        """`start` is `base_from_tcp` now. The policy draws only on the named demos."""
+        """Begin a task. `start` is `base_from_tcp` now. The policy draws only on the named demos."""
+        ...
+
+    def proceed(self, taken: int, scene: Observation, state: ArmState) -> Proposal:
+        """Go on, now that option number `taken` of the last proposal has run to its pause."""
         ...

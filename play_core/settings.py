@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from play_core.files import Section, merged, read_yaml, validate
 from play_core.perception.settings import PerceptionSettings, Recipe
@@ -17,6 +17,7 @@ class PlaySettings(Section):
     reward_window: PositiveInt
     snapshot_age_s: NonNegativeFloat
     looks: PositiveInt
+    retries: NonNegativeInt
 
 
 class RecordingSettings(Section):

@@ -62,7 +62,9 @@ def backbone(settings: PerceptionSettings) -> Iterator[Finding]:
         return
     from huggingface_hub import try_to_load_from_cache
 
-    name = settings.paper_backbone if settings.recipe == "paper" else settings.backbone
+    from play_core.perception.backbone import model_sources
+
+    name = model_sources(settings.recipe_backbone)[0]
     folder, files = Path(name).expanduser(), ("config.json", "model.safetensors")
     if folder.is_dir() or name.startswith(("/", ".", "~")) or name.count("/") > 1:
         if absent := [file for file in files if not (folder / file).is_file()]:

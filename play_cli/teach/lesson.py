@@ -9,6 +9,7 @@ from play_cli.teach.person import Person
 from play_cli.teach.stage import Stage
 from play_cli.teach.take import Take
 from play_core.checks.fingertips import fingertip_fault
+from play_core.demos.contacts import contacts_of
 from play_core.demos.demo import Demo
 from play_core.demos.task import Task, TaskFile
 from play_core.drawing import draw_path
@@ -92,10 +93,11 @@ class Lesson:
         demo = self.draft.save_trajectory(tidied(recorded, home, self.safety.empty_width_m))
         grasps = (len(demo.waypoints) + 1) // 2
         say(
-            f"Recorded {recorded.times_s[-1]:.0f} s with {grasps} grasp{'s' * (grasps > 1)}; "
+            f"Recorded {recorded.times_s[-1]:.0f} s with {grasps} grasp{'s' * (grasps != 1)}; "
             f"without its pauses, from home to home, the demo takes {demo.trajectory.times_s[-1]:.0f} s."
         )
-        picture = draw_path(demo.first(), demo.trajectory.base_from_tcp, demo.waypoint_poses)
+        poses, contacts = demo.trajectory.base_from_tcp, contacts_of(demo.waypoints, demo.visits)
+        picture = draw_path(demo.first(), poses, poses[[contact.first for contact in contacts]])
         self.person.show("waypoints", self.draft.save_picture(WAYPOINTS, picture))
 
         if fault := fingertip_fault(demo):
@@ -130,7 +132,7 @@ class Lesson:
     def _doubts(self, demo: Demo, *, was_parked: bool) -> list[str]:
         doubts = []
         moves, changes = len(demo.waypoints) // 2, len(set(self.task.gives) - set(self.task.needs))
-        if demo.waypoints[-1].is_grasp:
+        if demo.waypoints and demo.waypoints[-1].is_grasp:
             doubts.append("it ends holding something, and play learns where a thing goes from its release")
         elif moves < changes:
             doubts.append(f"the task moves {changes} objects, and this demo {moves}")

@@ -22,6 +22,8 @@ def fingertip_fault(demo: Demo) -> str | None:
     Depth misses rims, glass and dark things. So the air must have been seen through, and what lies ahead
     must be more than a bare surface, such as a glass would stand on.
     """
+    if not demo.waypoints:
+        return None
     grasp, base_from_tcp = demo.waypoints[0], demo.waypoint_poses[0]
     views = [view for view in demo.first().views.values() if view.depth_m is not None]
     points_m = np.vstack([np.empty((0, 3)), *(view.points_m(stride=2).reshape(-1, 3) for view in views)])

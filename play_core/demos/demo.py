@@ -1,10 +1,12 @@
 """The demo folder: the observation before the motion, `trajectory.csv`, and for play `final/`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from play_core.demos.trajectory import Trajectory, read_trajectory, write_trajectory
 from play_core.demos.views import read_observation, write_observation
+from play_core.demos.visits import find_visits
 from play_core.demos.waypoints import Waypoint, find_waypoints
 from play_core.errors import BadInput
 from play_core.files import list_folder
@@ -32,6 +34,11 @@ class Demo:
         """`base_from_tcp` at each waypoint."""
         return self.trajectory.base_from_tcp[[waypoint.index for waypoint in self.waypoints]]
 
+    @cached_property
+    def visits(self) -> tuple[tuple[int, int], ...]:
+        """The first and last rows of each stretch that may be work, though the gripper does nothing."""
+        return find_visits(self.trajectory, self.waypoints)
+
     def first(self) -> Observation:
         return read_observation(self.folder)
 
@@ -45,12 +52,13 @@ class Demo:
 
 def read_demo(folder: Path) -> Demo:
     trajectory = read_trajectory(folder / TRAJECTORY_FILE)
-    if not (waypoints := find_waypoints(trajectory)):
+    demo = Demo(folder, trajectory, find_waypoints(trajectory))
+    if not (demo.waypoints or demo.visits):
         raise BadInput(
-            f"{folder / TRAJECTORY_FILE}: gripper_width never closes, so the demo has no waypoint; "
-            "record one with a grasp"
+            f"{folder / TRAJECTORY_FILE}: gripper_width never closes, and the hand never goes to something "
+            "and back, so the demo has no waypoint; record one that does either"
         )
-    return Demo(folder, trajectory, waypoints)
+    return demo
 
 
 def read_demos(folder: Path) -> tuple[Demo, ...]:

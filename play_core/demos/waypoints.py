@@ -48,6 +48,8 @@ def find_waypoints(trajectory: Trajectory) -> tuple[Waypoint, ...]:
 def commanded_widths(trajectory: Trajectory, waypoints: tuple[Waypoint, ...]) -> Array:
     """The demo's widths without sensor noise: fully open, but for a ramp into and out of each grasp."""
     widths_m = trajectory.gripper_width_m
+    if not waypoints:
+        return np.full(len(widths_m), np.median(widths_m))
     open_m = float(np.median([widths_m[waypoint.open_index] for waypoint in waypoints if waypoint.is_grasp]))
     rows = np.arange(len(widths_m))
     commanded_m = np.full(len(rows), open_m)

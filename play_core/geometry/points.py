@@ -52,6 +52,12 @@ def depth_inside(polygon_m: Array, points_m: Array) -> Array:
     return np.asarray(functools.reduce(np.minimum, depths_m))
 
 
+def principal_yaw_rad(points_m: Array) -> float:
+    """The direction in which points spread most, as seen from above."""
+    (xx, xy), (_, yy) = np.cov(points_m[:, :2].T, bias=True)
+    return float(np.arctan2(2 * xy, xx - yy) / 2)
+
+
 def widest_gap_rad(points_m: Array, centre_m: Array) -> float:
     """The widest angle about a vertical axis that holds none of the points."""
     if len(points_m) == 0:

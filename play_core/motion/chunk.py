@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from play_core.geometry.poses import Array
 
 
@@ -22,3 +24,12 @@ class Chunk:
     base_from_tcp: Array
     grasping: Array
     loads_m: tuple[Array, ...] = ()
+
+    def until(self, knot: int | None) -> "Chunk":
+        """The chunk up to and with that knot, or all of it for None."""
+        if knot is None:
+            return self
+        kept = slice(knot + 1)
+        later_grasps = int(np.sum(self.grasping[knot + 1 :] & ~self.grasping[knot:-1]))
+        loads_m = self.loads_m[: len(self.loads_m) - later_grasps]
+        return Chunk(self.times_s[kept], self.base_from_tcp[kept], self.grasping[kept], loads_m)

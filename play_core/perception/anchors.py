@@ -8,41 +8,53 @@ import numpy as np
 
 from play_core.facts import Fact, Truth
 from play_core.geometry.poses import Array
+from play_core.perception.cloud import Cloud
 from play_core.sensing import Observation
 
 
 @dataclass(frozen=True, eq=False)
 class Anchor:
-    """How the surroundings of one waypoint have moved between the demo and the scene.
+    """How the surroundings of one contact have moved between the demo and the scene.
 
     Attributes:
         scene_from_demo: (K, 4, 4) motions that are all as good; several where symmetry allows a choice.
-        confidence: From 0 to 1.
+        confidence: The chance that the contact goes as in the demo.
         load_m: For a grasp, the (M, 3) points in the scene of what it picks up; empty if not known.
-        follows: The earlier waypoint whose motion this one shares, as when an object that was set down is
+        load_from_demo: For a grasp, how the load itself has moved, if it will sit otherwise in the hand than
+            in the demo. One for each of `scene_from_demo`.
+        shape: The surface in the scene by which it can be found again; None if there is none.
+        is_stand_in: Whether it is another object than the demo's, of another shape or size.
+        follows: The earlier contact whose motion this one shares, as when an object that was set down is
             picked up again. The other fields then say nothing.
     """
 
     scene_from_demo: Array = field(default_factory=lambda: np.eye(4)[None])
     confidence: float = 1.0
     load_m: Array = field(default_factory=lambda: np.empty((0, 3)))
+    load_from_demo: Array | None = None
+    shape: Cloud | None = None
+    is_stand_in: bool = False
     follows: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class DemoMatch:
-    """An anchor for each of a demo's waypoints or, with none, the reason."""
+    """An anchor for each of a demo's contacts or, with none, the reason.
+
+    The contacts are its waypoints and `visits`, the first and last rows of each.
+    """
 
     demo: str
     anchors: tuple[Anchor, ...] = ()
     rejection: str = ""
+    visits: tuple[tuple[int, int], ...] = ()
 
 
 class Perception(Protocol):
     """The one holder of the backbone. Planner, judge and warper share it."""
 
     def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
-        """Find the waypoints of some of a task's demos in a scene."""
+        """Find the contacts of some of a task's demos in a scene."""
         ...
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:

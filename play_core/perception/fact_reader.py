@@ -3,10 +3,11 @@
 import numpy as np
 
 from play_core.facts import Fact, Truth
+from play_core.perception.exemplar import Sighting
 from play_core.perception.layout import Region, Support
 from play_core.perception.placement import matching_surface
 from play_core.perception.registration import is_round, register
-from play_core.perception.scene import Scene, Sighting
+from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.vocabulary import Vocabulary
 

@@ -5,12 +5,14 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
 from play_core.geometry.points import enclosing_circle, outline, widest_gap_rad
 from play_core.geometry.poses import Array
 from play_core.perception.cloud import Cloud, FreeSpace, PointImage, join, voxelise
+from play_core.perception.marks import find_marks
 from play_core.perception.parts import split_into_parts
-from play_core.perception.surfaces import Surface, find_surfaces
+from play_core.perception.surfaces import Surface, find_surfaces, level_with_each_other
 from play_core.sensing import Observation
 
 _LEAST_REGION_POINTS = 20
@@ -18,13 +20,17 @@ _LEAST_REGION_POINTS = 20
 _RESTING_GAP_M = 0.03
 # A support shows on all sides of what it bears, but for what that hides.
 _WIDEST_GAP_RAD = np.radians(140)
+# A smaller surface is the top of something that can be moved.
+_MOST_FURNITURE_M2 = 0.25
+_JOINED_M = 0.012
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
     """The visible surface of something: one part, or a part with the smaller ones attached to it.
 
-    Regions that share `core`, the number of their largest part, are readings of the same thing.
+    Regions that share `core`, the number of their largest part, are readings of the same thing. A mark, or a
+    piece cut out of a part, has no `parts`.
     """
 
     cloud: Cloud
@@ -77,10 +83,12 @@ class Layout:
 
     def __init__(self, observation: Observation, reach_m: float) -> None:
         views = [view for _, view in sorted(observation.views.items()) if view.depth_m is not None]
-        images = [PointImage(view, reach_m) for view in views]
+        images = self._images = [PointImage(view, reach_m) for view in views]
         self.surfaces = find_surfaces(images)
+        if self.surfaces and level_with_each_other(images, self.surfaces[0]):
+            self.surfaces = find_surfaces(images)
         self.cloud = voxelise(join([self._off_surfaces(image) for image in images]))
-        self._free_space = FreeSpace(views)
+        self._free_space = FreeSpace.of(views)
         self._part_of, self._touching = split_into_parts(self.cloud)
         numbers, counts = np.unique(self._part_of, return_counts=True)
         self._sizes = dict(zip(numbers.tolist(), counts.tolist(), strict=True))
@@ -89,10 +97,46 @@ class Layout:
         ]
         self._wholes = {part.core: self._with_attached(part) for part in self.parts}
 
-    @property
+    @cached_property
     def regions(self) -> list[Region]:
         """Every candidate for an object."""
         return [region for part in self.parts for region in self.readings(part)]
+
+    @cached_property
+    def things(self) -> list[Region]:
+        """The regions that are no part of a larger one."""
+        wholes = list(self._wholes.values())
+        return [one for one in wholes if not any(one.parts < other.parts for other in wholes)]
+
+    @cached_property
+    def assemblies(self) -> list[Region]:
+        """What is joined together and is not among `regions`, such as a cabinet with its top and its door."""
+        found = dict.fromkeys([*map(self.assembly_of, self.parts), *self._furniture.values()])
+        return [one for one in found if one not in self.regions]
+
+    @cached_property
+    def marks(self) -> list[Region]:
+        return [
+            Region(mark, -1, frozenset(), self._free_space)
+            for surface in self.surfaces
+            for mark in find_marks(self._on(surface), self.cloud)
+        ]
+
+    def assembly_of(self, part: Region) -> Region:
+        """The largest thing that a part is joined to, by touch."""
+        known = [*self._furniture.values(), *self._groups]
+        return next(one for one in known if part.core in one.parts)
+
+    def furniture_with(self, top: Surface) -> Region | None:
+        return self._furniture.get(top)
+
+    def owner_of(self, part: Region) -> Region:
+        """What is lifted with a part. One that rests on nothing, as a handle, belongs to a larger one."""
+        owners = [one for one in self.things if part.core in one.parts]
+        is_loose = (
+            self.resting_on(part) is not None and part.heights_m[0] - self.foot_m(part) < _RESTING_GAP_M / 2
+        )
+        return self._wholes[part.core] if is_loose else max(owners, key=lambda one: len(one.cloud))
 
     def readings(self, region: Region) -> list[Region]:
         """A region's core with what is attached and, since that may be a mere neighbour, without."""
@@ -106,7 +150,9 @@ class Layout:
         bearers = [
             part
             for part in self.parts
-            if part.core not in region.parts and part.heights_m[1] > floor_m and part.bears(region)
+            if part.core not in region.parts | {region.core}
+            and part.heights_m[1] > floor_m
+            and part.bears(region)
         ]
         return max(bearers, key=lambda part: part.heights_m[0], default=surface)
 
@@ -141,7 +187,49 @@ class Layout:
     def load_of(self, region: Region) -> Array:
         """Which points of `cloud` go along when a region is lifted: its own, and those of its contents."""
         contents = [self._wholes[part.core] for part in self.parts if region.bears(part)]
+        if not region.parts:
+            return np.asarray(cKDTree(region.points_m).query(self.cloud.points_m)[0] == 0)
         return np.isin(self._part_of, list(region.parts.union(*(content.parts for content in contents))))
+
+    @cached_property
+    def _groups(self) -> list[Region]:
+        groups: list[Region] = []
+        for part in sorted(self.parts, key=lambda part: -len(part.cloud)):
+            if all(part.core not in group.parts for group in groups):
+                parts, frontier = {part.core}, {part.core}
+                while frontier := {j for i, j in self._touching if i in frontier} - parts:
+                    parts |= frontier
+                whole = self._wholes[part.core]
+                groups.append(whole if parts == whole.parts else self._region(part.core, parts))
+        return groups
+
+    @cached_property
+    def _furniture(self) -> dict[Surface, Region]:
+        """Each small top, with the groups that it is joined to and that lie mostly below it."""
+        furniture = {}
+        for top in self.surfaces:
+            if top.area_m2 < _MOST_FURNITURE_M2 and len(cloud := self._on(top)):
+                tree = cKDTree((cloud := voxelise(cloud)).points_m)
+                sides = [
+                    group
+                    for group in self._groups
+                    if np.median(group.points_m[:, 2]) < top.level_m + top.thickness_m
+                    and np.isfinite(tree.query(group.points_m, distance_upper_bound=_JOINED_M)[0]).any()
+                ]
+                parts = frozenset().union(*(side.parts for side in sides))
+                furniture[top] = Region(
+                    join([cloud, *(side.cloud for side in sides)]), -1, parts, self._free_space
+                )
+        return furniture
+
+    def _on(self, surface: Surface) -> Cloud:
+        """The points of a surface, less those that a higher one has a claim to."""
+        higher = [other for other in self.surfaces if other.level_m > surface.level_m]
+        masks = [
+            surface.holds(image.points_m) & ~np.any([other.holds(image.points_m) for other in higher], axis=0)
+            for image in self._images
+        ]
+        return join([image.select(mask) for image, mask in zip(self._images, masks, strict=True)])
 
     def _off_surfaces(self, image: PointImage) -> Cloud:
         keep = np.isfinite(image.points_m[..., 2])

@@ -13,6 +13,7 @@ from play_core.perception.layout import Region
 from play_core.sensing import Observation, View
 
 _CROP_PATCHES = 8
+_SUMMARY_PATCHES = 12
 _CROP_MARGIN = 1.2
 _VIEWS_DESCRIBED = 2
 _VISIBLE_M = 0.012
@@ -34,23 +35,36 @@ class Look:
 
 def describe(backbone: Backbone, region: Region, observation: Observation) -> Look:
     """Describe a region in the views that show most of it, with its surroundings blanked out."""
-    sightings = [(view, *_visible_pixels(region, view)) for view in observation.views.values()]
-    sightings = [sighting for sighting in sightings if len(sighting[1])]
-    sightings.sort(key=lambda sighting: (-len(sighting[1]), sighting[0].digest))
-    side_px = _CROP_PATCHES * backbone.patch_size
-    crops = [_crop(*sighting, side_px) for sighting in sightings[:_VIEWS_DESCRIBED]]
+    crops = _crops(region, observation, _CROP_PATCHES * backbone.patch_size)
     if not crops:
-        return Look(np.empty((0, 0)), _colours(region))
+        return Look(np.empty((0, 0)), colours_of(region))
     features = backbone.patch_features([image for image, _ in crops], last_layer=True)
     weights = [cv2.resize(mask, (_CROP_PATCHES,) * 2, interpolation=cv2.INTER_AREA) for _, mask in crops]
     pooled = np.einsum("vhw,vhwc->vc", weights, features)
-    return Look(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), _colours(region))
+    return Look(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), colours_of(region))
+
+
+def summarise(backbone: Backbone, region: Region, observation: Observation) -> Array:
+    """Unit descriptors (views, C) of a region's kind, which outlast a change of colour or shape."""
+    crops = _crops(region, observation, _SUMMARY_PATCHES * backbone.patch_size)
+    return backbone.summaries([image for image, _ in crops]) if crops else np.empty((0, 0))
 
 
 def likeness(a: Look, b: Look) -> float:
     """From 0 to 1. Colour decides between look-alikes, but cannot rule out a new instance of a thing."""
     features = float((a.features @ b.features.T).max()) if len(a.features) and len(b.features) else 0.0
-    return (1 - _COLOUR_SHARE) * features + _COLOUR_SHARE * float(a.colours @ b.colours)
+    return (1 - _COLOUR_SHARE) * features + _COLOUR_SHARE * colour_likeness(a, b)
+
+
+def colour_likeness(a: Look, b: Look) -> float:
+    return float(a.colours @ b.colours)
+
+
+def _crops(region: Region, observation: Observation, side_px: int) -> list[tuple[Array, Array]]:
+    sightings = [(view, *_visible_pixels(region, view)) for view in observation.views.values()]
+    sightings = [sighting for sighting in sightings if len(sighting[1])]
+    sightings.sort(key=lambda sighting: (-len(sighting[1]), sighting[0].digest))
+    return [_crop(*sighting, side_px) for sighting in sightings[:_VIEWS_DESCRIBED]]
 
 
 def _visible_pixels(region: Region, view: View) -> tuple[Array, float]:
@@ -81,6 +95,6 @@ def _crop(view: View, pixels: Array, voxel_px: float, side_px: int) -> tuple[Arr
     return np.where(mask[..., None] > 0, image, np.uint8(_BLANK)), mask
 
 
-def _colours(region: Region) -> Array:
+def colours_of(region: Region) -> Array:
     counts = gaussian_filter(np.histogramdd(region.cloud.lab, _LAB_BINS, _LAB_RANGE)[0], 0.7).ravel()
     return np.asarray(np.sqrt(counts / max(counts.sum(), 1e-9)))

@@ -13,13 +13,11 @@ from scipy.spatial import cKDTree
 
 from play_core.geometry.points import voxel_labels
 from play_core.geometry.poses import Array
-from play_core.perception.cloud import VOXEL_M, Cloud
+from play_core.perception.cloud import LAB_WEIGHTS, VOXEL_M, Cloud, fitted_normals
 
 _TOUCH_M = 2.1 * VOXEL_M
 _PATCH_M = 3 * VOXEL_M
 _NORMAL_NEIGHBOURS = 24
-# Shading changes lightness far more than hue, so lightness counts for less.
-_LAB_WEIGHTS = np.array([0.35, 1.0, 1.0])
 # Between these, evidence for a cut rises from none to full: in weighted Lab, and in the sine of the crease.
 _COLOUR_RAMP = (8.0, 22.0)
 _CREASE_RAMP = (0.1, 0.45)
@@ -45,22 +43,20 @@ def split_into_parts(cloud: Cloud) -> tuple[Array, set[tuple[int, int]]]:
     links: Links = defaultdict(dict)
     for i, j, contact, cut in zip(a.tolist(), b.tolist(), contacts.tolist(), cuts.tolist(), strict=True):
         links[i][j] = links[j][i] = (cut * contact, contact)
-    part_of = _merge(links, patches.lab * _LAB_WEIGHTS)
+    part_of = _merge(links, patches.lab * LAB_WEIGHTS)
     return part_of[patch_of], {(i, j) for i in links for j in links[i]}
 
 
 def _patches(cloud: Cloud) -> Array:
     """Group points into small patches of one colour each."""
-    features = np.hstack([cloud.points_m / _PATCH_M, cloud.lab * _LAB_WEIGHTS / _COLOUR_RAMP[1]])
+    features = np.hstack([cloud.points_m / _PATCH_M, cloud.lab * LAB_WEIGHTS / _COLOUR_RAMP[1]])
     seeds = np.unique(voxel_labels(cloud.points_m, _PATCH_M), return_index=True)[1]
     return np.unique(cKDTree(features[seeds]).query(features)[1], return_inverse=True)[1]
 
 
 def _normals(patches: Cloud, tree: cKDTree) -> Array:
     around_m = tree.data[tree.query(patches.points_m, _NORMAL_NEIGHBOURS)[1]]
-    around_m -= around_m.mean(axis=1, keepdims=True)
-    normals = np.linalg.eigh(around_m.transpose(0, 2, 1) @ around_m)[1][:, :, 0]
-    return np.asarray(normals * np.sign(np.sum(normals * patches.toward_camera, axis=1, keepdims=True)))
+    return fitted_normals(around_m, patches.toward_camera)
 
 
 def _cut_evidence(patches: Cloud, normals: Array, a: Array, b: Array) -> Array:
@@ -68,7 +64,7 @@ def _cut_evidence(patches: Cloud, normals: Array, a: Array, b: Array) -> Array:
     step /= np.maximum(np.linalg.norm(step, axis=1, keepdims=True), 1e-9)
     # In a crease, one patch lies in front of the other's tangent plane.
     crease = np.maximum(np.sum(step * normals[a], axis=1), -np.sum(step * normals[b], axis=1))
-    contrast = np.linalg.norm((patches.lab[a] - patches.lab[b]) * _LAB_WEIGHTS, axis=1)
+    contrast = np.linalg.norm((patches.lab[a] - patches.lab[b]) * LAB_WEIGHTS, axis=1)
     return np.asarray(np.interp(crease, _CREASE_RAMP, (0, 1)) * np.interp(contrast, _COLOUR_RAMP, (0, 1)))
 
 

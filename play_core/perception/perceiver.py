@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
+import numpy as np
+
 from play_core.demos.demo import Demo
 from play_core.demos.task import Tasks, find_demo
 from play_core.errors import AnchorNotFound
@@ -10,10 +12,12 @@ from play_core.facts import Fact, Truth
 from play_core.geometry.poses import make_pose, position_of
 from play_core.perception.anchors import Anchor, DemoMatch
 from play_core.perception.backbone import Backbone
+from play_core.perception.colour_demo import ColourDemo
 from play_core.perception.fact_reader import read_facts
 from play_core.perception.keypoints import KeypointLocator
-from play_core.perception.region_locator import anchors_in_colour, anchors_in_depth
-from play_core.perception.relations import Relation, relate
+from play_core.perception.notebook import Notebook
+from play_core.perception.region_locator import RegionLocator, anchors_in_colour
+from play_core.perception.relations import AtRegion, Grasp, Study
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.vocabulary import Vocabulary, learn_vocabulary
@@ -21,6 +25,9 @@ from play_core.sensing import Observation
 
 # The planner, the warper and the judge ask about the same two scenes: before and after.
 _SCENES_KEPT = 2
+# Fitting is slow, so only the most promising demos get it: until this many fit, or twice as many have not.
+_SHORTLIST = 3
+_LIKENESS_A_METRE = 0.3
 
 
 class Perceiver:
@@ -30,20 +37,21 @@ class Perceiver:
         self._tasks = tasks
         self._settings = settings
         self._backbone = Backbone(settings.backbone, settings.device)
-        paper = settings.recipe == "paper"
+        self._is_paper = settings.recipe == "paper"
         self._keypoints = KeypointLocator(
-            Backbone(settings.paper_backbone, settings.device) if paper else self._backbone,
-            refined=not paper,
+            Backbone(settings.paper_backbone, settings.device) if self._is_paper else self._backbone,
+            refined=not self._is_paper,
             ignored_cameras=settings.moving_cameras,
         )
+        self._notebook = Notebook(self._look_at, settings)
+        self._colour_demos: dict[Demo, ColourDemo | str | None] = {}
         self._scenes: dict[str, Scene | None] = {}
-        self._relations: dict[Demo, list[Relation] | None] = {}
         self._facts: dict[Scene, Mapping[Fact, Truth]] = {}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """Learnt from the demos on first use, which takes about a second for each view."""
-        return learn_vocabulary(self._tasks, self._look_at, self._relate, self._settings)
+        return learn_vocabulary(self._tasks, self._look_at, self._notebook.study, self._settings)
 
     def study(self) -> list[str]:
         """Load the backbone and learn the vocabulary now. Returns a warning for each name left unlearnt."""
@@ -54,13 +62,18 @@ class Perceiver:
         ]
 
     def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
-        matches = []
-        for name in demos:
-            try:
-                matches.append(DemoMatch(name, self._anchors(find_demo(self._tasks, task, name), scene)))
-            except AnchorNotFound as error:
-                matches.append(DemoMatch(name, rejection=str(error)))
-        return matches
+        found = [find_demo(self._tasks, task, name) for name in demos]
+        if self._is_paper:
+            return [self._match(demo, None, scene) for demo in found]
+        studies = {demo: self._notebook.study(demo) for demo in found}
+        if seen := self._scene(scene):
+            found.sort(key=lambda demo: -_promise(studies[demo], seen))
+        matches = self._shortlist(found[: 2 * _SHORTLIST], studies, scene, may_stand_in=False)
+        if seen and not any(match.anchors for match in matches.values()):
+            able = [demo for demo in found[:_SHORTLIST] if studies[demo]]
+            matches |= self._shortlist(able, studies, scene, may_stand_in=True)
+        passed_over = f"passed over for {len(matches)} demos that are more like the scene"
+        return [matches.get(name) or DemoMatch(name, rejection=passed_over) for name in demos]
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
         seen = self._scene(scene)
@@ -70,25 +83,59 @@ class Perceiver:
             self._facts = {seen: read_facts(self.vocabulary, seen, self._settings)}
         return self._facts[seen]
 
-    def _anchors(self, demo: Demo, scene: Observation) -> tuple[Anchor, ...]:
-        relations = None if self._settings.recipe == "paper" else self._relate(demo)
-        if relations is None:
-            waypoints_m = position_of(demo.waypoint_poses)
-            shifts_m = self._keypoints.locate(demo.first(), waypoints_m, scene) - waypoints_m
-            return tuple(Anchor(make_pose(shift_m)[None]) for shift_m in shifts_m)
-        if seen := self._scene(scene):
-            return anchors_in_depth(demo, relations, seen, self._settings)
-        return anchors_in_colour(demo, relations, scene, self._backbone)
+    def _shortlist(
+        self, demos: list[Demo], studies: Mapping[Demo, Study | None], scene: Observation, may_stand_in: bool
+    ) -> dict[str, DemoMatch]:
+        matches: dict[str, DemoMatch] = {}
+        for demo in demos:
+            if sum(bool(match.anchors) for match in matches.values()) < _SHORTLIST:
+                matches[demo.name] = self._match(demo, studies[demo], scene, may_stand_in)
+        return matches
 
-    def _relate(self, demo: Demo, first: Scene | None = None) -> list[Relation] | None:
-        """None where the demo has no depth, or grasps something too flat for depth to show."""
-        if demo not in self._relations:
-            first = first or self._look_at(demo.first())
+    def _match(
+        self, demo: Demo, study: Study | None, scene: Observation, may_stand_in: bool = False
+    ) -> DemoMatch:
+        try:
+            if study is None:
+                return DemoMatch(demo.name, self._anchors_without_regions(demo, scene))
+            if seen := self._scene(scene):
+                anchors = RegionLocator(
+                    demo, study, lambda: self._notebook.acquaintance(demo), seen, self._settings, may_stand_in
+                ).anchors()
+            else:
+                anchors = anchors_in_colour(demo, study, scene, self._backbone)
+            return DemoMatch(demo.name, anchors, visits=study.visits)
+        except AnchorNotFound as error:
+            return DemoMatch(demo.name, rejection=str(error))
+
+    def _anchors_without_regions(self, demo: Demo, scene: Observation) -> tuple[Anchor, ...]:
+        if not demo.waypoints:
+            raise AnchorNotFound("it has no grasp, and depth shows nothing that its hand works on")
+        if not self._is_paper and (known := self._colour_demo(demo)):
+            return tuple(
+                Anchor(one.scene_from_demo[None], one.confidence, follows=one.follows)
+                for one in known.locate(scene)
+            )
+        waypoints_m = position_of(demo.waypoint_poses)
+        shifts_m = self._keypoints.locate(demo.first(), waypoints_m, scene) - waypoints_m
+        return tuple(Anchor(make_pose(shift_m)[None]) for shift_m in shifts_m)
+
+    def _colour_demo(self, demo: Demo) -> ColourDemo | None:
+        """None for a demo with depth. Raises AnchorNotFound."""
+        if demo not in self._colour_demos:
+            first, moving = demo.first(), self._settings.moving_cameras
             try:
-                self._relations[demo] = relate(demo, first, self._settings.hand_radius_m) if first else None
-            except AnchorNotFound:
-                self._relations[demo] = None
-        return self._relations[demo]
+                known = (
+                    None
+                    if first.has_depth
+                    else ColourDemo(self._backbone, first, demo.waypoint_poses, moving)
+                )
+                self._colour_demos[demo] = known
+            except AnchorNotFound as error:
+                self._colour_demos[demo] = str(error)
+        if isinstance(kept := self._colour_demos[demo], str):
+            raise AnchorNotFound(kept)
+        return kept
 
     def _scene(self, observation: Observation) -> Scene | None:
         digest = observation.digest
@@ -98,3 +145,14 @@ class Perceiver:
 
     def _look_at(self, observation: Observation) -> Scene | None:
         return Scene(observation, self._backbone, self._settings.reach_m) if observation.has_depth else None
+
+
+def _promise(study: Study | None, scene: Scene) -> float:
+    """How well a demo is likely to fit, by its objects' looks and by how far they have moved."""
+    scores = []
+    for relation in study.relations if study else ():
+        if isinstance(relation, Grasp | AtRegion):
+            best = scene.search(relation.exemplars)
+            moved_m = np.linalg.norm(best.region.circle[0] - best.exemplar.region.circle[0]) if best else 0.0
+            scores.append(best.likeness - _LIKENESS_A_METRE * moved_m if best else 0.0)
+    return float(np.mean(scores)) if scores else -1.0

@@ -1,127 +1,158 @@
-"""Finds a demo's waypoints in a scene by the regions that they relate to."""
+"""Finds a demo's contacts in a scene by the regions that they relate to."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from play_core.demos.contacts import Kind, contacts_of, name_of
 from play_core.demos.demo import Demo
 from play_core.errors import AnchorNotFound
-from play_core.geometry.poses import Array, invert, make_pose, transform, turn_about
+from play_core.geometry.poses import Array, invert, make_pose, position_of, transform
+from play_core.perception import confidence
 from play_core.perception.anchors import Anchor
 from play_core.perception.backbone import Backbone
-from play_core.perception.placement import place
-from play_core.perception.registration import is_round, register
-from play_core.perception.relations import Follows, Grasp, OnRegion, OnSurface, Relation
-from play_core.perception.scene import Exemplar, Scene, Sighting
+from play_core.perception.exemplar import Sighting
+from play_core.perception.finding import Found, find
+from play_core.perception.layout import Region
+from play_core.perception.placement import matching_surface, place
+from play_core.perception.registration import Fit
+from play_core.perception.relations import AtRegion, Follows, Grasp, InPlace, OnSurface, Study
+from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
+from play_core.perception.stand_ins import Acquaintance, build_of, find_stand_in, grasps_of, places_of
 from play_core.perception.without_depth import locate_without_depth
 from play_core.sensing import Observation
 
 _MOST_LEAN_M = 0.015
 
 
-def anchors_in_depth(
-    demo: Demo, relations: list[Relation], scene: Scene, settings: PerceptionSettings
-) -> tuple[Anchor, ...]:
-    """Raises AnchorNotFound, naming the waypoint."""
-    layout, poses = scene.layout, demo.waypoint_poses
-    anchors: list[Anchor] = []
-    grasped: set[int] = set()
-    obstacles_m, standing = np.empty((0, 3)), np.ones(len(layout.cloud), bool)
-    rise_m = 0.0
-    for number, relation in enumerate(relations):
-        try:
-            match relation:
-                case Follows():
-                    anchor, rise_m = Anchor(follows=relation.waypoint), 0.0
-                case Grasp():
-                    sighting, anchor = _find(relation.exemplars, scene, grasped, settings)
-                    grasped.add(sighting.region.core)
-                    load = layout.load_of(sighting.region)
-                    standing &= ~load
-                    anchor = replace(anchor, load_m=layout.cloud.points_m[load])
-                    rise_m = _grip_rise_m(sighting, scene, anchor.scene_from_demo[0])
-                case OnRegion():
-                    anchor = _find(relation.exemplars, scene, grasped, settings)[1]
-                case OnSurface():
-                    around_m = np.concatenate([layout.cloud.points_m[standing], obstacles_m])
-                    anchor = Anchor(place(relation.placement, layout, around_m))
-        except AnchorNotFound as error:
-            raise AnchorNotFound(f"{_name(demo, number)}: {error}") from None
-        if isinstance(relation, OnRegion | OnSurface):
-            anchor = replace(anchor, scene_from_demo=make_pose([0.0, 0.0, rise_m]) @ anchor.scene_from_demo)
-            grasp, release = (
-                anchors[-1].scene_from_demo[0] @ poses[number - 1],
-                anchor.scene_from_demo[0] @ poses[number],
-            )
-            obstacles_m = np.concatenate(
-                [obstacles_m, transform(release @ invert(grasp), anchors[-1].load_m)]
-            )
-        anchors.append(anchor)
-    return tuple(anchors)
+class RegionLocator:
+    """One demo in one scene with depth. With `may_stand_in`, other objects may take the place of its own."""
 
+    def __init__(
+        self,
+        demo: Demo,
+        study: Study,
+        acquaintance: Callable[[], Acquaintance],
+        scene: Scene,
+        settings: PerceptionSettings,
+        may_stand_in: bool,
+    ) -> None:
+        self._demo, self._relations, self._acquaintance = demo, study.relations, acquaintance
+        self._scene, self._settings, self._may_stand_in = scene, settings, may_stand_in
+        self._contacts = contacts_of(demo.waypoints, study.visits)
+        self._poses = demo.trajectory.base_from_tcp[[contact.first for contact in self._contacts]]
+        self._taken: set[int] = set()
+        self._standing = np.ones(len(scene.layout.cloud), bool)
 
-def anchors_in_colour(
-    demo: Demo, relations: list[Relation], scene: Observation, backbone: Backbone
-) -> tuple[Anchor, ...]:
-    """For a scene without depth, in which a surface is taken to be where the demo had it, and clear."""
-    first = demo.first()
-    anchors = []
-    for number, relation in enumerate(relations):
-        if isinstance(relation, Grasp | OnRegion):
-            exemplar = relation.exemplars[0]
+    def anchors(self) -> tuple[Anchor, ...]:
+        """Raises AnchorNotFound, naming the contact."""
+        anchors: list[Anchor] = []
+        placed_m = np.empty((0, 3))
+        for number, contact in enumerate(self._contacts):
             try:
-                motion, confidence = locate_without_depth(backbone, first, exemplar.region.points_m, scene)
+                anchors.append(anchor := self._anchor(number, placed_m))
             except AnchorNotFound as error:
-                raise AnchorNotFound(f"{_name(demo, number)}: {error}") from None
-            anchor = Anchor(_with_symmetries(motion, exemplar), confidence)
-            anchors.append(
-                replace(anchor, load_m=transform(motion, relation.load_m))
-                if isinstance(relation, Grasp)
-                else anchor
+                raise AnchorNotFound(f"{name_of(self._contacts, number)}: {error}") from None
+            if contact.kind is Kind.RELEASE and contact.grasp is not None and anchor.follows is None:
+                held = anchors[contact.grasp]
+                grasp = held.scene_from_demo[0] @ self._poses[contact.grasp]
+                carried = anchor.scene_from_demo[0] @ self._poses[number] @ invert(grasp)
+                placed_m = np.concatenate([placed_m, transform(carried, held.load_m)])
+        return tuple(anchors)
+
+    def _anchor(self, number: int, placed_m: Array) -> Anchor:
+        layout = self._scene.layout
+        match relation := self._relations[number]:
+            case Follows():
+                return Anchor(follows=relation.contact)
+            case OnSurface():
+                around_m = np.concatenate([layout.cloud.points_m[self._standing], placed_m])
+                return Anchor(place(relation.placement, layout, around_m))
+            case InPlace(surface=None):
+                return Anchor()
+            case InPlace(surface=shown):
+                assert shown is not None
+                if (surface := matching_surface(shown, layout)) is None:
+                    raise AnchorNotFound(f"no surface like the demo's, {shown.level_m:.2f} m above the base")
+                spot_m = position_of(self._poses[number])
+                return Anchor(
+                    make_pose([0.0, 0.0, surface.height_at(spot_m) - shown.height_at(spot_m)])[None]
+                )
+        try:
+            found = find(
+                relation.exemplars,
+                self._scene,
+                self._taken,
+                lambda: self._acquaintance().bystanders,
+                self._settings,
             )
-        else:
-            anchors.append(Anchor(follows=relation.waypoint) if isinstance(relation, Follows) else Anchor())
+        except AnchorNotFound as error:
+            if not self._may_stand_in or number not in self._acquaintance().summaries:
+                raise
+            try:
+                return self._stand_in(number, relation)
+            except AnchorNotFound as second:
+                raise AnchorNotFound(f"{error}, and {second}") from None
+        chance = confidence.of_match(found.sighting.likeness, found.fit.error_m)
+        anchor = Anchor(found.motions, chance, shape=found.shape)
+        if isinstance(relation, AtRegion):
+            return anchor
+        lowered = make_pose([0.0, 0.0, -self._grip_rise_m(found)]) @ anchor.scene_from_demo
+        return replace(anchor, load_m=self._take(found.sighting.region), load_from_demo=lowered)
+
+    def _stand_in(self, number: int, relation: Grasp | AtRegion) -> Anchor:
+        exemplar, known = relation.exemplars[0], self._acquaintance()
+        shown = build_of(exemplar.region, exemplar.size_m)
+        found, kinship = find_stand_in(
+            exemplar, known.summaries[number], known.bystanders, self._scene, self._taken, self._settings
+        )
+        anchor = Anchor(
+            confidence=confidence.of_stand_in(kinship), shape=found.region.cloud, is_stand_in=True
+        )
+        if isinstance(relation, AtRegion):
+            spot_m = exemplar.focus_m if relation.landing_m is None else relation.landing_m
+            assert spot_m is not None
+            return replace(anchor, scene_from_demo=places_of(shown, found, spot_m))
+        opening_m = float(self._demo.trajectory.gripper_width_m.max())
+        hands, loads = grasps_of(shown, found, self._poses[number], opening_m)
+        return replace(anchor, scene_from_demo=hands, load_m=self._take(found.region), load_from_demo=loads)
+
+    def _take(self, region: Region) -> Array:
+        """The points that go along when it is lifted."""
+        layout = self._scene.layout
+        load = layout.load_of(region)
+        self._taken |= {region.core} & region.parts
+        self._standing &= ~load
+        return np.asarray(layout.cloud.points_m[load])
+
+    def _grip_rise_m(self, found: Found) -> float:
+        """How much higher above its foot the thing is held than in the demo."""
+        motion = found.fit.scene_from_demo
+        then, now = found.sighting.exemplar.footing, self._scene.footing(found.sighting.region)
+        if then is None or now is None or then.is_surface != now.is_surface or motion[2, 2] < 1 - 1e-9:
+            return 0.0
+        rise_m = float(transform(motion, then.point_m)[2] - now.point_m[2])
+        # A thing may lean on its container's wall. The bottom is seen poorly, so err towards a short drop.
+        return rise_m if now.is_surface else float(np.clip(rise_m, 0.0, _MOST_LEAN_M))
+
+
+def anchors_in_colour(demo: Demo, study: Study, scene: Observation, backbone: Backbone) -> tuple[Anchor, ...]:
+    """For a scene without depth, in which a surface is taken to be where the demo had it, and clear."""
+    first, anchors = demo.first(), []
+    for number, relation in enumerate(study.relations):
+        if not isinstance(relation, Grasp | AtRegion):
+            anchors.append(Anchor(follows=relation.contact) if isinstance(relation, Follows) else Anchor())
+            continue
+        exemplar = relation.exemplars[0]
+        try:
+            motion, chance = locate_without_depth(backbone, first, exemplar.region.points_m, scene)
+        except AnchorNotFound as error:
+            raise AnchorNotFound(
+                f"{name_of(contacts_of(demo.waypoints, study.visits), number)}: {error}"
+            ) from None
+        motions = Found(Sighting(exemplar.region, exemplar, chance), Fit(motion, 0.0)).motions
+        load_m = transform(motion, relation.load_m) if isinstance(relation, Grasp) else np.empty((0, 3))
+        anchors.append(Anchor(motions, chance, load_m))
     return tuple(anchors)
-
-
-def _find(
-    exemplars: tuple[Exemplar, ...], scene: Scene, taken: set[int], settings: PerceptionSettings
-) -> tuple[Sighting, Anchor]:
-    sighting = scene.search(exemplars, taken)
-    if sighting is None:
-        raise AnchorNotFound("nothing of its size is in view")
-    if not sighting.likeness >= settings.least_likeness:
-        raise AnchorNotFound(
-            "nothing in view looks like it "
-            f"(likeness {sighting.likeness:.2f}, under {settings.least_likeness:g})"
-        )
-    exemplar = sighting.exemplar
-    fit = register(exemplar.region, sighting.region, is_round=is_round(exemplar.symmetries))
-    if not fit.error_m <= settings.most_fit_error_m:
-        raise AnchorNotFound(
-            f"what looks like it has another shape, or has tipped over "
-            f"(off by {fit.error_m * 1000:.1f} mm, over {settings.most_fit_error_m * 1000:g})"
-        )
-    return sighting, Anchor(_with_symmetries(fit.scene_from_demo, exemplar), sighting.likeness)
-
-
-def _with_symmetries(motion: Array, exemplar: Exemplar) -> Array:
-    if is_round(exemplar.symmetries):
-        yaw_rad = np.arctan2(motion[1, 0], motion[0, 0])
-        motion = motion @ turn_about(exemplar.region.top_centre_m, -yaw_rad)
-    return motion @ exemplar.symmetries
-
-
-def _grip_rise_m(sighting: Sighting, scene: Scene, motion: Array) -> float:
-    """How much higher above its foot the thing is held than in the demo, so how much higher to let it go."""
-    then, now = sighting.exemplar.footing, scene.footing(sighting.region)
-    if then is None or now is None or then.is_surface != now.is_surface:
-        return 0.0
-    rise_m = float(transform(motion, then.point_m)[2] - now.point_m[2])
-    # A thing may lean on its container's wall. The bottom is seen poorly, so err towards a short drop.
-    return rise_m if now.is_surface else float(np.clip(rise_m, 0.0, _MOST_LEAN_M))
-
-
-def _name(demo: Demo, number: int) -> str:
-    return f"{'object of grasp' if demo.waypoints[number].is_grasp else 'place of release'} {number // 2 + 1}"

@@ -5,28 +5,39 @@ against a fit mainly where the other's cameras saw empty space.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
 
 from play_core.geometry.points import thin
 from play_core.geometry.poses import Array, invert, make_pose, transform, turn_about
-from play_core.perception.cloud import VOXEL_M
+from play_core.perception.icp import SHIFT, TILT, YAW, Target
 from play_core.perception.layout import Region
 
 _STARTS = 12
-_SEARCH_POINTS = 250
+_YAWS_RAD = np.arange(_STARTS) * 2 * np.pi / _STARTS
+_SEARCH_POINTS = 200
 _FINE_POINTS = 1200
 # Residuals beyond these scales fade out. They shrink, since a start may be off by a good part of the size.
-_ROBUST_SCALES_M = (0.02, 0.015, 0.01, 0.007, 0.005, 0.004, 0.003, 0.003)
-_DAMPING = 0.01
+_SCALES_M = (0.02, 0.015, 0.01, 0.007, 0.005, 0.004, 0.003, 0.003)
 _FAR_M = 0.015
 _UNSEEN_WEIGHT = 0.1
+_SYMMETRIC_M = 0.00035
+
 # Round and flat things fit about as well tilted as not, so a tilt must earn its place.
 _TILT_GAIN = 0.6
-_TILT_RANGE_RAD = (np.radians(4), np.radians(35))
-_SYMMETRIC_M = 0.00035
+_TILT_RANGE_RAD = (np.radians(4), np.radians(50))
+_TILT_START_RAD, _TILT_DIRECTIONS, _TILTED_YAWS = np.radians(28), 5, 4
+_SURELY_UPRIGHT_M = 0.0006
+
+# A knob is a tiny share of a cabinet, so the points this near a contact count again.
+_FOCUS_M = 0.03
+# Colour settles only what shape leaves open. Shading stays below this contrast.
+_OTHER_COLOUR, _COLOUR_COST_M, _PAIRED_M = 22.0, 0.003, 0.006
+_MOST_RECOLOURED = 0.12
+
+_WITHIN_STEP_M, _WITHIN_STARTS, _WITHIN_KEPT = 0.015, 60, 24
+_LEAST_COVERED = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,27 +48,59 @@ class Fit:
     error_m: float
 
 
-def register(model: Region, target: Region, *, is_round: bool) -> Fit:
-    """Lay `model` on `target`. A round model is not turned, since every turn would fit alike."""
-    pair = _Pair(model, target)
-    yaws_rad = np.zeros(1) if is_round else np.arange(_STARTS) * 2 * np.pi / _STARTS
-    poses = pair.settle(pair.starts(yaws_rad), _SEARCH_POINTS, may_turn=not is_round)
-    best = poses[[pair.errors_m(poses, _SEARCH_POINTS).argmin()]]
-    upright = pair.settle(best, _FINE_POINTS, may_turn=not is_round, scales_m=_ROBUST_SCALES_M[-4:])[0]
-    tilted = pair.refine_freely(upright)
-    upright_m, tilted_m = pair.errors_m(np.stack([upright, tilted]), _FINE_POINTS)
-    tilt_rad = np.arccos(np.clip(tilted[2, 2], -1, 1))
+def register(model: Region, target: Region, *, is_round: bool, focus_m: Array | None = None) -> Fit:
+    """Lay `model` on `target`. A round model is not turned, since every turn would fit alike.
+
+    `focus_m` is a spot on the model that matters more than the rest.
+    """
+    pair, axes = _Pair(model, target, focus_m), SHIFT if is_round else YAW
+    starts = pair.starts(_YAWS_RAD[:1] if is_round else _YAWS_RAD)
+    poses = pair.settle(starts, _SEARCH_POINTS, axes)
+    poses = poses[pair.costs_m(poses, _SEARCH_POINTS).argsort()]
+    upright = pair.settle(poses[:1], _FINE_POINTS, axes, _SCALES_M[-4:])
+    (upright_m,) = pair.errors_m(upright, _FINE_POINTS)
+    leaning = upright
+    if upright_m > _SURELY_UPRIGHT_M:
+        leaning = pair.settle(
+            np.concatenate([upright, pair.tipped(poses[:_TILTED_YAWS])]), _SEARCH_POINTS, TILT
+        )
+        leaning = leaning[[pair.costs_m(leaning, _SEARCH_POINTS).argmin()]]
+    tilted = pair.settle(leaning, _FINE_POINTS, TILT, _SCALES_M[-4:])
+    (tilted_m,) = pair.errors_m(tilted, _FINE_POINTS)
+    tilt_rad = np.arccos(np.clip(tilted[0, 2, 2], -1, 1))
     if _TILT_RANGE_RAD[0] < tilt_rad < _TILT_RANGE_RAD[1] and tilted_m < _TILT_GAIN * upright_m:
-        return Fit(tilted, float(tilted_m))
-    return Fit(upright, float(upright_m))
+        return Fit(tilted[0], float(tilted_m))
+    return Fit(upright[0], float(upright_m))
 
 
-def symmetries_of(region: Region) -> Array:
-    """The turns about the vertical (K, 4, 4) that lay a region on itself, from the identity on."""
-    pair = _Pair(region, region)
-    poses = pair.settle(pair.starts(np.arange(_STARTS) * 2 * np.pi / _STARTS), _SEARCH_POINTS, may_turn=False)
+def register_within(model: Region, host: Region, *, is_round: bool) -> Array | None:
+    """The pose in which an upright model best covers a part of something larger; None if none does."""
+    pair, top_m = _Pair(model, host), model.top_centre_m
+    steps = np.unique(np.round(host.points_m / _WITHIN_STEP_M), axis=0, return_index=True)[1]
+    spots_m = host.points_m[steps]
+    # Both stand on the same level, as far as their lowest points show.
+    spots_m[:, 2] = top_m[2] + host.heights_m[0] - model.heights_m[0]
+    shifts = make_pose(thin(spots_m, _WITHIN_STARTS) - top_m)
+    poses = (shifts[:, None] @ turn_about(top_m, _YAWS_RAD[:1] if is_round else _YAWS_RAD)).reshape(-1, 4, 4)
+    for kept, scales_m in ((_WITHIN_KEPT, _SCALES_M), (3, _SCALES_M[-4:])):
+        poses = poses[np.argsort(-pair.coverage(poses, _SEARCH_POINTS // 2))[:kept]]
+        poses = pair.settle(poses, _SEARCH_POINTS, SHIFT if is_round else YAW, scales_m)
+    coverage = pair.coverage(poses, _FINE_POINTS)
+    return poses[coverage.argmax()] if coverage.max() >= _LEAST_COVERED else None
+
+
+def symmetries_of(region: Region, focus_m: Array | None = None) -> Array:
+    """The turns about the vertical (K, 4, 4) that lay a region on itself, from the identity on.
+
+    With `focus_m`, they must keep that spot's surroundings, and the colours, as well as the whole shape.
+    """
+    pair = _Pair(region, region, focus_m)
+    poses = pair.settle(pair.starts(_YAWS_RAD), _SEARCH_POINTS, SHIFT)
     poses[0] = np.eye(4)
     fits = pair.errors_m(poses, _FINE_POINTS, unseen_weight=0.0) < _SYMMETRIC_M
+    if focus_m is not None:
+        fits &= pair.focus_errors_m(poses, unseen_weight=0.0) < 2 * _SYMMETRIC_M
+        fits &= pair.recoloured(poses, _FINE_POINTS) < _MOST_RECOLOURED
     fits[0] = True
     step = next(step for step in range(1, _STARTS + 1) if _STARTS % step == 0 and fits[::step].all())
     return poses[::step]
@@ -68,72 +111,67 @@ def is_round(symmetries: Array) -> bool:
 
 
 class _Pair:
-    def __init__(self, model: Region, target: Region) -> None:
+    def __init__(self, model: Region, target: Region, focus_m: Array | None = None) -> None:
         self._model, self._target = model, target
-        self._model_tree, self._target_tree = cKDTree(model.points_m), cKDTree(target.points_m)
-        self._target_cloud = _open3d_cloud(target.points_m)
-        self._target_cloud.estimate_normals()
-        self._normals = np.asarray(self._target_cloud.normals)
+        self._on_model, self._on_target = Target(model.cloud), Target(target.cloud)
+        self._focus_m = np.empty((0, 3))
+        if focus_m is not None:
+            distances_m = np.linalg.norm(model.points_m - focus_m, axis=1)
+            self._focus_m = thin(model.points_m[distances_m < distances_m.min() + _FOCUS_M], _SEARCH_POINTS)
 
     def starts(self, yaws_rad: Array) -> Array:
         shift = make_pose(self._target.top_centre_m - self._model.top_centre_m)
         return shift @ turn_about(self._model.top_centre_m, yaws_rad)
 
-    def settle(
-        self, poses: Array, count: int, *, may_turn: bool, scales_m: tuple[float, ...] = _ROBUST_SCALES_M
-    ) -> Array:
-        """Point-to-plane ICP from many starts at once, in position and yaw only, which Open3D lacks."""
-        points_m, centre_m, radius_m = (
-            thin(self._model.points_m, count),
-            self._target.top_centre_m,
-            self._target.circle[1],
-        )
-        for scale_m in scales_m:
-            moved_m = transform(poses, points_m)
-            distances_m, nearest = self._target_tree.query(moved_m)
-            normals = self._normals[nearest]
-            residuals_m = np.sum((self._target.points_m[nearest] - moved_m) * normals, axis=-1)
-            leverage = np.cross(moved_m - centre_m, normals)[..., 2:] / radius_m * may_turn
-            jacobians = np.concatenate([normals, leverage], axis=-1)
-            weights = 1 / (1 + (distances_m / (scale_m + VOXEL_M / 2)) ** 4)
-            weighted = (jacobians * (weights / weights.sum(axis=1, keepdims=True))[..., None]).transpose(
-                0, 2, 1
-            )
-            steps = np.linalg.solve(
-                weighted @ jacobians + _DAMPING * np.eye(4), weighted @ residuals_m[..., None]
-            )
-            poses = make_pose(steps[:, :3, 0]) @ turn_about(centre_m, steps[:, 3, 0] / radius_m) @ poses
-        return poses
+    def tipped(self, poses: Array) -> Array:
+        """Each pose leaning in several directions, with the middles of the two regions together."""
+        around_rad = np.arange(_TILT_DIRECTIONS) * 2 * np.pi / _TILT_DIRECTIONS
+        axes = np.column_stack([np.cos(around_rad), np.sin(around_rad), 0 * around_rad])
+        tips = make_pose(0 * axes, Rotation.from_rotvec(_TILT_START_RAD * axes))
+        tipped = (tips[:, None] @ poses).reshape(-1, 4, 4)
+        middles_m = transform(tipped, self._model.points_m.mean(axis=0)[None])[:, 0]
+        return make_pose(self._target.points_m.mean(axis=0) - middles_m) @ tipped
 
-    def refine_freely(self, pose: Array) -> Array:
-        """Point-to-plane ICP in all six degrees of freedom."""
-        from open3d.pipelines import registration
+    def settle(self, poses: Array, count: int, axes: Array, scales_m: tuple[float, ...] = _SCALES_M) -> Array:
+        return self._on_target.settle(*self._model.cloud.sample(count), poses, scales_m, axes)
 
-        source = _open3d_cloud(thin(self._model.points_m, _FINE_POINTS))
-        for reach_m in (_FAR_M, 1.5 * VOXEL_M):
-            method = registration.TransformationEstimationPointToPlane(registration.TukeyLoss(reach_m))
-            limit = registration.ICPConvergenceCriteria(max_iteration=12)
-            pose = registration.registration_icp(
-                source, self._target_cloud, reach_m, pose, method, limit
-            ).transformation
-        return np.array(pose) if np.isfinite(pose).all() else np.eye(4)
+    def costs_m(self, poses: Array, count: int) -> Array:
+        colour_m = _COLOUR_COST_M * self.recoloured(poses, count)
+        return np.asarray(self.errors_m(poses, count) + self.focus_errors_m(poses) / 2 + colour_m)
 
     def errors_m(self, poses: Array, count: int, unseen_weight: float = _UNSEEN_WEIGHT) -> Array:
-        errors_m = np.zeros(len(poses))
-        for moves, source, other, tree in (
-            (poses, self._model, self._target, self._target_tree),
-            (invert(poses), self._target, self._model, self._model_tree),
-        ):
-            moved_m = transform(moves, thin(source.points_m, count)).reshape(-1, 3)
-            distances_m = np.minimum(tree.query(moved_m, distance_upper_bound=_FAR_M)[0], _FAR_M)
-            weights = np.where(other.free_space.contains(moved_m), 1.0, unseen_weight)
-            errors_m += (distances_m * weights).reshape(len(poses), -1).mean(axis=1) / 2
-        return errors_m
+        model_m, target_m = thin(self._model.points_m, count), thin(self._target.points_m, count)
+        there_m = _misplacement_m(transform(poses, model_m), self._target, self._on_target, unseen_weight)
+        back_m = _misplacement_m(
+            transform(invert(poses), target_m), self._model, self._on_model, unseen_weight
+        )
+        return np.asarray((there_m + back_m) / 2)
+
+    def focus_errors_m(self, poses: Array, unseen_weight: float = _UNSEEN_WEIGHT) -> Array:
+        if not len(self._focus_m):
+            return np.zeros(len(poses))
+        return _misplacement_m(transform(poses, self._focus_m), self._target, self._on_target, unseen_weight)
+
+    def recoloured(self, poses: Array, count: int) -> Array:
+        """Of the model's points that land on the target, the share that lands on another colour."""
+        is_paired, is_alike, _ = self._pairing(poses, count)
+        return np.asarray((is_paired & ~is_alike).sum(axis=1) / is_paired.sum(axis=1).clip(min=1))
+
+    def coverage(self, poses: Array, count: int) -> Array:
+        """The share of the model that lands on its own colour, less a heavy toll for any in empty space."""
+        is_paired, is_alike, moved_m = self._pairing(poses, count)
+        is_free = self._target.free_space.contains(moved_m.reshape(-1, 3)).reshape(is_paired.shape)
+        return np.asarray((is_paired & is_alike).mean(axis=1) - 4 * (is_free & ~is_paired).mean(axis=1))
+
+    def _pairing(self, poses: Array, count: int) -> tuple[Array, Array, Array]:
+        sample = self._model.cloud.sample(count)[0]
+        moved_m = transform(poses, sample.points_m)
+        distances_m, nearest = self._on_target.nearest(moved_m, _PAIRED_M)
+        return np.isfinite(distances_m), self._on_target.contrast(sample, nearest) < _OTHER_COLOUR, moved_m
 
 
-def _open3d_cloud(points_m: Array) -> Any:
-    import open3d
-
-    # The clouds are small, so that more threads would only wait for each other.
-    open3d.utility.set_max_threads(1)
-    return open3d.geometry.PointCloud(open3d.utility.Vector3dVector(np.array(points_m, dtype=float)))
+def _misplacement_m(points_m: Array, region: Region, target: Target, unseen_weight: float) -> Array:
+    """For each of K sets of points (K, N, 3)."""
+    distances_m = np.minimum(target.nearest(points_m, _FAR_M)[0], _FAR_M)
+    is_free = region.free_space.contains(points_m.reshape(-1, 3)).reshape(distances_m.shape)
+    return np.asarray((distances_m * np.where(is_free, 1.0, unseen_weight)).mean(axis=1))

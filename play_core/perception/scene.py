@@ -1,15 +1,14 @@
 """An observation as perception reads it, and the search in it for a thing seen before."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from play_core.geometry.poses import Array
+from play_core.geometry.poses import Array, turn_about
 from play_core.perception.backbone import Backbone
+from play_core.perception.exemplar import Exemplar, Footing, Sighting, Sort
 from play_core.perception.layout import Layout, Region
-from play_core.perception.looks import Look, describe, likeness
+from play_core.perception.looks import Look, describe, likeness, summarise
 from play_core.perception.registration import symmetries_of
 from play_core.perception.surfaces import Surface
 from play_core.sensing import Observation
@@ -20,52 +19,34 @@ _MOST_SIZE_MISMATCH = float(np.log(1.6))
 _SIZE_PENALTY = 0.2
 
 
-@dataclass(frozen=True, eq=False)
-class Footing:
-    """The point below a thing's middle, on the surface that it stands on or its container's bottom."""
-
-    point_m: Array
-    is_surface: bool
-
-
-@dataclass(frozen=True, eq=False)
-class Exemplar:
-    """A region as a demo shows it, small enough to keep.
-
-    `size_m` is its length, width and height.
-    """
-
-    region: Region
-    look: Look
-    size_m: Array
-    footing: Footing | None
-
-    @cached_property
-    def symmetries(self) -> Array:
-        return symmetries_of(self.region)
-
-
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    """A region of a scene, the exemplar that it is most like, and how alike they are, from 0 to 1."""
-
-    region: Region
-    exemplar: Exemplar
-    likeness: float
-
-
 class Scene:
-    """An observation with depth. Regions are described by the backbone only when asked about."""
+    """An observation with depth. Regions are described by the backbone only when asked about, and once."""
 
     def __init__(self, observation: Observation, backbone: Backbone, reach_m: float) -> None:
         self.layout = Layout(observation, reach_m)
         self._observation = observation
         self._backbone = backbone
         self._looks: dict[Region, Look] = {}
-        self._sizes_m = {
-            region: np.array([*region.sides_m, region.heights_m[1] - self.layout.foot_m(region)])
-            for region in self.layout.regions
-        }
+        self._summaries: dict[Region, Array] = {}
+        self._sizes_m: dict[Region, Array] = {}
+
+    def look(self, region: Region) -> Look:
+        if region not in self._looks:
+            self._looks[region] = describe(self._backbone, region, self._observation)
+        return self._looks[region]
+
+    def summary(self, region: Region) -> Array:
+        """What kind of thing it is, as `looks.summarise` has it."""
+        if region not in self._summaries:
+            self._summaries[region] = summarise(self._backbone, region, self._observation)
+        return self._summaries[region]
+
+    def size_m(self, region: Region) -> Array:
+        """Its length, width and height."""
+        if region not in self._sizes_m:
+            height_m = max(region.heights_m[1] - self.layout.foot_m(region), 0.0)
+            self._sizes_m[region] = np.array([*region.sides_m, height_m])
+        return self._sizes_m[region]
 
     def footing(self, region: Region) -> Footing | None:
         support, centre_m = self.layout.resting_on(region), region.circle[0]
@@ -75,28 +56,41 @@ class Scene:
             None if support is None else Footing(np.append(centre_m, support.heights_m[0]), is_surface=False)
         )
 
-    def exemplars(self, region: Region) -> tuple[Exemplar, ...]:
-        """Each reading of a region, to look for in other scenes."""
-        return tuple(
-            Exemplar(reading, self._look(reading), self._sizes_m[reading], self.footing(reading))
-            for reading in self.layout.readings(region)
+    def exemplar(self, region: Region, sort: Sort = "thing", focus_m: Array | None = None) -> Exemplar:
+        if sort == "mark":
+            symmetries = turn_about(region.points_m.mean(axis=0), [0.0, np.pi])
+        else:
+            symmetries = symmetries_of(region, focus_m)
+        return Exemplar(
+            region, sort, self.look(region), self.size_m(region), self.footing(region), symmetries, focus_m
         )
 
-    def search(self, exemplars: Sequence[Exemplar], taken: Collection[int] = ()) -> Sighting | None:
-        """The region most like any of the exemplars, however little, among those of about their size.
+    def exemplars(self, region: Region, focus_m: Array | None = None) -> tuple[Exemplar, ...]:
+        """Each reading of a loose thing, to look for in other scenes."""
+        return tuple(self.exemplar(reading, "thing", focus_m) for reading in self.layout.readings(region))
+
+    def candidates(self, sort: Sort) -> list[Region]:
+        if sort == "mark":
+            return self.layout.marks
+        return self.layout.regions + (self.layout.assemblies if sort == "assembly" else [])
+
+    def sightings(self, exemplars: Sequence[Exemplar], taken: Collection[int] = ()) -> list[Sighting]:
+        """The regions of about the size of any of the exemplars, the most alike first, however little.
 
         Regions that include a part in `taken` are something else already, and are left out.
         """
-        sightings = []
-        for region, size_m in self._sizes_m.items():
-            for exemplar in exemplars if region.parts.isdisjoint(taken) else ():
-                mismatch = np.abs(np.log((size_m + _SIZE_PADDING_M) / (exemplar.size_m + _SIZE_PADDING_M)))
-                if mismatch.max() < _MOST_SIZE_MISMATCH:
-                    score = likeness(self._look(region), exemplar.look) - _SIZE_PENALTY * mismatch.mean()
-                    sightings.append(Sighting(region, exemplar, score))
-        return max(sightings, key=lambda sighting: sighting.likeness, default=None)
+        found = []
+        for exemplar in exemplars:
+            for region in self.candidates(exemplar.sort):
+                mismatch = size_mismatch(self.size_m(region), exemplar.size_m)
+                if mismatch.max() < _MOST_SIZE_MISMATCH and region.parts.isdisjoint(taken):
+                    score = likeness(self.look(region), exemplar.look) - _SIZE_PENALTY * mismatch.mean()
+                    found.append(Sighting(region, exemplar, score))
+        return sorted(found, key=lambda sighting: -sighting.likeness)
 
-    def _look(self, region: Region) -> Look:
-        if region not in self._looks:
-            self._looks[region] = describe(self._backbone, region, self._observation)
-        return self._looks[region]
+    def search(self, exemplars: Sequence[Exemplar], taken: Collection[int] = ()) -> Sighting | None:
+        return next(iter(self.sightings(exemplars, taken)), None)
+
+
+def size_mismatch(a_m: Array, b_m: Array) -> Array:
+    return np.asarray(np.abs(np.log((a_m + _SIZE_PADDING_M) / (b_m + _SIZE_PADDING_M))))

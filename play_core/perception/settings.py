@@ -18,6 +18,7 @@ class PerceptionSettings(Section):
     reach_m: PositiveFloat
     hand_radius_m: PositiveFloat
     least_likeness: Annotated[float, Field(ge=0, le=1)]
+    least_kinship: Annotated[float, Field(ge=0, le=1)]
     most_fit_error_m: PositiveFloat
     grounding_demos: PositiveInt
 

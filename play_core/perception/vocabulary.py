@@ -10,13 +10,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from play_core.demos.contacts import Kind, contacts_of
 from play_core.demos.demo import Demo
 from play_core.demos.task import Task, Tasks
 from play_core.facts import Fact
 from play_core.geometry.poses import Array, invert, position_of, transform
+from play_core.perception.exemplar import Exemplar
 from play_core.perception.layout import Region
-from play_core.perception.relations import Grasp, Relation
-from play_core.perception.scene import Exemplar, Scene
+from play_core.perception.relations import Grasp, Study
+from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.surfaces import Surface
 from play_core.sensing import Observation
@@ -43,10 +45,10 @@ class Vocabulary:
 def learn_vocabulary(
     tasks: Tasks,
     look_at: Callable[[Observation], Scene | None],
-    relate: Callable[[Demo, Scene], list[Relation] | None],
+    study: Callable[[Demo], Study | None],
     settings: PerceptionSettings,
 ) -> Vocabulary:
-    """`look_at` and `relate` give None for views and demos in which depth shows nothing of use."""
+    """`look_at` and `study` give None for views and demos in which depth shows nothing of use."""
     vocabulary = Vocabulary(
         list(dict.fromkeys(fact for task in tasks.values() for fact in (*task.needs, *task.gives)))
     )
@@ -60,8 +62,8 @@ def learn_vocabulary(
                     if need.thing == fact.thing:
                         vocabulary.spots_m[need].append(positions_m[grasp])
             first = look_at(demo.first()) if studied < settings.grounding_demos else None
-            if first and (relations := relate(demo, first)):
-                _learn_from(vocabulary, task, demo, relations, first, look_at(demo.final()), settings)
+            if first and (found := study(demo)):
+                _learn_from(vocabulary, task, demo, found, first, look_at(demo.final()), settings)
                 studied += 1
     return vocabulary
 
@@ -77,11 +79,15 @@ def _learn_from(
     vocabulary: Vocabulary,
     task: Task,
     demo: Demo,
-    relations: list[Relation],
+    study: Study,
     first: Scene,
     final: Scene | None,
     settings: PerceptionSettings,
 ) -> None:
+    contacts = contacts_of(demo.waypoints, study.visits)
+    relations = [
+        one for one, contact in zip(study.relations, contacts, strict=True) if contact.kind is not Kind.VISIT
+    ]
     for grasp, fact in _moves(task, demo):
         relation = relations[grasp]
         if not isinstance(relation, Grasp):

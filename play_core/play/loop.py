@@ -12,8 +12,8 @@ from play_core.demos.task import Tasks
 from play_core.errors import Interrupted, MotionRefused, MotionStopped, NoFeasibleDemo, PlayError
 from play_core.play.attempt import Attempt, Result, Verdict
 from play_core.play.choice import draw_targets, rank_demos
+from play_core.play.performance import Performance
 from play_core.play.robot import Robot
-from play_core.play.trial import Trial
 from play_core.sensing import Observation
 from play_core.settings import PlaySettings
 
@@ -114,7 +114,14 @@ class Player:
             ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)
         ]
         attempt_id, number = uuid.uuid4().hex, len(self._history) + 1
-        trial = Trial(robot, task, scene, self._stopping)
+
+        def on_status(status: str) -> None:
+            self._on_status(f"{task}: {status}")
+
+        performance = Performance(
+            robot.cameras, robot.arm, robot.policy, task, settings.retries,
+            self._stopping, on_status, robot.announcer.option,
+        )  # fmt: skip
 
         def record(demo: str, verdict: Verdict, end_stamp_s: float) -> Attempt:
             robot_s, wall_s = self._lap_s()
@@ -130,7 +137,13 @@ class Player:
         robot.recorder.begin(attempt_id, number, task)
         robot.announcer.snapshot(scene)
         try:
-            verdict = trial.run(batches, lambda status: self._on_status(f"{task}: {status}"))
+            performance.run(batches, scene)
+            if performance.demo is None:
+                return [f"{task}/{demo}: {reason}" for demo, reason in performance.rejections.items()]
+            on_status("judging")
+            after = robot.cameras.observe()
+            robot.announcer.snapshot(after)
+            verdict = robot.judge.judge(task, scene, after)
             end_stamp_s = robot.arm.state().stamp_s
         except BaseException as error:
             # The first error is the one to report, even if it has taken the arm or the recorder along.
@@ -138,15 +151,13 @@ class Player:
             with suppress(PlayError):
                 end_stamp_s = robot.arm.state().stamp_s
             with suppress(PlayError):
-                if trial.demo is not None:
-                    record(
-                        trial.demo, Verdict(Result.ABORTED, str(error) or type(error).__name__), end_stamp_s
-                    )
+                if performance.demo is not None:
+                    reason = str(error) or type(error).__name__
+                    record(performance.demo, Verdict(Result.ABORTED, reason), end_stamp_s)
             raise
-        if verdict is None or trial.demo is None:
-            return [f"{task}/{demo}: {reason}" for demo, reason in trial.rejections.items()]
-        self._last_view = trial.after
-        return record(trial.demo, verdict, end_stamp_s)
+        self._last_view = after if performance.is_parked else None
+        reason = "; ".join([verdict.reason, *performance.mishaps])
+        return record(performance.demo, Verdict(verdict.result, reason), end_stamp_s)
 
     def _clocks_s(self) -> tuple[float, float]:
         wall_s = time.monotonic()

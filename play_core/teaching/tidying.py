@@ -14,6 +14,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
 from play_core.demos.trajectory import Trajectory
+from play_core.demos.visits import find_visits
 from play_core.demos.waypoints import find_waypoints
 from play_core.errors import PlayError
 from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
@@ -42,8 +43,8 @@ class UnusableRecording(PlayError):
 def tidied(recorded: Trajectory, home: Array, empty_width_m: float) -> Trajectory:
     """From the pose `home` and back to it, evenly timed, without pauses, tremor, or grasps of nothing.
 
-    A recording that ends holding something ends where it did. Raises UnusableRecording if none of its
-    grasps held anything.
+    A recording that ends holding something ends where it did. Raises UnusableRecording if it neither
+    holds nor visits anything.
     """
     times_s = np.arange(recorded.times_s[0], recorded.times_s[-1] + 1e-9, _WORKING_PERIOD_S)
     if len(times_s) < _GRIP_S / _WORKING_PERIOD_S:
@@ -51,12 +52,14 @@ def tidied(recorded: Trajectory, home: Array, empty_width_m: float) -> Trajector
     points = _at(times_s, recorded.times_s, _as_points(recorded.base_from_tcp))
     points = gaussian_filter1d(points, _TREMOR_S / _WORKING_PERIOD_S, axis=0, mode="nearest")
     widths_m = np.interp(times_s, recorded.times_s, recorded.gripper_width_m)
-    rows, held_m = _grips(Trajectory(times_s, _as_poses(points), widths_m), empty_width_m)
+    even = Trajectory(times_s, _as_poses(points), widths_m)
+    rows, held_m = _grips(even, empty_width_m)
 
     strokes = [_steadied(points[first : last + 1]) for first, last in pairwise([0, *rows, len(points) - 1])]
-    strokes[0] = _joined(_reversed(_way_home(points[0], points[rows[0]], home)), strokes[0])
+    ends = rows or [row for visit in find_visits(even, ()) for row in visit]
+    strokes[0] = _joined(_reversed(_way_home(points[0], points[ends[0]], home)), strokes[0])
     if len(rows) % 2 == 0:
-        strokes[-1] = _joined(strokes[-1], _way_home(points[-1], points[rows[-1]], home))
+        strokes[-1] = _joined(strokes[-1], _way_home(points[-1], points[ends[-1]], home))
 
     open_m = float(widths_m.max())
     stroke_widths_m = [held_m[number // 2] if number % 2 else open_m for number in range(len(strokes))]
@@ -73,15 +76,17 @@ def tidied(recorded: Trajectory, home: Array, empty_width_m: float) -> Trajector
 
 
 def _grips(even: Trajectory, empty_width_m: float) -> tuple[list[int], list[float]]:
-    """The rows of the grasps and releases that held something, and the width of each thing."""
+    """The rows of the grasps and releases that held something or did work, and the width of each."""
     waypoints, widths_m = find_waypoints(even), even.gripper_width_m
-    if not waypoints:
-        raise UnusableRecording("the gripper never closed, and a demo needs a grasp")
+    visits = find_visits(even, waypoints)
+    if not (waypoints or visits):
+        raise UnusableRecording("the gripper never closed, and the hand never went to something and back")
     rows, held = [], []
     for number in range(0, len(waypoints), 2):
         grasp, *release = waypoints[number : number + 2]
         held_m = float(np.median(widths_m[grasp.index : release[0].index + 1 if release else None]))
-        if held_m >= empty_width_m:
+        end = release[0].index if release else len(widths_m)
+        if held_m >= empty_width_m or any(grasp.index < first < end for first, _ in visits):
             span_m = widths_m[grasp.open_index : release[0].open_index if release else None]
             closed = grasp.open_index + np.flatnonzero(
                 span_m <= held_m + _CLOSED_SHARE * (span_m[0] - held_m)
@@ -89,7 +94,7 @@ def _grips(even: Trajectory, empty_width_m: float) -> tuple[list[int], list[floa
             rows.append(min(int(closed[0]), grasp.index))
             rows += [max(int(closed[-1]), waypoint.index) for waypoint in release]
             held.append(held_m)
-    if not rows:
+    if waypoints and not rows:
         raise UnusableRecording("the gripper closed on nothing, and a demo needs a grasp")
     return rows, held
 

@@ -1,4 +1,4 @@
-"""Chooses among the ways in which a hand can meet a demo's waypoints.
+"""Chooses among the ways in which a hand can meet a demo's contacts.
 
 A symmetric object can be taken from several sides, a parallel gripper is the same turned half-way round,
 and a load can be set down on a table facing any way. The least turn from the demo comes first.
@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from play_core.geometry.poses import Array, angle_between
+from play_core.demos.contacts import Contact
+from play_core.geometry.poses import Array, angle_between, invert, turn_about
 from play_core.perception.anchors import Anchor
 
 _HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])
@@ -19,61 +20,75 @@ _HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])
 _EASY_TURN_RAD = np.radians(100)
 # Enough to break a tie in favour of leaving a load facing as the demo left it.
 _OBJECT_TURN_WEIGHT = 0.05
-# If a choice is refused, the next should differ: each use makes a grasp, or a release, this much dearer.
+# If a choice is refused, the next should differ: each use adds this to a grasp, or to what follows it.
 _REUSE_COSTS_RAD = (0.9, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """For each waypoint, the motion of its surroundings and the pose for the hand, both (W, 4, 4)."""
+    """For each contact, the motion of its surroundings and the hand's pose at its start, both (W, 4, 4)."""
 
     scene_from_demo: Array
     targets: Array
 
 
 class _Way(NamedTuple):
-    """One way to meet one waypoint. `key` is the waypoint, which of its motions, and whether flipped."""
+    """One way to meet one contact.
+
+    Attributes:
+        key: The contact, which of its motions, and whether the hand is flipped.
+        grip: From the pose that the demo's hand would have to this hand's, while it holds the same load.
+    """
 
     key: tuple[int, int, bool]
     cost_rad: float
     motion: Array
     target: Array
+    grip: Array
 
 
 def choices(
-    poses: Array, anchors: Sequence[Anchor], start: Array, tries: int, *, may_flip: bool
+    contacts: Sequence[Contact],
+    poses: Array,
+    anchors: Sequence[Anchor],
+    start: Array,
+    tries: int,
+    *,
+    may_flip: bool,
 ) -> Iterator[Choice]:
-    """Up to `tries` distinct choices, best first. The waypoint `poses` are grasps and releases in turn."""
+    """Up to `tries` distinct choices, best first. `poses` are the demo's, at the start of each contact."""
     uses: Counter[tuple[int, int, bool]] = Counter()
 
     def ways(before: list[_Way], flip: bool) -> list[_Way]:
         number = len(before)
-        anchor = anchors[number]
+        anchor, grasp, pose = anchors[number], contacts[number].grasp, poses[number]
         motions = anchor.scene_from_demo if anchor.follows is None else before[anchor.follows].motion[None]
-        targets = motions @ poses[number] @ (_HALF_TURN if flip else np.eye(4))
+        grip = (_HALF_TURN if flip else np.eye(4)) if grasp is None else before[grasp].grip
+        targets = motions @ pose @ grip
+        if anchor.load_from_demo is not None:
+            motions = anchor.load_from_demo
         costs_rad = (
-            angle_between(targets, poses[number])
-            + 2 * np.maximum(angle_between(targets, start) - _EASY_TURN_RAD, 0)
+            angle_between(targets, pose)
+            + 2 * np.maximum(_twist_rad(targets, start) - _EASY_TURN_RAD, 0)
             + _OBJECT_TURN_WEIGHT * angle_between(motions, np.eye(4))
         )
         keys = [(number, option, flip) for option in range(len(motions))]
-        costs_rad += _REUSE_COSTS_RAD[number % 2] * np.array([uses[key] for key in keys])
-        return list(map(_Way, keys, costs_rad, motions, targets))
+        costs_rad += _REUSE_COSTS_RAD[grasp is not None] * np.array([uses[key] for key in keys])
+        return list(map(_Way, keys, costs_rad, motions, targets, invert(motions @ pose) @ targets))
 
-    def with_release(before: list[_Way], flip: bool) -> list[_Way]:
-        # The hand cannot flip while it holds something, so a release is flipped when its grasp is.
-        if len(before) == len(anchors):
-            return before
-        return [*before, min(ways(before, flip), key=lambda way: way.cost_rad)]
+    def to_the_release(before: list[_Way], flip: bool) -> list[_Way]:
+        while len(before) < len(contacts) and contacts[len(before)].grasp is not None:
+            before = [*before, min(ways(before, flip), key=lambda way: way.cost_rad)]
+        return before
 
     offered = set()
     for _ in range(tries):
         chosen: list[_Way] = []
         while len(chosen) < len(anchors):
             moves = [
-                with_release([*chosen, grasp], flip)
+                to_the_release([*chosen, way], flip)
                 for flip in sorted({False, may_flip})
-                for grasp in ways(chosen, flip)
+                for way in ways(chosen, flip)
             ]
             chosen = min(moves, key=lambda move: sum(way.cost_rad for way in move))
         keys = tuple(way.key for way in chosen)
@@ -81,3 +96,9 @@ def choices(
         if keys not in offered:
             offered.add(keys)
             yield Choice(np.stack([way.motion for way in chosen]), np.stack([way.target for way in chosen]))
+
+
+def _twist_rad(targets: Array, start: Array) -> Array:
+    """How far the wrist turns, once the base has swung round to face each target."""
+    swings_rad = np.arctan2(targets[:, 1, 3], targets[:, 0, 3]) - np.arctan2(start[1, 3], start[0, 3])
+    return angle_between(targets, turn_about(np.zeros(3), swings_rad) @ start)

@@ -19,6 +19,8 @@ _RIGID_M = 0.08
 # The path turns with an object only this near it: a turn must not swing the whole transit about.
 _TURNING_M = 0.12
 _METRES_PER_RADIAN = 0.1
+# A turn about an axis this near the vertical can be made either way round.
+_UPRIGHT_SHARE = 0.95
 # Lets a stretch that does not move at all still blend, by time.
 _METRES_PER_SECOND = 1e-4
 _STEP_M, _STEP_RAD = 0.02, 0.08
@@ -29,11 +31,15 @@ _TURN_RANGE_RAD_S = (0.8, 2.0)
 
 @dataclass(frozen=True, eq=False)
 class Knot:
-    """Row `index` of the demo must become the pose `target`, its surroundings turning by `turn`."""
+    """Row `index` of the demo must become the pose `target`, its surroundings turning by `turn`.
+
+    With `is_rigid`, the whole path from the knot before turns with them.
+    """
 
     index: int
     target: Array
     turn: Rotation
+    is_rigid: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,24 +82,40 @@ class _Blend:
         self._knots = knots
         self._places = _places(trajectory, [knot.index for knot in knots], by_projection)
         # Rotation vectors are blended, not rotations, so that the wrist unwinds the way that it wound.
-        self._turns_rad = np.array(
-            [(rotation_of(knot.target) * rotation_of(poses[knot.index]).inv()).as_rotvec() for knot in knots]
-        )
+        self._turns_rad = np.zeros((len(knots), 3))
+        for number, knot in enumerate(knots):
+            self._turns_rad[number] = _turn_rad(poses, knot, self._turns_rad[number - 1])
 
     def poses_at(self, rows: Array) -> Array:
         places = np.interp(rows, self._rows, self._places)
         weights = np.clip(1 - np.abs(places[:, None] - np.arange(len(self._knots))), 0, 1)
         positions_m = np.column_stack([np.interp(rows, self._rows, axis) for axis in self._positions_m.T])
-        moved_m = np.stack([self._moved_with(knot, positions_m) for knot in self._knots], axis=1)
+        stretches = np.searchsorted([knot.index for knot in self._knots], rows)
+        is_rigid = np.array([*(knot.is_rigid for knot in self._knots), False])[stretches]
+        moved_m = np.stack([self._moved_with(knot, positions_m, is_rigid) for knot in self._knots], axis=1)
         rotations = Rotation.from_rotvec(weights @ self._turns_rad) * self._rotations(rows)
         return make_pose(np.einsum("nk,nki->ni", weights, moved_m), rotations)
 
-    def _moved_with(self, knot: Knot, positions_m: Array) -> Array:
+    def _moved_with(self, knot: Knot, positions_m: Array, is_rigid: Array) -> Array:
         offsets_m = positions_m - self._positions_m[knot.index]
         near_m = (
             offsets_m * _TURNING_M / np.linalg.norm(offsets_m, axis=1, keepdims=True).clip(min=_TURNING_M)
         )
+        near_m[is_rigid] = offsets_m[is_rigid]
         return np.asarray(position_of(knot.target) + knot.turn.apply(near_m) + offsets_m - near_m)
+
+
+def _turn_rad(poses: Array, knot: Knot, before_rad: Array) -> Array:
+    """From the demo's orientation to the knot's, the way round that leaves the wrist less wound."""
+    rotations = rotation_of(poses[: knot.index + 1])
+    turn_rad = (rotation_of(knot.target) * rotations[-1].inv()).as_rotvec()
+    angle_rad = np.linalg.norm(turn_rad)
+    ways_rad = np.stack([turn_rad, turn_rad * (1 - 2 * np.pi / max(angle_rad, 1e-9))])
+    if knot.is_rigid:
+        return np.asarray(ways_rad[np.linalg.norm(ways_rad - before_rad, axis=1).argmin()])
+    wound_rad = (rotations[1:] * rotations[:-1].inv()).as_rotvec()[:, 2].sum() if knot.index else 0.0
+    is_upright = abs(turn_rad[2]) > _UPRIGHT_SHARE * angle_rad
+    return np.asarray(ways_rad[int(is_upright and abs(wound_rad + turn_rad[2]) > np.pi)])
 
 
 def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> Array:

@@ -1,0 +1,159 @@
+"""Runs a policy on an arm in closed loop: move, look, go on, and after a setback begin again."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+
+from play_core.errors import Halted, Interrupted, MotionRefused, MotionStopped
+from play_core.play.robot import Arm
+from play_core.policy import Option, Policy, Proposal
+from play_core.sensing import Cameras, Observation
+
+# A policy that is never done must not keep the arm for ever.
+_MOST_CHUNKS = 1000
+
+
+class Performance:
+    """One go at one task. Its attributes say how far it got, even when `run` raises.
+
+    `on_option` hears of each motion, with the arm's stamp at its start, once the arm has begun it.
+
+    Attributes:
+        demo: What the latest motion came from; None until the arm has begun to move.
+        confidence: The policy's, in its first motion.
+        rejections: For each demo that gave no motion, the reason.
+        mishaps: What ended each try that went wrong.
+        is_parked: Whether the arm got home afterwards.
+    """
+
+    def __init__(
+        self,
+        cameras: Cameras,
+        arm: Arm,
+        policy: Policy,
+        task: str,
+        retries: int,
+        stopping: Callable[[], bool] = lambda: False,
+        on_status: Callable[[str], None] = lambda text: None,
+        on_option: Callable[[Option, float], None] = lambda option, stamp_s: None,
+    ) -> None:
+        self._cameras, self._arm, self._policy = cameras, arm, policy
+        self._task, self._retries = task, retries
+        self._stopping, self._on_status, self._on_option = stopping, on_status, on_option
+        self.demo: str | None = None
+        self.confidence: float | None = None
+        self.rejections: dict[str, str] = {}
+        self.mishaps: list[str] = []
+        self.is_parked = False
+
+    def run(self, batches: Sequence[Sequence[str]], scene: Observation) -> None:
+        """Draw on one batch of demos after another. The arm is at home, and the gate has the scene."""
+        failed: set[str] = set()
+        stops = 0
+        for tries_left in range(self._retries, -1, -1):
+            try:
+                mishap = self._try(_last_resort(batches, failed), scene)
+            except MotionStopped as error:
+                mishap, stops = f"the motion ended early: {error}", stops + 1
+            if self.demo is None:
+                return
+            self.mishaps += [mishap] if mishap else []
+            self._park(needs_view=bool(mishap))
+            # Whatever has stopped the arm twice is not run into a third time.
+            if not (mishap and self.is_parked and tries_left) or stops > 1:
+                return
+            failed.add(self.demo)
+            scene = self._look()
+            self._arm.set_scene(scene)
+
+    def _try(self, batches: Iterable[Sequence[str]], scene: Observation) -> str:
+        """What went wrong once the arm had begun to move, if anything."""
+        for demos in batches:
+            self._check_stop()
+            self._on_status("matching")
+            proposal = self._policy.propose(self._task, demos, scene, self._arm.state().base_from_tcp)
+            self.rejections |= proposal.rejections
+            if (taken := self._start_one(proposal, is_new=True)) is not None:
+                return self._carry_on(proposal, taken)
+        return ""
+
+    def _carry_on(self, proposal: Proposal, taken: int) -> str:
+        for _ in range(_MOST_CHUNKS):
+            if proposal.options[taken].pause is None:
+                return ""
+            scene = self._look()
+            proposal = self._policy.proceed(taken, scene, self._arm.state())
+            if proposal.setback:
+                return proposal.setback
+            # The view from home hides less than this one, so the gate keeps it for as long as it serves.
+            accepted = None if proposal.change else self._start_one(proposal, is_new=False)
+            if accepted is None:
+                self._on_status(proposal.change or "looking for another way")
+                self._arm.set_scene(scene)
+                accepted = self._start_one(proposal, is_new=True)
+            if accepted is None:
+                return self.rejections.get(self.demo or "", "the policy had no motion to go on with")
+            taken = accepted
+        return "the policy did not finish"
+
+    def _start_one(self, proposal: Proposal, is_new: bool) -> int | None:
+        """Run the first option that the gate accepts, to its pause. A new plan is checked to its end."""
+        refusals: dict[str, str] = {}
+        for number, option in enumerate(proposal.options):
+            self._check_stop()
+            try:
+                if is_new and option.pause is not None:
+                    self._arm.check(option.chunk)
+                self._execute(option)
+            except MotionRefused as error:
+                refusals.setdefault(option.demo, f"the gate refused it: {error}")
+                self.rejections |= refusals
+            else:
+                return number
+        return None
+
+    def _execute(self, option: Option) -> None:
+        stamp_s, earlier, announced = self._arm.state().stamp_s, (self.demo, self.confidence), False
+
+        def on_progress(share: float) -> None:
+            nonlocal announced
+            if not announced:
+                self._on_option(option, stamp_s)
+                self._on_status(f"moving, from {option.demo}")
+                announced = True
+
+        # Set first, since whatever else ends this call may have left the arm moved.
+        self.demo = option.demo
+        self.confidence = option.confidence if self.confidence is None else self.confidence
+        try:
+            self._arm.execute(option.chunk.until(option.pause), self._stopping, on_progress)
+        except (MotionRefused, Halted) as error:
+            if isinstance(error, MotionRefused) or not announced:
+                self.demo, self.confidence = earlier
+            raise
+
+    def _park(self, needs_view: bool) -> None:
+        """An arm that cannot park is dealt with before the next attempt."""
+        self._check_stop()
+        if needs_view:
+            # What went wrong may have moved something, or have been missing from the first view.
+            self._arm.set_scene(self._look())
+        self.is_parked = False
+        with suppress(MotionRefused, MotionStopped):
+            self._arm.park(self._stopping)
+            self.is_parked = True
+        self._check_stop()
+
+    def _look(self) -> Observation:
+        self._check_stop()
+        self._on_status("looking")
+        return self._cameras.observe()
+
+    def _check_stop(self) -> None:
+        if self._stopping():
+            raise Interrupted
+
+
+def _last_resort(batches: Sequence[Sequence[str]], failed: set[str]) -> list[list[str]]:
+    """The batches, with the demos that have gone wrong moved to one at the end."""
+    kept = [[demo for demo in batch if demo not in failed] for batch in batches]
+    return [batch for batch in (*kept, sorted(failed)) if batch]
