@@ -61,7 +61,7 @@ class TrialRig(MujocoRig):
         relight(
             self._model, self._scene.model_copy(update={"ambient": viewing.ambient, "lights": viewing.lights})
         )
-        if start.scribble_m is not None:
+        if len(start.scribble_m):
             self.ink = Ink(self._model, body_name(self._task.target), start.scribble_m, _INK)
         self.reset(viewing.noise_seed)
         self.pushed_share, self.farthest_m, self._ticks_run = 0.0, 0.0, 0

@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from play_core.geometry.poses import Array, position_of, transform, turn_about
 from play_rigs.assets.kinds.brewing import seat_m
-from play_rigs.assets.kinds.cabinet import knob_m
+from play_rigs.assets.kinds.cabinet import hinge_m, knob_m
 from play_rigs.assets.kinds.hanging import WIRE_RADIUS_M, hole_radius_m, hook_m
 from play_rigs.assets.layout import resting_height_m
 from play_rigs.assets.pieces import WALL_M
@@ -105,20 +105,19 @@ def _hang(task: TrialTask, start: Start, route: Route, rng: np.random.Generator)
 
 def _open(task: TrialTask, start: Start, route: Route, rng: np.random.Generator) -> Route:
     cabinet, pose = task.scene.things[task.grasped], start.poses[task.grasped]
-    door = solid_of(cabinet).door
-    at_m, hinge_m = transform(pose, np.array([knob_m(cabinet), door.hinge_m if door else knob_m(cabinet)]))
+    at_m, pivot_m = transform(pose, np.array([knob_m(cabinet), hinge_m(cabinet)]))
     yaw_rad = _easy(yaw_of(pose) + _DOOR_RAD / 2, at_m, rng) - _DOOR_RAD / 2
 
     def swung(share: float) -> Array:
-        return hand(transform(turn_about(hinge_m, share * _DOOR_RAD), at_m), yaw_rad + share * _DOOR_RAD)
+        return hand(transform(turn_about(pivot_m, share * _DOOR_RAD), at_m), yaw_rad + share * _DOOR_RAD)
 
-    return route.take(swung(0)).sweep(swung, _DOOR_RAD * float(np.linalg.norm((at_m - hinge_m)[:2]))).leave()
+    return route.take(swung(0)).sweep(swung, _DOOR_RAD * float(np.linalg.norm((at_m - pivot_m)[:2]))).leave()
 
 
 def _wipe(task: TrialTask, start: Start, route: Route, rng: np.random.Generator) -> Route:
     """Three strokes along the scribble, with the pad's long side across it."""
     board, grasp = start.poses[task.target], _grasp(task, start, rng)
-    line_m = np.zeros((1, 3)) if start.scribble_m is None else start.scribble_m
+    line_m = start.scribble_m
     middle_m = (line_m.min(axis=0) + line_m.max(axis=0)) / 2 + (0, 0, grasp[2] - _SQUEEZE_M)
     side = rng.choice([-1, 1])
     offsets_m = [(side * (-1) ** turn * SCRIBBLE_HALF_M[0], 0.006 * (turn - 1.5), 0) for turn in range(4)]

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -43,7 +43,7 @@ class Start:
     """`poses` has `base_from_body` of the things that are there; `scribble_m` is in the board's frame."""
 
     poses: Mapping[str, Array]
-    scribble_m: Array | None = None
+    scribble_m: Array = field(default_factory=lambda: np.empty((0, 3)))
 
     def slid(self, names: list[str], offset_m: Array) -> "Start":
         moved = {name: make_pose(offset_m) @ self.poses[name] for name in names}
@@ -85,7 +85,7 @@ def draw_start(task: TrialTask, draw: Draw, attempt: int) -> Start | None:
     for name in chooser.permutation(list(DISTRACTORS))[: chooser.integers(2, 4)].tolist():
         if not _stand(task, name, poses, rng):
             return None
-    return Start(poses, _scribble_m(scene.things[task.target], rng) if task.skill == "wipe" else None)
+    return Start(poses, _scribble_m(scene.things[task.target], rng)) if task.skill == "wipe" else Start(poses)
 
 
 def without_object(task: TrialTask, start: Start, draw: Draw) -> Start:

@@ -1,5 +1,6 @@
 """Sets a trial up. Finding a start that can be done takes a search, whose result is kept in the cache."""
 
+import inspect
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -73,12 +74,13 @@ def workshop() -> Workshop:
 
 @cache
 def world_key() -> str:
-    """Changes with the settings and the code that starts and demos come from."""
+    """Changes with the settings and the code that starts and demos come from, the gate included."""
     here, rig = Path(__file__).parent, load_rig("mujoco")
     folders = (here.with_name(name) for name in ("assets", "demonstrator", "mujoco"))
-    files = (here.with_name(f"{name}.py") for name in ("referee", "simulated", "simulated_arm"))
+    files = (here.with_name(f"{name}.py") for name in ("kinematics", "referee", "simulated", "simulated_arm"))
+    source = source_digest(here, *folders, *files, Path(inspect.getfile(Gate)).parent)
     settings = HOUSEHOLD, rig.safety, load_robot(rig.robot)
-    return digest_of(source_digest(here, *folders, *files), *(one.model_dump_json() for one in settings))
+    return digest_of(source, *(one.model_dump_json() for one in settings))
 
 
 def set_up(name: str, seed: int | None, number: int, disturbed: bool = False) -> Trial:

@@ -24,6 +24,10 @@ def knob_m(cabinet: Thing) -> Array:
     return np.array([x - _KNOB_RADIUS_M, _KNOB_INSET_M - y, z - _KNOB_INSET_M])
 
 
+def hinge_m(cabinet: Thing) -> Array:
+    return np.array([_front_m(cabinet) - _PANEL_M, cabinet.size_m[1] / 2, 0])
+
+
 def _front_m(cabinet: Thing) -> float:
     return cabinet.size_m[0] / 2 - 2 * _KNOB_RADIUS_M - _NECK_M
 
@@ -51,7 +55,7 @@ def cabinet_solid(cabinet: Thing) -> Solid:
     x, y, _ = cabinet.size_m
     panel, neck, disc = _door(cabinet)
     knob = Hull(transform(disc, prism(_KNOB_RIM_M, 16)))
-    door = Door((panel, neck, knob), np.array([_front_m(cabinet) - _PANEL_M, y / 2, 0]))
+    door = Door((panel, neck, knob), hinge_m(cabinet))
     return Solid(tuple(_carcass(cabinet)), float(np.hypot(x, y)) / 2, np.array([-x / 6, 0, 0]), door=door)
 
 
