@@ -58,24 +58,25 @@ def widen(mask: Array, radius_px: float) -> Array:
     return cv2.dilate(mask.astype(np.uint8), disc(radius_px)) > 0
 
 
-def close_up(view: View, centre_m: Array, radius_m: float) -> View | None:
-    """A square view of a sphere, without depth; None if the sphere's centre is out of sight."""
+def close_up(view: View, centre_m: Array, radius_m: float, scale: int = 1) -> View | None:
+    """A square view of a sphere, `scale` times the usual size; None if its centre is out of sight."""
     centre_xy, depth_m = view.camera.project(centre_m)
     if not (view.camera.contains(centre_xy) and depth_m > radius_m):
         return None
-    zoom = float(RADIUS_PX * depth_m / (radius_m * view.camera.matrix[0, 0]))
+    side_px = scale * SIDE_PX
+    zoom = float(scale * RADIUS_PX * depth_m / (radius_m * view.camera.matrix[0, 0]))
     crop_from_image = np.diag([zoom, zoom, 1.0])
-    crop_from_image[:2, 2] = (SIDE_PX - 1) / 2 - zoom * centre_xy
+    crop_from_image[:2, 2] = (side_px - 1) / 2 - zoom * centre_xy
     source = view.rgb if zoom >= 1 else cv2.GaussianBlur(view.rgb, (0, 0), 0.4 / zoom)
     rgb = cv2.warpAffine(
         source,
         crop_from_image[:2],
-        (SIDE_PX, SIDE_PX),
+        (side_px, side_px),
         flags=cv2.INTER_CUBIC,
         borderMode=cv2.BORDER_REPLICATE,
     )
     return View(
-        Camera(SIDE_PX, SIDE_PX, crop_from_image @ view.camera.matrix, view.camera.base_from_camera), rgb
+        Camera(side_px, side_px, crop_from_image @ view.camera.matrix, view.camera.base_from_camera), rgb
     )
 
 
