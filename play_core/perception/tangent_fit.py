@@ -151,7 +151,6 @@ def fit_motion(demo: Sequence[Tangents], scene: Sequence[Tangents], hand_yaw_rad
             fitted = planes.fit(fold, _YAWS_RAD[step])
             log_likelihoods[kind, step::period], places[kind, step::period] = fitted
     chances = softmax(log_likelihoods)
-    DBG = chances
 
     turns = np.array([turns for _, turns in _SYMMETRIES])[:, None, None]
     errors_rad = np.angle(np.exp(1j * turns * (_YAWS_RAD[:, None] - _YAWS_RAD))) / turns
