@@ -1,4 +1,4 @@
-"""robosuite's Panda as the gate must know it: ours, with shorter fingers, standing above the table."""
+"""robosuite's Panda as the gate must know it: its fingers, its motors' limits, and the table below it."""
 
 import xml.etree.ElementTree as ET
 from pathlib import Path
@@ -18,6 +18,10 @@ _OFFSETS_M = {
 }
 # Friction holds the fingers a little short of their full travel.
 _MAX_OPENING_M = 0.076
+# Its rotors are heavy. Beyond these, its motors run out of torque with the arm stretched out.
+_ACCELERATION_RAD_S2 = (8.0, 4.5, 10.0, 12.5, 15.0, 7.0, 10.0)
+# MuJoCo derives air drag from its hand's outsize inertias: 6.8 N m at 1 rad/s, of the wrist's 12.
+_TURN_RAD_S = 1.4
 
 
 def load_panda() -> Robot:
@@ -32,7 +36,12 @@ def load_panda() -> Robot:
         (folder / "panda.urdf").write_bytes(content)
 
     folder = cached_folder(cache_dir() / "robosuite" / "robots" / digest_of(content), fill)
-    return robot.model_copy(update={"urdf": str(folder / "panda.urdf"), "max_opening_m": _MAX_OPENING_M})
+    limits = robot.limits.model_copy(
+        update={"acceleration_rad_s2": _ACCELERATION_RAD_S2, "tcp_velocity_rad_s": _TURN_RAD_S}
+    )
+    return robot.model_copy(
+        update={"urdf": str(folder / "panda.urdf"), "max_opening_m": _MAX_OPENING_M, "limits": limits}
+    )
 
 
 def load_safety(table_height_m: float) -> SafetySettings:
