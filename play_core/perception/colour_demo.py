@@ -13,15 +13,15 @@ from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array, invert, position_of, transform
 from play_core.perception.backbone import Backbone
 from play_core.perception.cutouts import open_windows
-from play_core.perception.outlined_thing import OutlinedThing, outline_thing
+from play_core.perception.outlined_thing import MOST_PLAINNESS, OutlinedThing, outline_thing
 from play_core.sensing import Observation, View
 
 # A load may be let go this far above what it lands on.
 _DROPS_M = np.arange(0.0, 0.11, 0.02)
 # A surface is what fills the edge of a close-up of a sphere this large.
 _SURFACE_RADIUS_M = 0.14
-_PLAIN = 0.6
-_SPOT_RADIUS_M = 0.07
+_LEAST_PLAINNESS = 0.7
+_LEAST_SPOT_RADIUS_M = 0.07
 _SAME_SPOT_LIKENESS = 0.6
 
 
@@ -39,9 +39,9 @@ class Found:
 
 @dataclass(frozen=True, eq=False)
 class _Spot:
-    """A bare place on a surface, and its features (V, C) in each view."""
+    """Points (N, 3) of a bare place on a surface, the middle first, and each view's features (V, N, C)."""
 
-    point_m: Array
+    points_m: Array
     features: Array
 
 
@@ -78,10 +78,10 @@ class ColourDemo:
                 self._relations.append(earlier)
             if number + 1 < len(poses):
                 carried = poses[number + 1] @ invert(grasp) @ carried
-                below_m = load.foot_m(carried) - np.outer(_DROPS_M, (0, 0, 1))
-                earlier = _placed_at(placed, below_m)
+                underside_m = load.underside_m(carried)
+                earlier = _placed_at(placed, _below_m(underside_m))
                 self._relations.append(
-                    self._support(views, below_m, poses, number + 1) if earlier is None else earlier
+                    self._support(views, underside_m, poses, number + 1) if earlier is None else earlier
                 )
                 placed[number + 1] = load, carried
 
@@ -119,28 +119,40 @@ class ColourDemo:
         return sorted(views, key=lambda view: view.digest)
 
     def _support(
-        self, views: Sequence[View], below_m: Array, poses: Array, number: int
+        self, views: Sequence[View], underside_m: Array, poses: Array, number: int
     ) -> OutlinedThing | _Spot:
-        """What is first met on the way down from the load's foot."""
+        """What is first met on the way down from the load."""
+        below_m = _below_m(underside_m)
         windows = open_windows(self._backbone, views, below_m[1], _SURFACE_RADIUS_M)
-        plain = np.array([[window.plainness_at(at_m) > _PLAIN for window in windows] for at_m in below_m])
-        for at_m in below_m[(~plain).sum(axis=1) >= 2][:3]:
+        plainness = np.array([[window.plainness_at(at_m) for window in windows] for at_m in below_m])
+        for at_m in below_m[(plainness < MOST_PLAINNESS).sum(axis=1) >= 2][:3]:
             if thing := outline_thing(self._backbone, views, at_m, poses[number]):
                 return thing
-        if len(windows) < 2 or not plain[:2].any(axis=1).all():
-            raise AnchorNotFound(f"{_name(number)}: no two cameras of the demo show it whole")
-        return _Spot(below_m[0], self._spot_features(views, below_m[0]))
+        # A thing there would be in every view, so one plain view is enough.
+        if len(windows) < 2 or not (plainness[:2] >= _LEAST_PLAINNESS).any(axis=1).all():
+            raise AnchorNotFound(
+                f"{_name(number)}: the demo shows neither a whole thing there, nor a surface"
+            )
+        return _Spot(underside_m, self._spot_features(views, underside_m))
 
     def _check_spot(self, spot: _Spot, views: Sequence[View]) -> float:
-        features = self._spot_features(views, spot.point_m)
-        likeness = float((features @ spot.features.T).max()) if len(features) else 0.0
+        """Each point must look as it did in some view; in the others, something may be in front of it."""
+        features = self._spot_features(views, spot.points_m)
+        if not (len(features) and len(spot.features)):
+            raise AnchorNotFound("is out of view")
+        likeness = float(np.einsum("anc,bnc->abn", features, spot.features).max(axis=(0, 1)).min())
         if not likeness >= _SAME_SPOT_LIKENESS:
-            raise AnchorNotFound("is out of view, or no longer looks as bare as in the demo")
+            raise AnchorNotFound("no longer looks as bare as in the demo")
         return min(likeness, 1.0)
 
-    def _spot_features(self, views: Sequence[View], point_m: Array) -> Array:
-        windows = open_windows(self._backbone, views, point_m, _SPOT_RADIUS_M)
-        return np.array([window.features_at(point_m)[0] for window in windows])
+    def _spot_features(self, views: Sequence[View], points_m: Array) -> Array:
+        radius_m = max(float(np.linalg.norm(points_m[1] - points_m[0])), _LEAST_SPOT_RADIUS_M)
+        windows = open_windows(self._backbone, views, points_m[0], radius_m)
+        return np.array([window.features_at(points_m) for window in windows])
+
+
+def _below_m(underside_m: Array) -> Array:
+    return np.asarray(underside_m[0] - np.outer(_DROPS_M, (0, 0, 1)))
 
 
 def _placed_at(placed: dict[int, tuple[OutlinedThing, Array]], points_m: Array) -> int | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
+import cv2
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -14,7 +15,7 @@ from play_core.geometry.poses import Array
 from play_core.perception.backbone import Backbone
 from play_core.perception.feature_map import FeatureMap, interpolate, rescale, resize
 from play_core.perception.object_template import MIN_COLOUR_LIKENESS, Palette
-from play_core.perception.silhouette import SIDE_PX, Outline, close_up, cut_out, widen
+from play_core.perception.silhouette import SIDE_PX, Outline, close_up, cut_out, disc, widen
 from play_core.perception.tangent_fit import Tangents, tangents_of
 from play_core.sensing import View
 
@@ -26,6 +27,8 @@ _SHADE_CHROMA = (0.014, 0.04)
 _TINT_SHARE = 0.35
 _SHADE_BRIGHTNESS = (0.3, 1.1)
 _GROUND_SAMPLES = 300
+# A stripe of the ground's colour that is narrower than this is on the thing, and must not split it.
+_STRIPE_PX = 14
 # If less than this differs from the ground in hue, the thing is itself a darker shade of the ground's hue.
 _LEAST_COLOURED_SHARE = 0.3
 # How much two views may differ over the top and bottom of one thing: a share of its radius, and calibration.
@@ -34,13 +37,15 @@ _GAP_SHARE, _GAP_M = 0.15, 0.004
 
 @dataclass(frozen=True, eq=False)
 class Cutout:
-    """A thing in one camera: its outline, the planes that touch it, and its patches' features (N, C)."""
+    """A thing in one camera: its outline, the planes that touch it, and its patches' features (N, C).
+
+    It is not whole if it runs out of the close-up.
+    """
 
     outline: Outline
     tangents: Tangents
     features: Array
     is_whole: bool
-    """False if it runs out of the close-up."""
 
     @property
     def small_outline(self) -> Outline:
@@ -58,9 +63,9 @@ class Window:
     view: View
     features: FeatureMap
 
-    def features_at(self, point_m: Array) -> Array:
-        """(1, C)."""
-        return self.features.at(self.view.camera.project(point_m[None])[0])
+    def features_at(self, points_m: Array) -> Array:
+        """Unit features (N, C) at points (N, 3)."""
+        return self.features.at(self.view.camera.project(points_m)[0])
 
     def plainness_at(self, point_m: Array) -> float:
         """How like the window's edge a point looks: near 1 on a table, and low on a thing in the window."""
@@ -152,4 +157,5 @@ def _ground(rgb: Array, rough: Array, possible: Array) -> Array:
         alike &= brightness > 1 / brightest
     ground = ~possible
     ground[possible] = alike
+    ground = cv2.morphologyEx(ground.astype(np.uint8), cv2.MORPH_OPEN, disc(_STRIPE_PX / 2)) > 0
     return np.asarray(ndimage.binary_propagation(~possible, mask=ground))

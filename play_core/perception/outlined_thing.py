@@ -16,7 +16,7 @@ from play_core.sensing import View
 # The smallest window that holds the whole thing is taken, so that a fruit is told from its bowl.
 _WINDOW_RADII_M = (0.07, 0.14, 0.2)
 # A point this like a window's edge is on something that the window does not hold.
-_MOST_PLAINNESS = 0.6
+MOST_PLAINNESS = 0.6
 # Fingers close beside a thing, and a tall one's grasp is at its very top.
 _NEAR_M = 0.01
 # Room around a small thing, so that its window's edge is clear of it.
@@ -28,7 +28,7 @@ _LEAST_SURENESS = 0.9
 
 
 class OutlinedThing:
-    """Made by `outline_thing`."""
+    """A thing as the demo's views show it. `base_from_tcp` is the hand's pose on meeting it."""
 
     def __init__(self, backbone: Backbone, cutouts: Sequence[Cutout], base_from_tcp: Array) -> None:
         self._backbone = backbone
@@ -42,14 +42,17 @@ class OutlinedThing:
         """Whether a point is within its outline, or nearly, in every view."""
         return all(view.reaches_m(point_m).min() > -_NEAR_M for view in self._tangents)
 
-    def foot_m(self, carried: Array) -> Array:
-        """About where its underside is after a motion. No camera sees that, so it is taken for a drum."""
+    def underside_m(self, carried: Array) -> Array:
+        """The middle of its underside after a motion, then points around that. It is taken for a drum."""
         normals = np.concatenate([view.normals for view in self._tangents])
         reaches_m = np.concatenate([view.reaches_m(self.centre_m) for view in self._tangents])
         upright = np.abs(normals @ carried[2, :3])
         drum = np.column_stack([np.sqrt(np.clip(1 - upright**2, 0, 1)), upright])
-        half_height_m = np.linalg.lstsq(drum, reaches_m, rcond=None)[0][1]
-        return np.asarray(transform(carried, self.centre_m) - (0, 0, max(half_height_m, 0.0)))
+        radius_m, half_height_m = np.linalg.lstsq(drum, reaches_m, rcond=None)[0].clip(min=0)
+        ring = np.exp(2j * np.pi * np.arange(6) / 6)
+        level_m = radius_m * np.array([0, *ring])
+        offsets_m = np.column_stack([level_m.real, level_m.imag, np.full(len(level_m), -half_height_m)])
+        return np.asarray(transform(carried, self.centre_m) + offsets_m)
 
     def find(self, views: Sequence[View], taken_m: Sequence[Array]) -> tuple[Array, float]:
         """`scene_from_demo` and a confidence, for one that is not at `taken_m`. Raises AnchorNotFound."""
@@ -65,10 +68,10 @@ class OutlinedThing:
             motion = fit_motion(self._tangents, [cutout.tangents for cutout in cutouts], self._hand_yaw_rad)
             if not motion.fits >= _LEAST_FIT:
                 reason = "what looks like it has another shape or size, or is partly hidden"
-            elif not motion.is_sure >= _LEAST_SURENESS:
+            elif not motion.sureness >= _LEAST_SURENESS:
                 raise AnchorNotFound("its outlines do not show which way it faces")
             else:
-                confidence = float(np.sqrt(np.mean(likenesses))) * motion.fits * motion.is_sure
+                confidence = float(np.sqrt(np.mean(likenesses))) * motion.fits * motion.sureness
                 return motion.scene_from_demo, min(confidence, 1.0)
         raise AnchorNotFound(reason)
 
@@ -79,7 +82,7 @@ def outline_thing(
     """The thing at a point, which a hand meets at that pose; None unless two views show it whole."""
     for window_radius_m in _WINDOW_RADII_M:
         windows = open_windows(backbone, views, point_m, window_radius_m)
-        windows = [window for window in windows if window.plainness_at(point_m) < _MOST_PLAINNESS]
+        windows = [window for window in windows if window.plainness_at(point_m) < MOST_PLAINNESS]
         if rough := _cut_unknown(windows, point_m):
             centre_m, radius_m = sphere_of([cutout.tangents for cutout in rough])
             features = np.concatenate([cutout.features for cutout in rough])
@@ -100,7 +103,7 @@ def _windows_about(
 
 def _cut_unknown(windows: Sequence[Window], point_m: Array) -> tuple[Cutout, ...]:
     """Where a neighbour has joined the thing in one view, the colours of another part them."""
-    seeds = [window.features_at(point_m) for window in windows]
+    seeds = [window.features_at(point_m[None]) for window in windows]
     loose = [window.cut(seed, point_m) for window, seed in zip(windows, seeds, strict=True)]
     if cutouts := agreeing(loose):
         return cutouts

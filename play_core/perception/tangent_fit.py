@@ -22,21 +22,20 @@ _PLANES = 24
 _YAWS_RAD = 2 * np.pi * np.fft.fftfreq(72)
 # A turn is right if it is this near the truth, or a turn that the thing's symmetry makes the same.
 _RIGHT_WITHIN_RAD = np.radians(12.5)
-# Lengths from here on are in the thing's radius. This is how far shapes depart from a sphere,
-_SHAPE_SIGMA = 0.35
-# over this distance between normals, and how far real things depart from their symmetry.
-_SHAPE_LENGTH = 1.2
-_FLAW_SIGMA = 0.01
+# For each radian: enough to prefer the least of equal turns.
+_TURN_COST = 0.005
+# Sigmas are in the thing's radius, and lengths are distances between unit normals.
+_SHAPE_SIGMA, _SHAPE_LENGTH = 0.35, 1.2
 # Outlines are wrong by one of these, smoothly along their length. The last means that they do not fit.
 _NOISE_SIGMAS = (0.007, 0.015, 0.03, 0.06)
 _NOISE_LENGTH = 0.5
 # Things mostly stay on the surface that they were on, but need not.
-_RISE_SIGMAS = (0.01, 1.0)
+_RISE_SIGMAS = (0.01, 5.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Tangents:
-    """Planes through a camera that touch a thing, with outward normals (K, 3), and the rays along which."""
+    """Planes through a camera that touch a thing: their outward normals, and the rays that touch, (K, 3)."""
 
     origin_m: Array
     normals: Array
@@ -63,11 +62,11 @@ class Tangents:
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    """`fits` is the chance that the outlines are of one shape, and `is_sure` that the turn is right."""
+    """How likely it is that the outlines are of one shape (`fits`), and that the turn is right."""
 
     scene_from_demo: Array
     fits: float
-    is_sure: float
+    sureness: float
 
 
 def tangents_of(crop: Camera, mask: Array, camera: Camera) -> Tangents | None:
@@ -140,8 +139,7 @@ def fit_motion(demo: Sequence[Tangents], scene: Sequence[Tangents], hand_yaw_rad
     A thing that has mirror planes is taken to be grasped along them, by a hand at `hand_yaw_rad`.
     """
     (then_m, radius_m), (now_m, _) = sphere_of(demo), sphere_of(scene)
-    if abs(now_m[2] - then_m[2]) < radius_m:
-        now_m[2] = then_m[2]
+    now_m[2] = then_m[2]
     planes = _Planes(demo, scene, then_m, now_m, radius_m, hand_yaw_rad)
     shape = len(_SYMMETRIES), len(_YAWS_RAD), len(_NOISE_SIGMAS), len(_RISE_SIGMAS)
     log_likelihoods, places = np.empty(shape), np.empty((*shape, 6))
@@ -157,7 +155,7 @@ def fit_motion(demo: Sequence[Tangents], scene: Sequence[Tangents], hand_yaw_rad
     by_yaw = chances.sum(axis=(2, 3))[..., None]
     is_right = np.abs(errors_rad) <= _RIGHT_WITHIN_RAD
     sureness = (by_yaw * is_right).sum(axis=(0, 1))
-    answer = int(np.argmax(sureness - 0.02 * np.abs(_YAWS_RAD)))
+    answer = int(np.argmax(sureness - _TURN_COST * np.abs(_YAWS_RAD)))
     weights = chances * is_right[..., answer, None, None]
     weights /= weights.sum()
     yaw_rad = _YAWS_RAD[answer] + (weights.sum(axis=(2, 3)) * errors_rad[..., answer]).sum()
@@ -200,6 +198,7 @@ class _Planes:
         level = (x + 1j * y) * np.exp(-1j * (self._hand_yaw_rad + yaw_rad * self._in_scene))
         folded = np.column_stack(fold(level.real, level.imag, z))
         shape = 1 + _SHAPE_SIGMA**2 * _matern(folded, _SHAPE_LENGTH)
+        # A box's support function is linear in the folded normal.
         if fold is not _round:
             shape += _SHAPE_SIGMA**2 * folded @ folded.T
         log_likelihoods = np.empty((len(_NOISE_SIGMAS), len(_RISE_SIGMAS)))
