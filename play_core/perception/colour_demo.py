@@ -20,7 +20,8 @@ from play_core.sensing import Observation, View
 _DROPS_M = np.arange(0.0, 0.11, 0.02)
 # A surface is what fills the edge of a close-up of a sphere this large.
 _SURFACE_RADIUS_M = 0.14
-_LEAST_PLAINNESS = 0.7
+# A surface is this plain in every view or, since something may be in front of it, that plain in one.
+_PLAIN_IN_ALL, _PLAIN_IN_ONE = 0.55, 0.7
 _LEAST_SPOT_RADIUS_M = 0.07
 _SAME_SPOT_LIKENESS = 0.6
 
@@ -128,8 +129,8 @@ class ColourDemo:
         for at_m in below_m[(plainness < MOST_PLAINNESS).sum(axis=1) >= 2][:3]:
             if thing := outline_thing(self._backbone, views, at_m, poses[number]):
                 return thing
-        # A thing there would be in every view, so one plain view is enough.
-        if len(windows) < 2 or not (plainness[:2] >= _LEAST_PLAINNESS).any(axis=1).all():
+        is_plain = (plainness >= _PLAIN_IN_ALL).all(axis=1) | (plainness >= _PLAIN_IN_ONE).any(axis=1)
+        if len(windows) < 2 or not is_plain[:2].all():
             raise AnchorNotFound(
                 f"{_name(number)}: the demo shows neither a whole thing there, nor a surface"
             )

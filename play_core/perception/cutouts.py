@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-import cv2
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -15,7 +14,7 @@ from play_core.geometry.poses import Array
 from play_core.perception.backbone import Backbone
 from play_core.perception.feature_map import FeatureMap, interpolate, rescale, resize
 from play_core.perception.object_template import MIN_COLOUR_LIKENESS, Palette
-from play_core.perception.silhouette import SIDE_PX, Outline, close_up, cut_out, disc, widen
+from play_core.perception.silhouette import SIDE_PX, Outline, close_up, cut_out, widen
 from play_core.perception.tangent_fit import Tangents, tangents_of
 from play_core.sensing import View
 
@@ -27,8 +26,8 @@ _SHADE_CHROMA = (0.014, 0.04)
 _TINT_SHARE = 0.35
 _SHADE_BRIGHTNESS = (0.3, 1.1)
 _GROUND_SAMPLES = 300
-# A stripe of the ground's colour that is narrower than this is on the thing, and must not split it.
-_STRIPE_PX = 14
+# A stripe of the ground's colour splits a thing, so pieces count down to this share of the largest.
+_LEAST_PIECE = 0.04
 # If less than this differs from the ground in hue, the thing is itself a darker shade of the ground's hue.
 _LEAST_COLOURED_SHARE = 0.3
 # How much two views may differ over the top and bottom of one thing: a share of its radius, and calibration.
@@ -92,7 +91,7 @@ class Window:
         likely = rough & possible
         if palette:
             likely[likely] = palette.match(self.view.rgb[likely]) > MIN_COLOUR_LIKENESS / 2
-        mask = cut_out(self.view.rgb, likely, possible)
+        mask = cut_out(self.view.rgb, likely, possible, _LEAST_PIECE)
         tangents = tangents_of(self.view.camera, mask, self.camera)
         if tangents is None:
             return None
@@ -157,5 +156,4 @@ def _ground(rgb: Array, rough: Array, possible: Array) -> Array:
         alike &= brightness > 1 / brightest
     ground = ~possible
     ground[possible] = alike
-    ground = cv2.morphologyEx(ground.astype(np.uint8), cv2.MORPH_OPEN, disc(_STRIPE_PX / 2)) > 0
     return np.asarray(ndimage.binary_propagation(~possible, mask=ground))

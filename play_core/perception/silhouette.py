@@ -80,8 +80,11 @@ def close_up(view: View, centre_m: Array, radius_m: float, scale: int = 1) -> Vi
     )
 
 
-def cut_out(rgb: Array, likely: Array, possible: Array) -> Array:
-    """The object's mask by GrabCut, from the pixels where it likely is and those where it can be."""
+def cut_out(rgb: Array, likely: Array, possible: Array, least_piece: float = 0.25) -> Array:
+    """The object's mask by GrabCut, from the pixels where it likely is and those where it can be.
+
+    Pieces under that share of the largest are dropped.
+    """
     labels = np.select([likely & possible, possible], [cv2.GC_PR_FGD, cv2.GC_PR_BGD], cv2.GC_BGD).astype(
         np.uint8
     )
@@ -96,7 +99,7 @@ def cut_out(rgb: Array, likely: Array, possible: Array) -> Array:
     count, parts = cv2.connectedComponents((labels == cv2.GC_PR_FGD).astype(np.uint8))
     overlaps = np.bincount(parts[likely], minlength=count)
     overlaps[0] = 0
-    return np.asarray((parts > 0) & (overlaps[parts] >= 0.25 * overlaps.max()))
+    return np.asarray((parts > 0) & (overlaps[parts] >= least_piece * overlaps.max()))
 
 
 @dataclass(frozen=True, eq=False)
