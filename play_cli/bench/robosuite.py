@@ -59,8 +59,8 @@ def failure(result: Record) -> str | None:
     if result["succeeded"]:
         return None
     if result["demo"] is None:
-        reasons = [f"{demo}: {reason}" for demo, reason in result["rejections"].items()]
-        why = f"refused; {reasons[0] if reasons else 'the policy gave no reason'}"
+        reasons = dict.fromkeys(result["rejections"].values())
+        why = f"refused; {' | '.join(reasons) or 'the policy gave no reason'}"
     else:
         why = f"from {result['demo']}; {'; '.join(result['mishaps']) or 'the robot noticed nothing wrong'}"
     return " ".join(f"{result['task']} {result['trial']} failed: {why}".split())

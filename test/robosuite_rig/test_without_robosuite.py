@@ -118,5 +118,5 @@ def test_a_refusal_counts_as_a_failure_of_its_own_task():
 def test_only_failures_get_a_line_and_it_says_why():
     assert failure(result("stack", True, mishaps=["missed"])) is None
     assert failure(result("stack", False, mishaps=["missed"])) == "stack 7 failed: from demo_3; missed"
-    refused = result("square", False, None, rejections={"demo_0": "out of\nreach"})
-    assert failure(refused) == "square 7 failed: refused; demo_0: out of reach"
+    refused = result("square", False, None, rejections={"a": "unlike", "b": "unlike", "c": "out of\nreach"})
+    assert failure(refused) == "square 7 failed: refused; unlike | out of reach"
