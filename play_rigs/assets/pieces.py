@@ -42,6 +42,7 @@ class Solid:
         centre_m: Of its main body, without crown or handle; also its centre of mass.
         hollow_radius_m: Inside the rim of a container; None for anything else.
         rolling_friction_m: The lever of the torque that resists rolling.
+        twisting_friction_m: The lever of the torque that resists twisting, if it has rolling friction.
         sole: A further piece, which is soft.
     """
 
@@ -50,6 +51,7 @@ class Solid:
     centre_m: Array = field(default_factory=lambda: np.zeros(3))
     hollow_radius_m: float | None = None
     rolling_friction_m: float = 0.0
+    twisting_friction_m: float = 0.003
     door: Door | None = None
     sole: Box | None = None
 

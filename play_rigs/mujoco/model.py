@@ -135,7 +135,7 @@ def _add_thing(spec: mujoco.MjSpec, name: str, thing: Thing) -> None:
     body.add_freejoint(name=body_name(name))
     visuals = visuals_of(thing)
     _add_visuals(spec, body, [visual for visual in visuals if not visual.on_door])
-    friction = [thing.friction, _TORSIONAL_FRICTION_M, solid.rolling_friction_m]
+    friction = [thing.friction, solid.twisting_friction_m, solid.rolling_friction_m]
     for piece in solid.pieces:
         _add_solid(spec, body, piece, friction=friction, condim=6 if solid.rolling_friction_m else 3)
     if solid.sole:

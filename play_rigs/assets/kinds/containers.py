@@ -23,8 +23,15 @@ def flared_solid(thing: Thing) -> Solid:
     radius_m = thing.size_m[0] / 2
     pieces = staved_vessel(_wall_m(thing), 24, np.zeros(3))
     centre_m = np.array([0, 0, -thing.size_m[2] / 6])
-    # Rigid fingers meet a flared wall at one point each, and it would pivot there with sliding friction only.
-    return Solid(tuple(pieces), radius_m, centre_m, radius_m - WALL_M, rolling_friction_m=0.0005)
+    # A rigid finger meets a flared wall at one point. The lever is that of a rubber pad, which lies flat.
+    return Solid(
+        tuple(pieces),
+        radius_m,
+        centre_m,
+        radius_m - WALL_M,
+        rolling_friction_m=0.0005,
+        twisting_friction_m=0.007,
+    )
 
 
 def cup_looks(cup: Thing) -> list[Part]:
