@@ -1,5 +1,8 @@
-# How the surroundings of one waypoint have moved between the demo and the scene.
+# How the surroundings of one contact have moved between the demo and the scene.
 geometry_msgs/Pose[] scene_from_demo  # equally good motions; several for a symmetric object
 float64 confidence
-Points load    # for a grasp: what it picks up
-int32 follows  # the earlier waypoint whose motion this one shares, or -1
+Points load                          # for a grasp: what it picks up
+geometry_msgs/Pose[] load_from_demo  # if that will sit otherwise in the hand than in the demo, its own motions
+float32[] shape   # the surface to find again: each point's position, CIELAB colour and direction to its camera
+bool is_stand_in  # whether it is another object than the demo's, of another shape or size
+int32 follows     # the earlier contact whose motion this one shares, or -1

@@ -3,3 +3,4 @@ string demo
 Chunk chunk
 geometry_msgs/Pose[] waypoints
 float64 confidence
+int32 pause  # the knot at which the arm rests while the policy looks again, or -1

@@ -17,6 +17,7 @@ from play_core.policy import Proposal
 from play_core.sensing import ArmState, Observation
 from play_nodes import convert, names
 from play_nodes.convert import observation_to_msg, state_from_msg
+from play_nodes.convert_plans import match_from_msg, proposal_from_msg
 from play_nodes.node import WIND_DOWN_S, PlayNode
 
 
@@ -51,7 +52,7 @@ class PerceptionClient:
 
     def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
         response = self._locate(task=task, demos=list(demos), scene=observation_to_msg(scene))
-        return [convert.match_from_msg(match) for match in response.matches]
+        return [match_from_msg(match) for match in response.matches]
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
         return dict(convert.facts_from_msg(self._read_facts(scene=observation_to_msg(scene)).facts))
@@ -60,15 +61,19 @@ class PerceptionClient:
 class PolicyClient:
     def __init__(self, node: PlayNode) -> None:
         self._warp = node.connect(names.WARP, thinks=True)
+        self._proceed = node.connect(names.PROCEED, thinks=True)
 
     def propose(self, task: str, demos: Sequence[str], scene: Observation, start: Array) -> Proposal:
         response = self._warp(
             task=task, demos=list(demos), scene=observation_to_msg(scene), start=convert.pose_to_msg(start)
         )
-        rejections = {rejection.demo: rejection.reason for rejection in response.rejections}
-        return Proposal(
-            [convert.option_from_msg(option) for option in response.options], rejections, response.done
+        return proposal_from_msg(response.proposal)
+
+    def proceed(self, taken: int, scene: Observation, state: ArmState) -> Proposal:
+        response = self._proceed(
+            taken=taken, scene=observation_to_msg(scene), state=convert.state_to_msg(state)
         )
+        return proposal_from_msg(response.proposal)
 
 
 class PlannerClient:

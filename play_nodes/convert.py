@@ -19,9 +19,7 @@ from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
 from play_core.motion.chunk import Chunk
 from play_core.motion.drive import JointBlock
-from play_core.perception.anchors import Anchor, DemoMatch
 from play_core.play.attempt import Attempt, Result
-from play_core.policy import Option
 from play_core.sensing import ArmState, Observation, View
 from play_core.store.topics import optical_frame
 from robot_play import msg
@@ -97,11 +95,11 @@ def rows_of(values: Sequence[float], width: int, field: str) -> Array:
     return np.array(values, dtype=float).reshape(-1, width)
 
 
-def _points_to_msg(points_m: Array) -> Any:
+def points_to_msg(points_m: Array) -> Any:
     return msg.Points(xyz_m=sequence(points_m, "f"))
 
 
-def _points_from_msg(points: Any) -> Array:
+def points_from_msg(points: Any) -> Array:
     return rows_of(points.xyz_m, 3, "xyz_m")
 
 
@@ -216,7 +214,7 @@ def chunk_to_msg(chunk: Chunk) -> Any:
         times_s=sequence(chunk.times_s),
         poses=sequence(_pose_rows(chunk.base_from_tcp)),
         grasping=chunk.grasping.astype(bool).tolist(),
-        loads=[_points_to_msg(load_m) for load_m in chunk.loads_m],
+        loads=[points_to_msg(load_m) for load_m in chunk.loads_m],
     )
 
 
@@ -226,49 +224,8 @@ def chunk_from_msg(chunk: Any) -> Chunk:
         np.array(chunk.times_s),
         poses,
         np.array(chunk.grasping, bool),
-        tuple(map(_points_from_msg, chunk.loads)),
+        tuple(map(points_from_msg, chunk.loads)),
     )
-
-
-def option_to_msg(option: Option) -> Any:
-    return msg.Option(
-        demo=option.demo,
-        chunk=chunk_to_msg(option.chunk),
-        waypoints=poses_to_msg(option.waypoints),
-        confidence=float(option.confidence),
-    )
-
-
-def option_from_msg(option: Any) -> Option:
-    return Option(
-        option.demo, chunk_from_msg(option.chunk), poses_from_msg(option.waypoints), option.confidence
-    )
-
-
-def match_to_msg(match: DemoMatch) -> Any:
-    anchors = [
-        msg.Anchor(
-            scene_from_demo=poses_to_msg(anchor.scene_from_demo),
-            confidence=float(anchor.confidence),
-            load=_points_to_msg(anchor.load_m),
-            follows=-1 if anchor.follows is None else anchor.follows,
-        )
-        for anchor in match.anchors
-    ]
-    return msg.DemoMatch(demo=match.demo, anchors=anchors, rejection=match.rejection)
-
-
-def match_from_msg(match: Any) -> DemoMatch:
-    anchors = tuple(
-        Anchor(
-            poses_from_msg(anchor.scene_from_demo),
-            anchor.confidence,
-            _points_from_msg(anchor.load),
-            None if anchor.follows < 0 else anchor.follows,
-        )
-        for anchor in match.anchors
-    )
-    return DemoMatch(match.demo, anchors, match.rejection)
 
 
 def facts_to_msg(truths: Iterable[tuple[Fact, Truth]]) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import Any
 from play_core.demos.task import read_tasks
 from play_core.perception.perceiver import Perceiver
 from play_nodes import convert, names
+from play_nodes.convert_plans import match_to_msg
 from play_nodes.node import PlayNode
 
 
@@ -25,7 +26,7 @@ class CorrespondenceNode(PlayNode):
         matches = self._perceiver.locate(
             request.task, request.demos, convert.observation_from_msg(request.scene)
         )
-        return {"matches": [convert.match_to_msg(match) for match in matches]}
+        return {"matches": [match_to_msg(match) for match in matches]}
 
     def _read_facts(self, request: Any) -> dict[str, Any]:
         truths = self._perceiver.read_facts(convert.observation_from_msg(request.scene))

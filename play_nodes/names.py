@@ -33,6 +33,7 @@ SNAPSHOT = Name("/camera/snapshot", srv.Snapshot)
 LOCATE = Name("/correspondence/locate", srv.Locate)
 READ_FACTS = Name("/correspondence/read_facts", srv.ReadFacts)
 WARP = Name("/warper/warp", srv.Warp)
+PROCEED = Name("/warper/proceed", srv.Proceed)
 PLAN = Name("/planner/plan", srv.Plan)
 JUDGE = Name("/judge/judge", srv.Judge)
 

@@ -6,12 +6,12 @@ from play_core.demos.task import read_tasks
 from play_core.warping.policy import WarpPolicy
 from play_nodes import convert, names
 from play_nodes.clients import PerceptionClient
+from play_nodes.convert_plans import proposal_to_msg
 from play_nodes.node import PlayNode
-from robot_play.msg import Rejection
 
 
 class WarperNode(PlayNode):
-    """Bends demos to fit a scene."""
+    """Bends demos to fit a scene, and corrects them by what the cameras see on the way."""
 
     NAME = "warper"
     THREADS = 2
@@ -22,14 +22,13 @@ class WarperNode(PlayNode):
         self._policy = WarpPolicy(tasks, PerceptionClient(self), recipe)
         self.await_peers()
         self.serve(names.WARP, self._warp)
+        self.serve(names.PROCEED, self._proceed)
 
     def _warp(self, request: Any) -> dict[str, Any]:
         scene, start = convert.observation_from_msg(request.scene), convert.pose_from_msg(request.start)
         proposal = self._policy.propose(request.task, request.demos, scene, start)
-        return {
-            "options": [convert.option_to_msg(option) for option in proposal.options],
-            "rejections": [
-                Rejection(demo=demo, reason=reason) for demo, reason in proposal.rejections.items()
-            ],
-            "done": proposal.done,
-        }
+        return {"proposal": proposal_to_msg(proposal)}
+
+    def _proceed(self, request: Any) -> dict[str, Any]:
+        scene, state = convert.observation_from_msg(request.scene), convert.state_from_msg(request.state)
+        return {"proposal": proposal_to_msg(self._policy.proceed(request.taken, scene, state))}

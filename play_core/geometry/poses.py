@@ -48,6 +48,11 @@ def angle_between(a: Array, b: Array) -> Array:
     return np.asarray(2 * np.arcsin(np.minimum(difference / np.sqrt(8), 1.0)))
 
 
+def bearing_rad(pose: Array) -> Array:
+    """The direction in which a pose lies, seen from the origin and from above."""
+    return np.asarray(np.arctan2(pose[..., 1, 3], pose[..., 0, 3]))
+
+
 def turn_about(point_m: Array, yaw_rad: ArrayLike) -> Array:
     """Poses that turn the world about the vertical through a point."""
     rotation = Rotation.from_rotvec(np.multiply.outer(yaw_rad, [0.0, 0.0, 1.0]))

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from play_core.geometry.poses import Array, invert, transform
 from play_core.motion.cloud import observed_points_m
 from play_core.motion.kinematics import Kinematics, Part, Role
+from play_core.motion.rings import ring_pieces
 from play_core.motion.settings import SafetySettings
 from play_core.motion.shapes import Convex, box_corners
 from play_core.sensing import Observation
@@ -23,10 +24,11 @@ _OPEN_SHARE = 0.95
 
 @dataclass(frozen=True, eq=False)
 class Load:
-    """What the hand holds, in the frame between the fingertips."""
+    """What the hand holds, in the frame between the fingertips. Only a ring has `pieces`."""
 
     points_m: Array
     shape: Convex
+    pieces: tuple[Convex, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,8 @@ class SceneModel:
         """The robot's links, what is fixed to its hand, and its load."""
         if scene.load is None:
             return self._parts
-        return (*self._parts, Part("the load", Role.LOAD, self._kinematics.tcp_link, scene.load.shape))
+        link, shapes = self._kinematics.tcp_link, scene.load.pieces or (scene.load.shape,)
+        return (*self._parts, *(Part("the load", Role.LOAD, link, shape) for shape in shapes))
 
     def resting(self, scene: Scene | None, gripper_width_m: float) -> Scene:
         """The scene between motions, when something else may have opened the gripper. It starts empty."""
@@ -137,7 +140,8 @@ class SceneModel:
         own = _inside(shape, np.eye(4), scene.cloud, _LOAD_MARGIN_M)
         riders = self._riders(scene.points_m, shape, own)
         load_m = np.vstack([load_m[shape.distances_m(load_m, 1.0) <= 1e-6], scene.points_m[riders]])
-        load = Load(transform(tcp_from_base, load_m), Convex.around(load_m).moved(tcp_from_base))
+        pieces = tuple(piece.moved(tcp_from_base) for piece in ring_pieces(load_m))
+        load = Load(transform(tcp_from_base, load_m), Convex.around(load_m).moved(tcp_from_base), pieces)
         pinched_m = load.points_m[(np.abs(load.points_m) <= self._pad_m).all(axis=1), 1]
         width_m = float(np.ptp(pinched_m)) if len(pinched_m) else 0.0
         points_m = np.delete(scene.points_m, np.concatenate([own, riders]), axis=0)

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull, KDTree
 
-from play_core.geometry.poses import Array, invert, transform
+from play_core.geometry.points import principal_yaw_rad
+from play_core.geometry.poses import Array, invert, transform, turn_about
 
 _POSES_A_QUERY = 8
 
@@ -46,7 +47,8 @@ class Convex:
     @classmethod
     def around(cls, points_m: Array) -> "Convex":
         """Bounds on sensed points, however few or flat, without the outermost 0.5% in each direction."""
-        normals = _directions(2)
+        # Turned with the points, or a thin thing that stands askew would come out thick.
+        normals = _directions(2) @ turn_about(np.zeros(3), principal_yaw_rad(points_m))[:3, :3].T
         heights_m = normals @ points_m.T
         rank = len(points_m) - 1 - len(points_m) // 200
         outermost = np.argpartition(heights_m, rank, axis=1)[:, rank]

@@ -11,6 +11,9 @@ from play_core.geometry.poses import Array
 from play_core.perception.cloud import Cloud
 from play_core.sensing import Observation
 
+TURNS = 12
+"""How many ways a round thing is offered turned."""
+
 
 @dataclass(frozen=True, eq=False)
 class Anchor:
@@ -35,6 +38,11 @@ class Anchor:
     shape: Cloud | None = None
     is_stand_in: bool = False
     follows: int | None = None
+
+    @property
+    def is_round(self) -> bool:
+        """Whether it looks the same however it is turned about the vertical."""
+        return len(self.scene_from_demo) >= TURNS
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from play_core.geometry.poses import Array, make_pose, transform
 from play_core.perception.cloud import LAB_WEIGHTS, VOXEL_M, Cloud
 
-SHIFT, YAW, TILT = np.array([[0, 0, 0], [0, 0, 1], [1, 1, 1]], bool)
+SHIFT, YAW, LEAN, TILT = np.array([[0, 0, 0], [0, 0, 1], [1, 1, 0], [1, 1, 1]], bool)
 """The axes about which a fit may turn."""
 
 _DAMPING = 0.01

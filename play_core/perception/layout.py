@@ -184,6 +184,10 @@ class Layout:
             return min(region.heights_m[0], float(np.median(support.points_m[nearest, 2])))
         return region.heights_m[0]
 
+    def size_m(self, region: Region) -> Array:
+        """Its length, width and height."""
+        return np.array([*region.sides_m, max(region.heights_m[1] - self.foot_m(region), 0.0)])
+
     def load_of(self, region: Region) -> Array:
         """Which points of `cloud` go along when a region is lifted: its own, and those of its contents."""
         contents = [self._wholes[part.core] for part in self.parts if region.bears(part)]

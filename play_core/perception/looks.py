@@ -13,7 +13,6 @@ from play_core.perception.layout import Region
 from play_core.sensing import Observation, View
 
 _CROP_PATCHES = 8
-_SUMMARY_PATCHES = 12
 _CROP_MARGIN = 1.2
 _VIEWS_DESCRIBED = 2
 _VISIBLE_M = 0.012
@@ -42,12 +41,6 @@ def describe(backbone: Backbone, region: Region, observation: Observation) -> Lo
     weights = [cv2.resize(mask, (_CROP_PATCHES,) * 2, interpolation=cv2.INTER_AREA) for _, mask in crops]
     pooled = np.einsum("vhw,vhwc->vc", weights, features)
     return Look(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), colours_of(region))
-
-
-def summarise(backbone: Backbone, region: Region, observation: Observation) -> Array:
-    """Unit descriptors (views, C) of a region's kind, which outlast a change of colour or shape."""
-    crops = _crops(region, observation, _SUMMARY_PATCHES * backbone.patch_size)
-    return backbone.summaries([image for image, _ in crops]) if crops else np.empty((0, 0))
 
 
 def likeness(a: Look, b: Look) -> float:

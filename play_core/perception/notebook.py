@@ -17,14 +17,14 @@ from play_core.perception.placement import Placement
 from play_core.perception.relations import AtRegion, Follows, Grasp, InPlace, OnSurface, Study
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
-from play_core.perception.stand_ins import Acquaintance
+from play_core.perception.stand_ins import standing_things
 from play_core.perception.study import study
 from play_core.perception.surfaces import Surface
 from play_core.resources import cache_dir
 from play_core.sensing import Observation
 
 _KEPT = (
-    Acquaintance, AtRegion, Camera, Cloud, Exemplar, Follows, Footing, FreeSpace, Grasp, InPlace, Look,
+    AtRegion, Camera, Cloud, Exemplar, Follows, Footing, FreeSpace, Grasp, InPlace, Look,
     OnSurface, Placement, Region, Study, Surface,
 )  # fmt: skip
 
@@ -51,26 +51,21 @@ class Notebook:
         found: Study | None = self._noted(demo, "study", work_out)
         return found
 
-    def acquaintance(self, demo: Demo) -> Acquaintance:
-        def work_out() -> Acquaintance:
+    def bystanders(self, demo: Demo) -> tuple[Look, ...]:
+        """The looks of the things in a demo's first view that it has nothing to do with."""
+
+        def work_out() -> tuple[Look, ...]:
             first, found = self._first(demo), self.study(demo)
             if first is None or found is None:
-                return Acquaintance((), {})
-            own = {
-                number: relation.exemplars[0]
-                for number, relation in enumerate(found.relations)
-                if isinstance(relation, Grasp | AtRegion)
-            }
-            parts = frozenset().union(*(exemplar.region.parts for exemplar in own.values()))
-            others = [
-                one for one in first.layout.things if one.parts.isdisjoint(parts) and first.footing(one)
+                return ()
+            own = [
+                one.exemplars[0].region.parts for one in found.relations if isinstance(one, Grasp | AtRegion)
             ]
-            loose = {number: one.region for number, one in own.items() if one.sort == "thing"}
-            summaries = {number: first.summary(region) for number, region in loose.items()}
-            return Acquaintance(tuple(map(first.look, others)), summaries)
+            others = [one for one in standing_things(first.layout) if all(map(one.parts.isdisjoint, own))]
+            return tuple(map(first.look, others))
 
-        known: Acquaintance = self._noted(demo, "acquaintance", work_out)
-        return known
+        looks: tuple[Look, ...] = self._noted(demo, "bystanders", work_out)
+        return looks
 
     def _first(self, demo: Demo) -> Scene | None:
         if self._latest is None or self._latest[0] is not demo:

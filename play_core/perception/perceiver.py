@@ -100,7 +100,7 @@ class Perceiver:
                 return DemoMatch(demo.name, self._anchors_without_regions(demo, scene))
             if seen := self._scene(scene):
                 anchors = RegionLocator(
-                    demo, study, lambda: self._notebook.acquaintance(demo), seen, self._settings, may_stand_in
+                    demo, study, lambda: self._notebook.bystanders(demo), seen, self._settings, may_stand_in
                 ).anchors()
             else:
                 anchors = anchors_in_colour(demo, study, scene, self._backbone)

@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import depth_inside
 from play_core.geometry.poses import Array, make_pose, turn_about
+from play_core.perception.anchors import TURNS
 from play_core.perception.layout import Layout, Region
 from play_core.perception.surfaces import Surface
 
@@ -21,7 +22,6 @@ _OBSTACLE_HEIGHTS_M = (0.01, 0.15)
 _PALM_M = 0.03
 _MOST_LEVEL_CHANGE_M = 0.08
 _MOST_COLOUR_CHANGE = 60.0
-_TURNS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def place(placement: Placement, layout: Layout, obstacles_m: Array) -> Array:
         raise AnchorNotFound("no free spot on the surface is large enough for the load")
     shift_m = shifts_m[free][np.linalg.norm(shifts_m[free], axis=1).argmin()]
     rise_m = surface.height_at(placement.centre_m + shift_m) - placement.surface.height_at(placement.centre_m)
-    turns = turn_about(np.append(placement.centre_m, 0.0), np.arange(_TURNS) * 2 * np.pi / _TURNS)
+    turns = turn_about(np.append(placement.centre_m, 0.0), np.arange(TURNS) * 2 * np.pi / TURNS)
     return make_pose([*shift_m, rise_m]) @ turns
 
 

@@ -1,6 +1,5 @@
 """Finds a demo's contacts in a scene by the regions that they relate to."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,15 +11,16 @@ from play_core.geometry.poses import Array, invert, make_pose, position_of, tran
 from play_core.perception import confidence
 from play_core.perception.anchors import Anchor
 from play_core.perception.backbone import Backbone
+from play_core.perception.builds import build_of, grasps_of, places_of
 from play_core.perception.exemplar import Sighting
-from play_core.perception.finding import Found, find
+from play_core.perception.finding import Bystanders, Found, find
 from play_core.perception.layout import Region
 from play_core.perception.placement import matching_surface, place
 from play_core.perception.registration import Fit
 from play_core.perception.relations import AtRegion, Follows, Grasp, InPlace, OnSurface, Study
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
-from play_core.perception.stand_ins import Acquaintance, build_of, find_stand_in, grasps_of, places_of
+from play_core.perception.stand_ins import find_stand_in
 from play_core.perception.without_depth import locate_without_depth
 from play_core.sensing import Observation
 
@@ -34,12 +34,12 @@ class RegionLocator:
         self,
         demo: Demo,
         study: Study,
-        acquaintance: Callable[[], Acquaintance],
+        bystanders: Bystanders,
         scene: Scene,
         settings: PerceptionSettings,
         may_stand_in: bool,
     ) -> None:
-        self._demo, self._relations, self._acquaintance = demo, study.relations, acquaintance
+        self._demo, self._relations, self._bystanders = demo, study.relations, bystanders
         self._scene, self._settings, self._may_stand_in = scene, settings, may_stand_in
         self._contacts = contacts_of(demo.waypoints, study.visits)
         self._poses = demo.trajectory.base_from_tcp[[contact.first for contact in self._contacts]]
@@ -81,15 +81,9 @@ class RegionLocator:
                     make_pose([0.0, 0.0, surface.height_at(spot_m) - shown.height_at(spot_m)])[None]
                 )
         try:
-            found = find(
-                relation.exemplars,
-                self._scene,
-                self._taken,
-                lambda: self._acquaintance().bystanders,
-                self._settings,
-            )
+            found = find(relation.exemplars, self._scene, self._taken, self._bystanders, self._settings)
         except AnchorNotFound as error:
-            if not self._may_stand_in or number not in self._acquaintance().summaries:
+            if not self._may_stand_in or relation.exemplars[0].sort != "thing":
                 raise
             try:
                 return self._stand_in(number, relation)
@@ -103,11 +97,9 @@ class RegionLocator:
         return replace(anchor, load_m=self._take(found.sighting.region), load_from_demo=lowered)
 
     def _stand_in(self, number: int, relation: Grasp | AtRegion) -> Anchor:
-        exemplar, known = relation.exemplars[0], self._acquaintance()
+        exemplar, least = relation.exemplars[0], self._settings.least_kinship
         shown = build_of(exemplar.region, exemplar.size_m)
-        found, kinship = find_stand_in(
-            exemplar, known.summaries[number], known.bystanders, self._scene, self._taken, self._settings
-        )
+        found, kinship = find_stand_in(shown, exemplar, self._bystanders(), self._scene, self._taken, least)
         anchor = Anchor(
             confidence=confidence.of_stand_in(kinship), shape=found.region.cloud, is_stand_in=True
         )

@@ -11,11 +11,11 @@ from scipy.spatial.transform import Rotation
 
 from play_core.geometry.points import thin
 from play_core.geometry.poses import Array, invert, make_pose, transform, turn_about
+from play_core.perception.anchors import TURNS
 from play_core.perception.icp import SHIFT, TILT, YAW, Target
 from play_core.perception.layout import Region
 
-_STARTS = 12
-_YAWS_RAD = np.arange(_STARTS) * 2 * np.pi / _STARTS
+_YAWS_RAD = np.arange(TURNS) * 2 * np.pi / TURNS
 _SEARCH_POINTS = 200
 _FINE_POINTS = 1200
 # Residuals beyond these scales fade out. They shrink, since a start may be off by a good part of the size.
@@ -102,12 +102,12 @@ def symmetries_of(region: Region, focus_m: Array | None = None) -> Array:
         fits &= pair.focus_errors_m(poses, unseen_weight=0.0) < 2 * _SYMMETRIC_M
         fits &= pair.recoloured(poses, _FINE_POINTS) < _MOST_RECOLOURED
     fits[0] = True
-    step = next(step for step in range(1, _STARTS + 1) if _STARTS % step == 0 and fits[::step].all())
+    step = next(step for step in range(1, TURNS + 1) if TURNS % step == 0 and fits[::step].all())
     return poses[::step]
 
 
 def is_round(symmetries: Array) -> bool:
-    return len(symmetries) == _STARTS
+    return len(symmetries) == TURNS
 
 
 class _Pair:

@@ -8,7 +8,7 @@ from play_core.geometry.poses import Array, turn_about
 from play_core.perception.backbone import Backbone
 from play_core.perception.exemplar import Exemplar, Footing, Sighting, Sort
 from play_core.perception.layout import Layout, Region
-from play_core.perception.looks import Look, describe, likeness, summarise
+from play_core.perception.looks import Look, describe, likeness
 from play_core.perception.registration import symmetries_of
 from play_core.perception.surfaces import Surface
 from play_core.sensing import Observation
@@ -27,7 +27,6 @@ class Scene:
         self._observation = observation
         self._backbone = backbone
         self._looks: dict[Region, Look] = {}
-        self._summaries: dict[Region, Array] = {}
         self._sizes_m: dict[Region, Array] = {}
 
     def look(self, region: Region) -> Look:
@@ -35,17 +34,9 @@ class Scene:
             self._looks[region] = describe(self._backbone, region, self._observation)
         return self._looks[region]
 
-    def summary(self, region: Region) -> Array:
-        """What kind of thing it is, as `looks.summarise` has it."""
-        if region not in self._summaries:
-            self._summaries[region] = summarise(self._backbone, region, self._observation)
-        return self._summaries[region]
-
     def size_m(self, region: Region) -> Array:
-        """Its length, width and height."""
         if region not in self._sizes_m:
-            height_m = max(region.heights_m[1] - self.layout.foot_m(region), 0.0)
-            self._sizes_m[region] = np.array([*region.sides_m, height_m])
+            self._sizes_m[region] = self.layout.size_m(region)
         return self._sizes_m[region]
 
     def footing(self, region: Region) -> Footing | None:

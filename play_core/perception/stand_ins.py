@@ -1,163 +1,105 @@
 """Lets another object stand in for a demo's: an apple for a pineapple, or a cup for a bowl.
 
-No rigid motion lays one on the other. So the stand-in must be of a like kind, new to the demo, and able to do
-the same job, and the contact is carried over in proportion.
+It must be new to the demo, built for the same job, and more akin to the demo's object than other things are.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from play_core.errors import AnchorNotFound
-from play_core.geometry.points import depth_inside, mean_by_label, outline, principal_yaw_rad, voxel_labels
-from play_core.geometry.poses import Array, invert, make_pose, position_of, transform, turn_about
+from play_core.motion.rings import ring_pieces
+from play_core.perception.builds import Build, build_of, misshape
 from play_core.perception.exemplar import Exemplar
-from play_core.perception.layout import Region
+from play_core.perception.layout import Layout, Region
 from play_core.perception.looks import Look, likeness
 from play_core.perception.scene import Scene, size_mismatch
-from play_core.perception.settings import PerceptionSettings
 
 _LENGTH_RATIOS = (0.2, 2.0)
-_HEIGHT_RATIOS = (0.25, 3.0)
+_HEIGHT_RATIOS = (0.25, 2.0)
 _SAME_THING = 0.8
-_LEAST_LEAD = 0.04
 _SAME_SIZE = 0.15
-_ROUND_RATIO = 1.2
-_CELL_M = 0.005
-_LEAST_HOLLOW = 0.45
-# A parallel gripper: how far its fingertips stay above a surface, how deep it reaches, and its pads' width.
-_LOWEST_M, _DEEPEST_M, _PAD_M = 0.012, 0.03, 0.008
+_LEAST_LEAD = 0.03
+# Two fruits differ by about this in shape. Each hundredth more costs this many hundredths of kinship.
+_USUAL_MISSHAPE, _MISSHAPE_WEIGHT = 0.08, 5.0
+# With fewer other things to compare with, what all pictures share is taken out only in part.
+_ENOUGH_OTHERS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Acquaintance:
-    """What else a demo's first view shows, and `summaries` of its own things, by contact."""
-
-    bystanders: tuple[Look, ...]
-    summaries: dict[int, Array]
-
-
-@dataclass(frozen=True, eq=False)
-class Build:
-    """What a contact depends on in a thing of any shape.
-
-    Attributes:
-        foot_m: The point under its middle: that of its hollow if it has one, or else of its bulk.
-        floor_m: The height at which it bears a load.
-    """
-
-    region: Region
-    foot_m: Array
-    size_m: Array
-    yaw_rad: float
-    is_hollow: bool
-    floor_m: float
-
-
-def build_of(region: Region, size_m: Array) -> Build:
-    points_m, top_m = region.points_m, region.heights_m[1]
-    foot_m = top_m - size_m[2]
-    labels = voxel_labels(points_m * (1, 1, 0), _CELL_M)
-    cells_m, heights_m = mean_by_label(labels, points_m[:, :2]), np.full(labels.max() + 1, foot_m)
-    np.maximum.at(heights_m, labels, points_m[:, 2])
-
-    hull_m = outline(points_m)
-    ranges = [
-        np.arange(low, high, _CELL_M / 2) for low, high in zip(hull_m.min(0), hull_m.max(0), strict=True)
-    ]
-    spots_m = np.stack(np.meshgrid(*ranges), axis=-1).reshape(-1, 2)
-    walls_m = cells_m[heights_m >= top_m - 0.3 * size_m[2]]
-    room_m = np.minimum(cKDTree(walls_m).query(spots_m)[0], depth_inside(hull_m, spots_m))
-    is_hollow = bool(len(room_m)) and room_m.max() > _LEAST_HOLLOW * size_m[1] / 2 + _CELL_M
-    if is_hollow:
-        middle_m = spots_m[room_m > room_m.max() - _CELL_M / 2].mean(axis=0)
-    else:
-        middle_m = np.average(cells_m, axis=0, weights=(heights_m - foot_m).clip(min=1e-4))
-    near = np.linalg.norm(cells_m - middle_m, axis=1) < size_m[1] / 5
-    floor_m = float(np.median(heights_m[near])) if near.any() else foot_m
-    return Build(region, np.append(middle_m, foot_m), size_m, principal_yaw_rad(cells_m), is_hollow, floor_m)
+def standing_things(layout: Layout) -> list[Region]:
+    """All that stands on a surface, each as a whole, and whatever lies in something hollow."""
+    things = []
+    for thing in layout.things:
+        support = layout.resting_on(thing)
+        if isinstance(support, Region):
+            things += [thing] if _is_hollow(layout, support) else []
+        elif support is not None:
+            whole = layout.assembly_of(thing)
+            things.append(thing if whole.core != thing.core or _is_hollow(layout, thing) else whole)
+    return things
 
 
 def find_stand_in(
+    shown: Build,
     exemplar: Exemplar,
-    summary: Array,
     bystanders: Sequence[Look],
     scene: Scene,
     taken: Collection[int],
-    settings: PerceptionSettings,
+    least: float,
 ) -> tuple[Build, float]:
     """The one new thing of its kind in the scene, and its kinship. Raises AnchorNotFound."""
-    wanted, kin = build_of(exemplar.region, exemplar.size_m), []
-    for region in scene.layout.things:
-        size_m = scene.size_m(region)
-        length, _, height = size_m / exemplar.size_m.clip(min=1e-3)
-        if not (
-            _LENGTH_RATIOS[0] < length < _LENGTH_RATIOS[1] and _HEIGHT_RATIOS[0] < height < _HEIGHT_RATIOS[1]
-        ):
-            continue
-        if not region.parts.isdisjoint(taken) or scene.footing(region) is None:
-            continue
-        look, build = scene.look(region), build_of(region, size_m)
-        is_resized = size_mismatch(np.sort(size_m), np.sort(exemplar.size_m)).max() > _SAME_SIZE
-        if likeness(look, exemplar.look) > _SAME_THING and not is_resized:
+    things = standing_things(scene.layout)
+    able = [
+        build for thing in things if thing.parts.isdisjoint(taken) and (build := _able(shown, thing, scene))
+    ]
+    for build in able:
+        is_resized = size_mismatch(np.sort(build.size_m), np.sort(shown.size_m)).max() > _SAME_SIZE
+        if likeness(scene.look(build.region), exemplar.look) > _SAME_THING and not is_resized:
             raise AnchorNotFound("it has tipped over, or is partly hidden")
-        if build.is_hollow == wanted.is_hollow and all(
-            likeness(look, one) < _SAME_THING for one in bystanders
-        ):
-            kin.append((float((scene.summary(region) @ summary.T).max(initial=0.0)), build))
+    kin = []
+    for build in able:
+        if all(likeness(scene.look(build.region), other) < _SAME_THING for other in bystanders):
+            others = [*bystanders, *(scene.look(thing) for thing in things if thing is not build.region)]
+            kinship = _kinship(exemplar.look, scene.look(build.region), others)
+            kin.append((kinship - _MISSHAPE_WEIGHT * max(misshape(shown, build) - _USUAL_MISSHAPE, 0), build))
     if not kin:
         raise AnchorNotFound("nothing new in view could stand in for it")
-    (kinship, build), *others = sorted(kin, key=lambda one: -one[0])
-    if kinship < settings.least_kinship:
+    (kinship, build), *rivals = sorted(kin, key=lambda one: -one[0])
+    if not kinship >= least:
         raise AnchorNotFound(
-            "nothing of its kind could stand in for it "
-            f"(kinship {kinship:.2f}, under {settings.least_kinship:g})"
+            f"nothing of its kind could stand in for it (kinship {kinship:.2f}, under {least:g})"
         )
-    if others and others[0][0] > kinship - _LEAST_LEAD:
+    if rivals and rivals[0][0] > kinship - _LEAST_LEAD:
         raise AnchorNotFound("two things could equally stand in for it")
     return build, kinship
 
 
-def grasps_of(shown: Build, found: Build, grasp: Array, opening_m: float) -> tuple[Array, Array]:
-    """The motions (K, 4, 4) of the hand and of the load, for each way in which the fingers fit round it."""
-    hands, loads = [], []
-    for load, spot_m in _ways(shown, found, position_of(grasp)):
-        shown_m = position_of(grasp)[2] - shown.foot_m[2]
-        top_m = found.foot_m[2] + found.size_m[2]
-        # A rim is taken as far below its edge as in the demo, and a body as far up in proportion.
-        depth_m = shown.size_m[2] - shown_m
-        spot_m[2] = top_m - (depth_m if shown.is_hollow else min(top_m - spot_m[2], max(depth_m, _DEEPEST_M)))
-        spot_m[2] = max(spot_m[2], found.foot_m[2] + min(_LOWEST_M, shown_m))
-        hand = load @ grasp
-        hand[:3, 3] = spot_m
-        local_m = transform(invert(hand), found.region.points_m)
-        reach_m = opening_m / 2 if shown.is_hollow else opening_m
-        between_m = local_m[(np.abs(local_m[:, 0]) < _PAD_M) & (np.abs(local_m[:, 1]) < reach_m)]
-        between_m = between_m[between_m[:, 2] < _PAD_M, 1]
-        if len(between_m) and np.ptp(edges_m := np.quantile(between_m, [0.02, 0.98])) < opening_m:
-            hands.append(hand @ make_pose([0.0, edges_m.mean(), 0.0]) @ invert(grasp))
-            loads.append(load)
-    if not hands:
-        raise AnchorNotFound("what could stand in for it is too wide for the fingers")
-    return np.stack(hands), np.stack(loads)
+def _able(shown: Build, thing: Region, scene: Scene) -> Build | None:
+    """Its build, if it is within reason in size, and is a container or a ring just when the demo's is."""
+    size_m = scene.size_m(thing)
+    length, _, height = size_m / shown.size_m.clip(min=1e-3)
+    if not (
+        _LENGTH_RATIOS[0] < length < _LENGTH_RATIOS[1] and _HEIGHT_RATIOS[0] < height < _HEIGHT_RATIOS[1]
+    ):
+        return None
+    build = build_of(thing, size_m)
+    if build.is_hollow != shown.is_hollow:
+        return None
+    is_alike = build.is_hollow or bool(ring_pieces(thing.points_m)) == bool(
+        ring_pieces(shown.region.points_m)
+    )
+    return build if is_alike else None
 
 
-def places_of(shown: Build, found: Build, spot_m: Array) -> Array:
-    """The motions (K, 4, 4) that take a spot in or on one thing to the like spot of the other."""
-    motions = []
-    for motion, moved_m in _ways(shown, found, spot_m):
-        moved_m[2] = spot_m[2] + found.floor_m - shown.floor_m
-        motions.append(make_pose(moved_m - transform(motion, spot_m)) @ motion)
-    return np.stack(motions)
+def _is_hollow(layout: Layout, region: Region) -> bool:
+    return build_of(region, layout.size_m(region)).is_hollow
 
 
-def _ways(shown: Build, found: Build, spot_m: Array) -> list[tuple[Array, Array]]:
-    """Each motion that stands one on the other's foot, long axes together, and where it scales a spot to."""
-    is_round = any(one.size_m[0] < _ROUND_RATIO * one.size_m[1] for one in (shown, found))
-    turns_rad = np.arange(12) * np.pi / 6 if is_round else np.array([0, np.pi])
-    own = make_pose(shown.foot_m) @ turn_about(np.zeros(3), shown.yaw_rad)
-    scaled_m = transform(invert(own), spot_m) * found.size_m / shown.size_m.clip(min=1e-3)
-    frames = make_pose(found.foot_m) @ turn_about(np.zeros(3), found.yaw_rad + turns_rad)
-    return [(frame @ invert(own), transform(frame, scaled_m)) for frame in frames]
+def _kinship(a: Look, b: Look, others: list[Look]) -> float:
+    """The cosine of two looks, once what they share with the other things around is taken out."""
+    if not (len(a.features) and len(b.features)):
+        return 0.0
+    means = [other.features.mean(axis=0) for other in others if len(other.features)]
+    usual = np.sum(means, axis=0) / max(len(means), _ENOUGH_OTHERS)
+    first, second = a.features.mean(axis=0) - usual, b.features.mean(axis=0) - usual
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second)))

@@ -3,7 +3,6 @@
 It needs depth and no backbone. A camera that is close by, as one on the wrist is, has the last word.
 """
 
-from functools import cached_property
 from itertools import product
 
 import cv2
@@ -13,7 +12,7 @@ from play_core.errors import AnchorNotFound
 from play_core.geometry.points import voxel_labels
 from play_core.geometry.poses import Array, angle_between, invert, make_pose, transform, turn_about
 from play_core.perception.cloud import LAB_WEIGHTS, Cloud, join, points_around, to_lab
-from play_core.perception.icp import SHIFT, TILT, YAW, Target
+from play_core.perception.icp import LEAN, SHIFT, TILT, YAW, Target
 from play_core.sensing import ArmState, Observation, View
 
 _CLOSE_CAMERA_M = 0.35
@@ -28,6 +27,8 @@ _LEAST_POINTS = 40
 
 # A point is borne out by depth this close and of its colour, and disproved by depth this far behind it.
 _SEEN_M, _THROUGH_M, _SAME_COLOUR = 0.007, 0.01, 25.0
+# Cameras that are a little off make a shape this much fatter than the thing.
+_BLUR_M = 0.005
 _LEAST_SEEN, _MOST_DISPROVED = 0.2, 0.08
 _MOST_SLIP_M, _MOST_SLIP_RAD = 0.03, 0.5
 _LEAST_TILT_RAD, _TILT_GAIN = 0.07, 0.75
@@ -49,14 +50,14 @@ class Glance:
             if np.linalg.norm(sight.view.camera.position_m - self.base_from_tcp[:3, 3]) < _CLOSE_CAMERA_M
         ]
 
-    def find(self, shape: Cloud, load: Cloud | None = None) -> Array:
+    def find(self, shape: Cloud, load: Cloud | None, *, is_round: bool) -> Array:
         """How the shape has moved; not at all, if it is hidden. Raises AnchorNotFound if it has gone."""
-        pose = np.eye(4)
+        pose, axes = np.eye(4), SHIFT if is_round else YAW
         if target := self._target(self._sights, shape, _MARGIN_M, _FAR_VOXEL_M, load):
-            pose = target.settle(*shape.sample(400), pose[None], _NEAR_SCALES_M, YAW)[0]
+            pose = target.settle(*shape.sample(400), pose[None], _NEAR_SCALES_M, axes)[0]
         seen, disproved = self._evidence(shape, pose[None], self._sights)[0]
         if disproved > _MOST_DISPROVED or seen < _LEAST_SEEN:
-            if (found := self._search(shape, load)) is not None:
+            if (found := self._search(shape, load, axes)) is not None:
                 pose = found
             elif disproved > _MOST_DISPROVED:
                 raise AnchorNotFound("is no longer where it was, nor close by")
@@ -64,16 +65,19 @@ class Glance:
                 return np.eye(4)
         there = shape.moved(pose)
         if target := self._target(self._close, there, _MARGIN_M / 2, _CLOSE_VOXEL_M, load):
-            pose = self._refined(target, there, YAW) @ pose
+            pose = self._refined(target, there, axes) @ pose
         return pose
 
-    def find_in_hand(self, load: Cloud) -> Array:
+    def find_in_hand(self, load: Cloud, *, is_round: bool) -> Array:
         """How the load has moved from where the grasp should have put it; not at all, if nothing shows."""
         target = self._target(self._close, load, _MARGIN_M, _CLOSE_VOXEL_M)
         if target is None:
             return np.eye(4)
         rough = target.settle(*load.sample(400), np.eye(4)[None], _NEAR_SCALES_M, SHIFT)[0]
-        level, tilted = (self._refined(target, load.moved(rough), axes) @ rough for axes in (YAW, TILT))
+        level, tilted = (
+            self._refined(target, load.moved(rough), axes) @ rough
+            for axes in ((SHIFT, LEAN) if is_round else (YAW, TILT))
+        )
         level_m, tilted_m = (_misfit_m(target, load.moved(pose)) for pose in (level, tilted))
         # A glimpse of one side fits about as well tilted as not, so a tilt must earn its place.
         is_tilted = angle_between(level, tilted) > _LEAST_TILT_RAD and tilted_m < _TILT_GAIN * level_m
@@ -96,23 +100,23 @@ class Glance:
         seen, normals = target.cloud[near], target.cloud.normals_at(near)
         return invert(model.settle(seen, normals, np.eye(4)[None], _FINE_SCALES_M, axes)[0])
 
-    def _search(self, shape: Cloud, load: Cloud | None) -> Array | None:
+    def _search(self, shape: Cloud, load: Cloud | None, axes: Array) -> Array | None:
         target = self._target(self._sights, shape, _SEARCH_M + _MARGIN_M, _FAR_VOXEL_M, load)
         if target is None:
             return None
         steps_m = np.arange(-_SEARCH_M, _SEARCH_M + 1e-9, _SEARCH_STEP_M)
         shifts = make_pose([(x, y, 0.0) for x, y in product(steps_m, steps_m)])
-        turns = turn_about(shape.points_m.mean(axis=0), _SEARCH_YAWS_RAD)
+        turns = turn_about(shape.points_m.mean(axis=0), _SEARCH_YAWS_RAD if axes.any() else [0.0])
         poses = (shifts[:, None] @ turns).reshape(-1, 4, 4)
         for kept, points, scales_m in ((24, 120, _SEARCH_SCALES_M), (4, 400, _NEAR_SCALES_M)):
             poses = poses[self._order(shape, poses)[:kept]]
-            poses = target.settle(*shape.sample(points), poses, scales_m, YAW)
+            poses = target.settle(*shape.sample(points), poses, scales_m, axes)
         best = poses[self._order(shape, poses)[:1]]
         seen, disproved = self._evidence(shape, best, self._sights)[0]
         return best[0] if seen >= 2 * _LEAST_SEEN and disproved <= _MOST_DISPROVED else None
 
     def _order(self, shape: Cloud, poses: Array) -> Array:
-        """Best first. Of turns that a round shape cannot tell apart, the least wins."""
+        """Best first. Of turns that the views cannot tell apart, the least wins."""
         scores = self._evidence(shape, poses, self._sights) @ (1, -1) - 0.1 * angle_between(poses, np.eye(4))
         return np.argsort(-scores)
 
@@ -161,11 +165,14 @@ class _Sight:
     def __init__(self, view: View) -> None:
         assert view.depth_m is not None
         self.view, self._depth_m = view, np.nan_to_num(view.depth_m, nan=0.0)
+        self._eroded_m: dict[int, Array] = {}
 
-    @cached_property
-    def _nearest_m(self) -> Array:
-        """With unknown as nearest of all, so that neither an edge nor a slight miscalibration disproves."""
-        return cv2.erode(self._depth_m, np.ones((5, 5), np.uint8))
+    def _nearest_m(self, range_m: float) -> Array:
+        """The least depth around each pixel, with unknown as least of all, for things at about that range."""
+        side_px = 2 * int(self.view.camera.matrix[0, 0] * _BLUR_M / max(range_m, 0.05)) + 1
+        if side_px not in self._eroded_m:
+            self._eroded_m[side_px] = cv2.erode(self._depth_m, np.ones((side_px, side_px), np.uint8))
+        return self._eroded_m[side_px]
 
     def test(self, points_m: Array, lab: Array) -> Array:
         """Which points the view bears out, and which it sees through, (N, 2)."""
@@ -176,5 +183,6 @@ class _Sight:
         votes = np.zeros((len(points_m), 2), bool)
         is_there = np.abs(self._depth_m[rows, columns] - depth_m[inside]) < _SEEN_M
         votes[inside, 0] = is_there & (contrast < _SAME_COLOUR)
-        votes[inside, 1] = self._nearest_m[rows, columns] > depth_m[inside] + _THROUGH_M
+        nearest_m = self._nearest_m(round(float(np.median(depth_m)), 2))
+        votes[inside, 1] = nearest_m[rows, columns] > depth_m[inside] + _THROUGH_M
         return votes

@@ -12,16 +12,20 @@ from typing import NamedTuple
 import numpy as np
 
 from play_core.demos.contacts import Contact
-from play_core.geometry.poses import Array, angle_between, invert, turn_about
+from play_core.geometry.poses import Array, angle_between, bearing_rad, invert
 from play_core.perception.anchors import Anchor
 
 _HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])
-# Turned farther than this from where it starts, a wrist nears its stop.
-_EASY_TURN_RAD = np.radians(100)
+EASY_TWIST_RAD = np.radians(105)
+"""Twisted farther than this from where it starts, a wrist may meet its stop."""
+_TWIST_WEIGHT = 5.0
 # Enough to break a tie in favour of leaving a load facing as the demo left it.
 _OBJECT_TURN_WEIGHT = 0.05
 # If a choice is refused, the next should differ: each use adds this to a grasp, or to what follows it.
-_REUSE_COSTS_RAD = (0.9, 0.5)
+_REUSE_COSTS_RAD = (1.5, 0.8)
+_SAME = np.array([0.2, 0.2, 0.2, 0.02])
+
+_Key = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +40,11 @@ class _Way(NamedTuple):
     """One way to meet one contact.
 
     Attributes:
-        key: The contact, which of its motions, and whether the hand is flipped.
+        key: The contact and the rounded target, since a flip and a symmetry can come to the same.
         grip: From the pose that the demo's hand would have to this hand's, while it holds the same load.
     """
 
-    key: tuple[int, int, bool]
+    key: _Key
     cost_rad: float
     motion: Array
     target: Array
@@ -57,7 +61,7 @@ def choices(
     may_flip: bool,
 ) -> Iterator[Choice]:
     """Up to `tries` distinct choices, best first. `poses` are the demo's, at the start of each contact."""
-    uses: Counter[tuple[int, int, bool]] = Counter()
+    uses: Counter[_Key] = Counter()
 
     def ways(before: list[_Way], flip: bool) -> list[_Way]:
         number = len(before)
@@ -69,10 +73,10 @@ def choices(
             motions = anchor.load_from_demo
         costs_rad = (
             angle_between(targets, pose)
-            + 2 * np.maximum(_twist_rad(targets, start) - _EASY_TURN_RAD, 0)
+            + _TWIST_WEIGHT * np.maximum(np.abs(twist_rad(targets, start)) - EASY_TWIST_RAD, 0)
             + _OBJECT_TURN_WEIGHT * angle_between(motions, np.eye(4))
         )
-        keys = [(number, option, flip) for option in range(len(motions))]
+        keys = [(number, *np.rint(target[:3] / _SAME).astype(int).ravel().tolist()) for target in targets]
         costs_rad += _REUSE_COSTS_RAD[grasp is not None] * np.array([uses[key] for key in keys])
         return list(map(_Way, keys, costs_rad, motions, targets, invert(motions @ pose) @ targets))
 
@@ -82,7 +86,7 @@ def choices(
         return before
 
     offered = set()
-    for _ in range(tries):
+    for _ in range(2 * tries):
         chosen: list[_Way] = []
         while len(chosen) < len(anchors):
             moves = [
@@ -93,12 +97,13 @@ def choices(
             chosen = min(moves, key=lambda move: sum(way.cost_rad for way in move))
         keys = tuple(way.key for way in chosen)
         uses.update(keys)
-        if keys not in offered:
+        if keys not in offered and len(offered) < tries:
             offered.add(keys)
             yield Choice(np.stack([way.motion for way in chosen]), np.stack([way.target for way in chosen]))
 
 
-def _twist_rad(targets: Array, start: Array) -> Array:
-    """How far the wrist turns, once the base has swung round to face each target."""
-    swings_rad = np.arctan2(targets[:, 1, 3], targets[:, 0, 3]) - np.arctan2(start[1, 3], start[0, 3])
-    return angle_between(targets, turn_about(np.zeros(3), swings_rad) @ start)
+def twist_rad(targets: Array, start: Array) -> Array:
+    """How far the wrist turns about the vertical, once the base has swung round to face each target."""
+    turns = targets[:, :3, :3] @ start[:3, :3].T
+    yaws_rad = np.arctan2(turns[:, 1, 0] - turns[:, 0, 1], turns[:, 0, 0] + turns[:, 1, 1])
+    return np.asarray((yaws_rad - bearing_rad(targets) + bearing_rad(start) + np.pi) % (2 * np.pi) - np.pi)

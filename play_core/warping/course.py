@@ -1,14 +1,17 @@
 """A warped demo under way: where it pauses to look, and how what it sees then changes the rest."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from play_core.demos.contacts import Kind, name_of
 from play_core.errors import AnchorNotFound
+from play_core.geometry.points import thin
 from play_core.geometry.poses import Array, angle_between, invert, make_pose, position_of, transform
 from play_core.motion.chunk import Chunk
 from play_core.perception.cloud import Cloud
+from play_core.perception.icp import Target
 from play_core.perception.tracking import Glance
 from play_core.policy import Option
 from play_core.sensing import ArmState, Observation
@@ -18,6 +21,8 @@ from play_core.warping.warped import Warped
 
 # Near enough for a wrist camera to see detail, and within the stretch that moves rigidly with the contact.
 _HOVER_M = 0.07
+# The pause is farther back, up to this, if the load would be nearer than that to what it is brought to.
+_FARTHEST_HOVER_M, _CLEAR_M = 0.13, 0.015
 # A correction beyond these is no mere refinement, and is confirmed by another look.
 _MOVED_M, _MOVED_RAD = 0.012, 0.2
 _MOST_LOOKS = 4
@@ -70,7 +75,7 @@ class Course:
         )
         pause = None
         if self.ahead is not None:
-            pause = max(int(np.searchsorted(rows, self._pause_row())) - first, 0) + len(self.lead)
+            pause = max(int(np.searchsorted(rows, self._pause_row)) - first, 0) + len(self.lead)
         return Option(plan.demo.name, chunk, plan.choice.targets, plan.confidence, pause)
 
     def after_look(self, scene: Observation, state: ArmState) -> tuple[list["Course"], str]:
@@ -86,7 +91,7 @@ class Course:
         if number < len(plan.contacts) and (shape := plan.anchors[number].shape) is not None:
             name = name_of(plan.contacts, number)
             try:
-                motion = glance.find(shape, load)
+                motion = glance.find(shape, load, is_round=plan.anchors[number].is_round)
             except AnchorNotFound as error:
                 raise AnchorNotFound(f"the {name} {error}") from None
             before, plan = plan.choice.targets[number], _moved(plan, number, motion)
@@ -96,7 +101,7 @@ class Course:
                 if self.looks + 1 >= _MOST_LOOKS:
                     raise AnchorNotFound(f"the {name} keeps moving")
 
-        row = self._pause_row()
+        row = self._pause_row
         if change:
             again = Course(plan, number, row, (hand,), self.looks + 1)
             back = make_pose([0.0, 0.0, -_BACK_OUT_M])
@@ -106,6 +111,7 @@ class Course:
         plans = [plan, *(raised(plan, number, rise_m) for rise_m in rises_m)]
         return [Course(one, _next_pause(one, number), row, (hand,)) for one in plans], ""
 
+    @cached_property
     def _pause_row(self) -> float:
         """A whole row of the demo, so that it is a knot of every warp of it."""
         assert self.ahead is not None
@@ -118,7 +124,17 @@ class Course:
         earliest = plan.contacts[number - 1].last if number else 0
         steps_m = np.linalg.norm(np.diff(position_of(poses[earliest : first + 1]), axis=0), axis=1)
         left_m = np.cumsum(steps_m[::-1])[::-1]
-        return float(earliest + np.abs(left_m - min(_HOVER_M, left_m[0] / 2)).argmin())
+        far, near = (
+            earliest + int(np.abs(left_m - min(hover_m, left_m[0] / 2)).argmin())
+            for hover_m in (_FARTHEST_HOVER_M, _HOVER_M)
+        )
+        shape, grasp = plan.anchors[number].shape, plan.contacts[number].grasp
+        if shape is None or grasp is None or not len(load_m := thin(plan.load_m(grasp), 200)):
+            return float(near)
+        hands = plan.path.base_from_tcp[np.searchsorted(plan.path.rows, np.arange(far, near + 1))]
+        carried_m = transform(hands @ invert(plan.choice.targets[grasp]), load_m)
+        gaps_m = Target(shape).nearest(carried_m, _CLEAR_M)[0].min(axis=1)
+        return float(far + np.flatnonzero(np.isinf(gaps_m)).max(initial=0))
 
 
 def _next_pause(plan: Warped, after: int) -> int | None:
@@ -157,7 +173,7 @@ def _regripped(plan: Warped, grasp: int, number: int, glance: Glance) -> tuple[W
         return plan, None
     hand, targets = glance.base_from_tcp, plan.choice.targets.copy()
     load = shape.moved(hand @ invert(targets[grasp]))
-    slip = glance.find_in_hand(load)
+    slip = glance.find_in_hand(load, is_round=plan.anchors[grasp].is_round)
     # The grasp is rewritten too, as the one that would have led here, so that no slip counts twice.
     for held, contact in enumerate(plan.contacts):
         if held == grasp or (held >= number and contact.grasp == grasp):

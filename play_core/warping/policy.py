@@ -1,6 +1,7 @@
 """Tether's policy, in closed loop: find a demo's contacts, warp it, and look again on the way."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from play_core.perception.anchors import DemoMatch, Perception
 from play_core.perception.settings import Recipe
 from play_core.policy import Proposal
 from play_core.sensing import ArmState, Observation
-from play_core.warping.choices import choices
+from play_core.warping.choices import EASY_TWIST_RAD, choices, twist_rad
 from play_core.warping.clearing import cleared
 from play_core.warping.course import Course
 from play_core.warping.warped import Warped
@@ -72,9 +73,13 @@ class WarpPolicy:
         poses, contacts = demo.trajectory.base_from_tcp, contacts_of(demo.waypoints, match.visits)
         start = poses[0] if start is None else start
         shown = poses[[contact.first for contact in contacts]]
-        return [
-            cleared(Warped(demo, contacts, match.anchors, choice, start, self._paper))
-            for choice in choices(
-                contacts, shown, match.anchors, start, _CHOICES_PER_DEMO, may_flip=not self._paper
-            )
-        ]
+        ways = []
+        for choice in choices(
+            contacts, shown, match.anchors, start, _CHOICES_PER_DEMO, may_flip=not self._paper
+        ):
+            ways.append(way := cleared(Warped(demo, contacts, match.anchors, choice, start, self._paper)))
+            # A wrist's range is seldom the same both ways, so a far twist may be reached the long way round.
+            twist = max(twist_rad(choice.targets, start), key=abs)
+            if abs(twist) > EASY_TWIST_RAD and not self._paper:
+                ways.append(replace(way, wind_rad=-np.copysign(np.pi / 2, twist)))
+        return ways

@@ -12,12 +12,12 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from play_core.demos.trajectory import Trajectory
-from play_core.geometry.poses import Array, angle_between, make_pose, position_of, rotation_of
+from play_core.geometry.poses import Array, angle_between, bearing_rad, make_pose, position_of, rotation_of
 
 # This much path either side of a waypoint moves rigidly with it, so that an approach keeps its line.
-_RIGID_M = 0.08
+_RIGID_M = 0.13
 # The path turns with an object only this near it: a turn must not swing the whole transit about.
-_TURNING_M = 0.12
+_TURNING_M = 0.15
 _METRES_PER_RADIAN = 0.1
 # A turn about an axis this near the vertical can be made either way round.
 _UPRIGHT_SHARE = 0.95
@@ -51,13 +51,16 @@ class WarpedPath:
     rows: Array
 
 
-def warp(trajectory: Trajectory, knots: Sequence[Knot], *, by_projection: bool = False) -> WarpedPath:
+def warp(
+    trajectory: Trajectory, knots: Sequence[Knot], *, by_projection: bool = False, wind_rad: float = 0.0
+) -> WarpedPath:
     """Pass through knots whose indices rise from 0. After the last, the path moves with it.
 
     `by_projection` blends as Tether does, by each point's projection on the line between two waypoints.
+    The wrist gets to each knot the way round that leaves it twisted by nearest to `wind_rad`.
     No stretch takes less time than in the demo, or passes the peak speeds of `_peak_speeds`.
     """
-    blend = _Blend(trajectory, knots, by_projection)
+    blend = _Blend(trajectory, knots, by_projection, wind_rad)
     rows = np.arange(len(trajectory.times_s), dtype=float)
     for _ in range(2):
         steps_m, turns_rad = _steps(blend.poses_at(rows))
@@ -74,7 +77,9 @@ def warp(trajectory: Trajectory, knots: Sequence[Knot], *, by_projection: bool =
 class _Blend:
     """The warped pose as a continuous function of the demo's row."""
 
-    def __init__(self, trajectory: Trajectory, knots: Sequence[Knot], by_projection: bool) -> None:
+    def __init__(
+        self, trajectory: Trajectory, knots: Sequence[Knot], by_projection: bool, wind_rad: float
+    ) -> None:
         poses = trajectory.base_from_tcp
         self._rows = np.arange(len(poses))
         self._positions_m = position_of(poses)
@@ -84,7 +89,7 @@ class _Blend:
         # Rotation vectors are blended, not rotations, so that the wrist unwinds the way that it wound.
         self._turns_rad = np.zeros((len(knots), 3))
         for number, knot in enumerate(knots):
-            self._turns_rad[number] = _turn_rad(poses, knot, self._turns_rad[number - 1])
+            self._turns_rad[number] = _turn_rad(poses, knot, self._turns_rad[number - 1], wind_rad)
 
     def poses_at(self, rows: Array) -> Array:
         places = np.interp(rows, self._rows, self._places)
@@ -105,8 +110,8 @@ class _Blend:
         return np.asarray(position_of(knot.target) + knot.turn.apply(near_m) + offsets_m - near_m)
 
 
-def _turn_rad(poses: Array, knot: Knot, before_rad: Array) -> Array:
-    """From the demo's orientation to the knot's, the way round that leaves the wrist less wound."""
+def _turn_rad(poses: Array, knot: Knot, before_rad: Array, wind_rad: float) -> Array:
+    """From the demo's orientation to the knot's. A rigid stretch goes on as the turn before it did."""
     rotations = rotation_of(poses[: knot.index + 1])
     turn_rad = (rotation_of(knot.target) * rotations[-1].inv()).as_rotvec()
     angle_rad = np.linalg.norm(turn_rad)
@@ -114,8 +119,10 @@ def _turn_rad(poses: Array, knot: Knot, before_rad: Array) -> Array:
     if knot.is_rigid:
         return np.asarray(ways_rad[np.linalg.norm(ways_rad - before_rad, axis=1).argmin()])
     wound_rad = (rotations[1:] * rotations[:-1].inv()).as_rotvec()[:, 2].sum() if knot.index else 0.0
-    is_upright = abs(turn_rad[2]) > _UPRIGHT_SHARE * angle_rad
-    return np.asarray(ways_rad[int(is_upright and abs(wound_rad + turn_rad[2]) > np.pi)])
+    if abs(turn_rad[2]) <= _UPRIGHT_SHARE * angle_rad:
+        return np.asarray(turn_rad)
+    twists_rad = wound_rad + ways_rad[:, 2] - (bearing_rad(knot.target) - bearing_rad(poses[0]))
+    return np.asarray(ways_rad[np.abs(twists_rad - wind_rad).argmin()])
 
 
 def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> Array:
@@ -126,7 +133,7 @@ def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> 
     places = np.full(len(travelled_m), len(indices) - 1.0)
     for number, (first, last) in enumerate(itertools.pairwise(indices)):
         along_m = travelled_m[first : last + 1] - travelled_m[first]
-        rigid_m = min(_RIGID_M, along_m[-1] / 4)
+        rigid_m = min(_RIGID_M, along_m[-1] / 3)
         share = np.clip((along_m - rigid_m) / (along_m[-1] - 2 * rigid_m), 0, 1)
         share = share**2 * (3 - 2 * share)
         offsets_m = position_of(trajectory.base_from_tcp[first : last + 1]) - position_of(

@@ -25,7 +25,7 @@ _SHUT_M = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Warped:
-    """A plan from `start`. `is_paper` blends as Tether does."""
+    """A plan from `start`. `is_paper` blends as Tether does, and `wind_rad` is as `warp` takes it."""
 
     demo: Demo
     contacts: tuple[Contact, ...]
@@ -33,6 +33,7 @@ class Warped:
     choice: Choice
     start: Array
     is_paper: bool = False
+    wind_rad: float = 0.0
 
     @property
     def displacement_m(self) -> float:
@@ -55,7 +56,7 @@ class Warped:
         has_returned = np.linalg.norm(position_of(poses[-1] - poses[0])) < _RETURNED_M
         if has_returned and knots[-1].index < len(poses) - 1 and not self.is_paper:
             knots.append(Knot(len(poses) - 1, poses[-1], Rotation.identity()))
-        return warp(self.demo.trajectory, knots, by_projection=self.is_paper)
+        return warp(self.demo.trajectory, knots, by_projection=self.is_paper, wind_rad=self.wind_rad)
 
     def trajectory(self) -> Trajectory:
         """The plan in the form of a demo."""

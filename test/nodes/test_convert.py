@@ -12,12 +12,14 @@ from play_core.errors import BadInput, MotionRefused, MotionStopped, PlayError
 from play_core.geometry.poses import turn_about
 from play_core.motion.chunk import Chunk
 from play_core.perception.anchors import Anchor, DemoMatch
-from play_core.policy import Option
+from play_core.perception.cloud import Cloud
+from play_core.policy import Option, Proposal
 from play_core.sensing import Observation
-from play_nodes import convert
+from play_nodes import convert, convert_plans
 
 PATH = pick_and_place()
 CHUNK = Chunk(PATH.times_s, PATH.base_from_tcp, PATH.gripper_width_m < 0.05, (np.array([PICK, PICK + 1]),))
+TURNED, SHAPE = turn_about(PICK, [1.0]), Cloud(*np.arange(18).reshape(3, 2, 3) / 8)
 COLOUR_ONLY = Observation({"left": dataclasses.replace(observation().views["left"], depth_m=None)})
 
 
@@ -42,7 +44,15 @@ def assert_same(found, expected):
         ("observation", observation(12.34)),
         ("observation", COLOUR_ONLY),
         ("state", arm_state(5.02)),
-        ("option", Option("démo", CHUNK, PATH.base_from_tcp[:2], 0.9)),
+        (
+            "proposal",
+            Proposal((Option("démo", CHUNK, PATH.base_from_tcp[:2], 0.9, 7),), {"b": "no"}, "it moved"),
+        ),
+        ("proposal", Proposal((Option("a", CHUNK, PATH.base_from_tcp[:2], 0.9),), setback="it fell")),
+        (
+            "match",
+            DemoMatch("a", (Anchor(load_from_demo=TURNED, shape=SHAPE, is_stand_in=True),), visits=((3, 9),)),
+        ),
         (
             "match",
             DemoMatch("a", (Anchor(turn_about(PICK, [0, 2.0]), 0.8, np.array([PICK])), Anchor(follows=0))),
@@ -52,9 +62,10 @@ def assert_same(found, expected):
     ],
 )
 def test_round_trip(kind, value):
-    message = getattr(convert, f"{kind}_to_msg")(value)
+    module = convert_plans if kind in ("proposal", "match") else convert
+    message = getattr(module, f"{kind}_to_msg")(value)
     message = deserialize_message(serialize_message(message), type(message))
-    assert_same(getattr(convert, f"{kind}_from_msg")(message), value)
+    assert_same(getattr(module, f"{kind}_from_msg")(message), value)
 
 
 @pytest.mark.parametrize("kind", [PlayError, BadInput, MotionRefused, MotionStopped])

@@ -2,10 +2,12 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from builders import arm_state, attempt, observation, task
 
 from play_core.errors import Interrupted, MotionRefused, MotionStopped, NoFeasibleDemo, PlayError
+from play_core.motion.chunk import Chunk
 from play_core.play.attempt import Result, Verdict
 from play_core.play.clock import TimedDrive
 from play_core.play.loop import Player
@@ -19,12 +21,13 @@ TASKS = {"shelve": task("shelve", "cup table", "cup shelf", DEMOS)}
 
 
 class Fake:
-    """Every part at once. A chunk is the name of its demo."""
+    """Every part at once. A chunk's times hold the letter of its demo."""
 
     def __init__(self, unmatched="", refused="", chunks=1):
         self.unmatched, self.refused, self.chunks = unmatched, refused, chunks
         self.calls, self.rows, self.notes, self.offered = [], [], [], []
         self.stamp_s, self.is_home, self.stopping = 0.0, True, False
+        self.setbacks, self.change = [], ""
         self.in_motion = self.in_parking = self.in_judging = lambda: None
 
     def observe(self):
@@ -37,11 +40,14 @@ class Fake:
     def set_scene(self, scene):
         self.scene = scene
 
+    def check(self, chunk):
+        self.calls.append(f"check {len(chunk.times_s)}")
+
     def execute(self, chunk, cancelled, on_progress):
-        assert self.scene.stamp_s == self.stamp_s
-        if chunk in self.refused:
+        assert self.scene.stamp_s == self.stamp_s or not (self.is_home or self.change)
+        if (demo := chr(chunk.times_s[0])) in self.refused:
             raise MotionRefused("too near the shelf")
-        self.calls.append(f"move {chunk}")
+        self.calls.append(f"move {demo}")
         self.stamp_s, self.is_home = self.stamp_s + 10, False
         on_progress(0.5)
         self.in_motion()
@@ -54,9 +60,21 @@ class Fake:
 
     def propose(self, task, demos, scene, start):
         self.offered.append("".join(demos))
-        options = [Option(demo, demo, None, 1.0) for demo in demos if demo not in self.unmatched]
+        self.left = self.chunks
+        self.options = [self.next_of(demo) for demo in demos if demo not in self.unmatched]
         rejections = {demo: "not in view" for demo in demos if demo in self.unmatched}
-        return Proposal(options, rejections, done=len(self.offered) % self.chunks == 0)
+        return Proposal(self.options, rejections)
+
+    def proceed(self, taken, scene, state):
+        if self.setbacks:
+            return Proposal(setback=self.setbacks.pop())
+        self.left -= 1
+        self.options = [self.next_of(self.options[taken].demo)]
+        return Proposal(self.options, change=self.change)
+
+    def next_of(self, demo):
+        chunk = Chunk(np.full(9, ord(demo)), np.zeros((9, 4, 4)), np.zeros(9, bool))
+        return Option(demo, chunk, None, 1.0, 3 if self.left > 1 else None)
 
     def plan(self, target, scene):
         return Plan((target,))
@@ -133,14 +151,31 @@ def test_with_no_feasible_demo_nothing_moves_and_each_has_its_reason():
 
 def test_a_policy_is_asked_again_until_it_is_done():
     (fake := Fake(chunks=2)).play()
-    assert fake.calls[2:6] == ["move a", "observe away", "move a", "park"]
+    assert fake.calls[2:7] == ["check 9", "move a", "observe away", "move a", "park"]
 
 
-def test_a_motion_that_stops_early_is_parked_and_judged():
+def test_once_something_has_moved_the_gate_gets_the_new_view():
+    fake = Fake(chunks=3)
+    fake.change = "the cup has moved"
+    fake.play()
+    assert fake.calls[3:7] == ["move a", "observe away", "check 9", "move a"]
+
+
+@pytest.mark.parametrize(("misses", "moves"), [(1, "abb"), (9, "abc")])
+def test_after_a_missed_grasp_it_begins_again_from_home_with_another_demo(misses, moves):
+    fake = Fake(chunks=2)
+    fake.setbacks = ["the cup was missed"] * misses
+    (done,) = fake.play()
+    assert "".join(call[-1] for call in fake.calls if call.startswith("move")) == moves
+    assert fake.calls[4:8] == ["observe away", "observe away", "park", "observe"]
+    assert (done.demo, done.reason.count("was missed")) == (moves[-1], min(misses, 3))
+
+
+def test_a_motion_that_stops_early_twice_is_parked_and_judged():
     fake = Fake()
     fake.in_motion = raising(MotionStopped("41 N"))
     (done,) = fake.play()
-    assert "ended early: 41 N" in done.reason
+    assert done.reason.count("ended early: 41 N") == 2
     assert fake.calls[-4:] == ["observe away", "park", "observe", "finish"]
 
 

@@ -132,7 +132,7 @@ def test_a_segment_that_shrinks_to_nothing_keeps_its_grasp_and_release(recipe):
         (0, HOME, OPEN_M), (2, PICK, OPEN_M), (0.4, PICK, HELD_M), (1, PLACE, HELD_M), (0.4, PLACE, OPEN_M),
         (2, HOME, OPEN_M),
     )  # fmt: skip
-    chunk = warped(slide, np.eye(4), make_pose(PICK - PLACE), recipe=recipe).option().chunk
+    chunk = warped(slide, np.eye(4), make_pose(PICK - PLACE), recipe=recipe).chunk()
     assert np.count_nonzero(np.diff(chunk.grasping)) == 2
     assert np.ptp(chunk.times_s[chunk.grasping]) > 0.9
 

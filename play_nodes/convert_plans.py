@@ -1,0 +1,83 @@
+"""Perception's matches and a policy's proposals, to and from messages."""
+
+from typing import Any
+
+import numpy as np
+
+from play_core.perception.anchors import Anchor, DemoMatch
+from play_core.perception.cloud import Cloud
+from play_core.policy import Option, Proposal
+from play_nodes import convert
+from robot_play import msg
+
+
+def proposal_to_msg(proposal: Proposal) -> Any:
+    options = [
+        msg.Option(
+            demo=option.demo,
+            chunk=convert.chunk_to_msg(option.chunk),
+            waypoints=convert.poses_to_msg(option.waypoints),
+            confidence=float(option.confidence),
+            pause=-1 if option.pause is None else option.pause,
+        )
+        for option in proposal.options
+    ]
+    rejections = [msg.Rejection(demo=demo, reason=reason) for demo, reason in proposal.rejections.items()]
+    return msg.Proposal(
+        options=options, rejections=rejections, change=proposal.change, setback=proposal.setback
+    )
+
+
+def proposal_from_msg(proposal: Any) -> Proposal:
+    options = [
+        Option(
+            option.demo,
+            convert.chunk_from_msg(option.chunk),
+            convert.poses_from_msg(option.waypoints),
+            option.confidence,
+            None if option.pause < 0 else option.pause,
+        )
+        for option in proposal.options
+    ]
+    rejections = {rejection.demo: rejection.reason for rejection in proposal.rejections}
+    return Proposal(options, rejections, proposal.change, proposal.setback)
+
+
+def match_to_msg(match: DemoMatch) -> Any:
+    return msg.DemoMatch(
+        demo=match.demo,
+        anchors=list(map(_anchor_to_msg, match.anchors)),
+        rejection=match.rejection,
+        visits=[row for visit in match.visits for row in visit],
+    )
+
+
+def match_from_msg(match: Any) -> DemoMatch:
+    visits = tuple((int(first), int(last)) for first, last in convert.rows_of(match.visits, 2, "visits"))
+    return DemoMatch(match.demo, tuple(map(_anchor_from_msg, match.anchors)), match.rejection, visits)
+
+
+def _anchor_to_msg(anchor: Anchor) -> Any:
+    shape = anchor.shape
+    rows = np.empty(0) if shape is None else np.hstack([shape.points_m, shape.lab, shape.toward_camera])
+    return msg.Anchor(
+        scene_from_demo=convert.poses_to_msg(anchor.scene_from_demo),
+        confidence=float(anchor.confidence),
+        load=convert.points_to_msg(anchor.load_m),
+        load_from_demo=[] if anchor.load_from_demo is None else convert.poses_to_msg(anchor.load_from_demo),
+        shape=convert.sequence(rows, "f"),
+        is_stand_in=anchor.is_stand_in,
+        follows=-1 if anchor.follows is None else anchor.follows,
+    )
+
+
+def _anchor_from_msg(anchor: Any) -> Anchor:
+    return Anchor(
+        convert.poses_from_msg(anchor.scene_from_demo),
+        anchor.confidence,
+        convert.points_from_msg(anchor.load),
+        convert.poses_from_msg(anchor.load_from_demo) if anchor.load_from_demo else None,
+        Cloud(*np.hsplit(convert.rows_of(anchor.shape, 9, "shape"), 3)) if anchor.shape else None,
+        anchor.is_stand_in,
+        None if anchor.follows < 0 else anchor.follows,
+    )
