@@ -129,8 +129,9 @@ class ColourDemo:
         for at_m in below_m[(plainness < MOST_PLAINNESS).sum(axis=1) >= 2][:3]:
             if thing := outline_thing(self._backbone, views, at_m, poses[number]):
                 return thing
-        is_plain = (plainness >= _PLAIN_IN_ALL).all(axis=1) | (plainness >= _PLAIN_IN_ONE).any(axis=1)
-        if len(windows) < 2 or not is_plain[:2].all():
+        if len(windows) < 2 or not all(
+            by_view.min() >= _PLAIN_IN_ALL or by_view.max() >= _PLAIN_IN_ONE for by_view in plainness[:2]
+        ):
             raise AnchorNotFound(
                 f"{_name(number)}: the demo shows neither a whole thing there, nor a surface"
             )

@@ -125,7 +125,7 @@ class KeypointLocator:
 
     def _patches(self, view: View) -> int:
         short_px, long_px = sorted(view.rgb.shape[:2])
-        return round((self._side_px / self._backbone.patch_size) ** 2 * short_px / long_px)
+        return round((self._side_px / self._backbone.patch_size) ** 2 * float(short_px / long_px))
 
 
 def _pair_views(demo_views: Sequence[View], scene_views: Sequence[View]) -> list[tuple[View, View]]:

@@ -1,5 +1,6 @@
 """What Stable Diffusion's UNet computes from a slightly noisy image, taken as GeoAware-SC takes it."""
 
+import logging
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +36,7 @@ class StableDiffusion:
     def __init__(self, name: str, device: "torch.device") -> None:
         import diffusers
 
-        diffusers.utils.logging.set_verbosity(diffusers.utils.logging.CRITICAL)
+        diffusers.utils.logging.set_verbosity(logging.CRITICAL)
         diffusers.utils.logging.disable_progress_bar()
         self._name = name
         self._unet = load_weights(diffusers.UNet2DConditionModel, name, _CONTENTS, device, subfolder="unet")
@@ -97,7 +98,7 @@ class StableDiffusion:
                 width = block.out_channels
 
     def _enter(
-        self, width: int, gains: tuple[float, float] | None, is_taken: bool, _: Any, inputs: tuple[Any, ...]
+        self, width: int, gains: tuple[float, Any] | None, is_taken: bool, _: Any, inputs: tuple[Any, ...]
     ) -> None:
         """A block's input is `width` channels from the block before, and then a skip from the encoder."""
         from diffusers.utils.torch_utils import fourier_filter

@@ -150,8 +150,8 @@ def fit_motion(demo: Sequence[Tangents], scene: Sequence[Tangents], hand_yaw_rad
             log_likelihoods[kind, step::period], places[kind, step::period] = fitted
     chances = softmax(log_likelihoods)
 
-    turns = np.array([turns for _, turns in _SYMMETRIES])[:, None, None]
-    errors_rad = np.angle(np.exp(1j * turns * (_YAWS_RAD[:, None] - _YAWS_RAD))) / turns
+    orders = np.array([turns for _, turns in _SYMMETRIES])[:, None, None]
+    errors_rad = np.angle(np.exp(1j * orders * (_YAWS_RAD[:, None] - _YAWS_RAD))) / orders
     by_yaw = chances.sum(axis=(2, 3))[..., None]
     is_right = np.abs(errors_rad) <= _RIGHT_WITHIN_RAD
     sureness = (by_yaw * is_right).sum(axis=(0, 1))
