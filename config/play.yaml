@@ -21,7 +21,7 @@ perception:
   hand_radius_m: 0.11       # the room that the palm needs around the fingers
   least_likeness: 0.65      # a region less like the demo's object than this is something else
   most_fit_error_m: 0.003   # as is one whose shape fits worse than this
-  least_kinship: 0.44       # failing those, a new thing this near in kind stands in for it; 1 allows none
+  least_kinship: 0.4        # failing those, a new thing this near in kind stands in for it; 1 allows none
   grounding_demos: 2        # how many demos of each task give the facts' names their meaning
 
 # The streams that are watched and recorded. Perception uses full-size snapshots instead.

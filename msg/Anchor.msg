@@ -5,4 +5,5 @@ Points load                          # for a grasp: what it picks up
 geometry_msgs/Pose[] load_from_demo  # if that will sit otherwise in the hand than in the demo, its own motions
 float32[] shape   # the surface to find again: each point's position, CIELAB colour and direction to its camera
 bool is_stand_in  # whether it is another object than the demo's, of another shape or size
+float32[] room_m  # for each of scene_from_demo, how far the open hand would be from other things; or empty
 int32 follows     # the earlier contact whose motion this one shares, or -1

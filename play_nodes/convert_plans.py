@@ -67,6 +67,7 @@ def _anchor_to_msg(anchor: Anchor) -> Any:
         load_from_demo=[] if anchor.load_from_demo is None else convert.poses_to_msg(anchor.load_from_demo),
         shape=convert.sequence(rows, "f"),
         is_stand_in=anchor.is_stand_in,
+        room_m=[] if anchor.room_m is None else convert.sequence(anchor.room_m, "f"),
         follows=-1 if anchor.follows is None else anchor.follows,
     )
 
@@ -79,5 +80,6 @@ def _anchor_from_msg(anchor: Any) -> Anchor:
         convert.poses_from_msg(anchor.load_from_demo) if anchor.load_from_demo else None,
         Cloud(*np.hsplit(convert.rows_of(anchor.shape, 9, "shape"), 3)) if anchor.shape else None,
         anchor.is_stand_in,
+        np.array(anchor.room_m, float) if anchor.room_m else None,
         None if anchor.follows < 0 else anchor.follows,
     )

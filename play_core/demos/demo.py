@@ -34,6 +34,11 @@ class Demo:
         """`base_from_tcp` at each waypoint."""
         return self.trajectory.base_from_tcp[[waypoint.index for waypoint in self.waypoints]]
 
+    @property
+    def opening_m(self) -> float:
+        """How far its gripper opens."""
+        return float(self.trajectory.gripper_width_m.max())
+
     @cached_property
     def visits(self) -> tuple[tuple[int, int], ...]:
         """The first and last rows of each stretch that may be work, though the gripper does nothing."""

@@ -27,6 +27,7 @@ class Anchor:
             in the demo. One for each of `scene_from_demo`.
         shape: The surface in the scene by which it can be found again; None if there is none.
         is_stand_in: Whether it is another object than the demo's, of another shape or size.
+        room_m: For each of `scene_from_demo`, how far the open hand would be from other things.
         follows: The earlier contact whose motion this one shares, as when an object that was set down is
             picked up again. The other fields then say nothing.
     """
@@ -37,6 +38,7 @@ class Anchor:
     load_from_demo: Array | None = None
     shape: Cloud | None = None
     is_stand_in: bool = False
+    room_m: Array | None = None
     follows: int | None = None
 
     @property

@@ -59,10 +59,6 @@ class Backbone:
         flat -= flat @ self._position_basis.T @ self._position_basis
         return self._unit(features)
 
-    def summaries(self, images: Array | Sequence[Array]) -> Array:
-        """Unit float32 features (B, C) of whole images: the class token of DINOv2's last layer."""
-        return self._unit(self._dinov2.class_tokens(self._checked(images)))
-
     def _checked(self, images: Array | Sequence[Array]) -> Array:
         batch = np.asarray(images)
         if batch.ndim != 4 or any(side == 0 or side % self.patch_size for side in batch.shape[1:3]):

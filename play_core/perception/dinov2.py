@@ -48,13 +48,6 @@ class Dinov2:
                 tokens[batch, :, :, index] = self._normed(patches.unflatten(1, (rows, columns)))
         return tokens
 
-    def class_tokens(self, images: Array) -> Array:
-        """(B, C), of the last layer."""
-        tokens = np.empty((len(images), self._model.config.hidden_size), np.float32)
-        for batch, states in self._passes(images):
-            tokens[batch] = self._normed(states[-1][:, 0])
-        return tokens
-
     def _passes(self, images: Array) -> Iterator[tuple[slice, Sequence["torch.Tensor"]]]:
         """Some of the images at a time, with their tokens before the first layer and after each."""
         import torch

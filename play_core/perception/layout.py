@@ -9,10 +9,11 @@ from scipy.spatial import cKDTree
 
 from play_core.geometry.points import enclosing_circle, outline, widest_gap_rad
 from play_core.geometry.poses import Array
+from play_core.perception.agreement import agree_in_height, agree_sideways
 from play_core.perception.cloud import Cloud, FreeSpace, PointImage, join, voxelise
 from play_core.perception.marks import find_marks
 from play_core.perception.parts import split_into_parts
-from play_core.perception.surfaces import Surface, find_surfaces, level_with_each_other
+from play_core.perception.surfaces import Surface, find_surfaces
 from play_core.sensing import Observation
 
 _LEAST_REGION_POINTS = 20
@@ -23,6 +24,7 @@ _WIDEST_GAP_RAD = np.radians(140)
 # A smaller surface is the top of something that can be moved.
 _MOST_FURNITURE_M2 = 0.25
 _JOINED_M = 0.012
+_NOISE_M = 0.004
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +87,9 @@ class Layout:
         views = [view for _, view in sorted(observation.views.items()) if view.depth_m is not None]
         images = self._images = [PointImage(view, reach_m) for view in views]
         self.surfaces = find_surfaces(images)
-        if self.surfaces and level_with_each_other(images, self.surfaces[0]):
+        if self.surfaces and agree_in_height(images, self.surfaces[0]):
             self.surfaces = find_surfaces(images)
-        self.cloud = voxelise(join([self._off_surfaces(image) for image in images]))
+        self.cloud = voxelise(join(agree_sideways([self._off_surfaces(image) for image in images])))
         self._free_space = FreeSpace.of(views)
         self._part_of, self._touching = split_into_parts(self.cloud)
         numbers, counts = np.unique(self._part_of, return_counts=True)
@@ -163,7 +165,11 @@ class Layout:
             for surface in self.surfaces
             if surface.covers(centre_m) and surface.height_at(centre_m) < bottom_m + _RESTING_GAP_M / 2
         ]
-        return max(below, key=lambda surface: float(surface.height_at(centre_m)), default=None)
+        # A low board's outline may reach over a thing beside it, whose own points show it to stand lower.
+        under = [
+            one for one in below if bottom_m - _RESTING_GAP_M < one.height_at(centre_m) < bottom_m + _NOISE_M
+        ]
+        return max(under or below, key=lambda surface: float(surface.height_at(centre_m)), default=None)
 
     def resting_on(self, region: Region) -> Support | None:
         """A region's support, if it reaches down to it."""
@@ -190,7 +196,12 @@ class Layout:
 
     def load_of(self, region: Region) -> Array:
         """Which points of `cloud` go along when a region is lifted: its own, and those of its contents."""
-        contents = [self._wholes[part.core] for part in self.parts if region.bears(part)]
+        contents, top_m = [], region.heights_m[1]
+        for part in sorted(self.parts, key=lambda part: part.heights_m[0]):
+            # What merely hangs over it, as a parked hand may, is no part of the pile.
+            if part.heights_m[0] < top_m + _RESTING_GAP_M and region.bears(part):
+                contents.append(self._wholes[part.core])
+                top_m = max(top_m, part.heights_m[1])
         if not region.parts:
             return np.asarray(cKDTree(region.points_m).query(self.cloud.points_m)[0] == 0)
         return np.isin(self._part_of, list(region.parts.union(*(content.parts for content in contents))))

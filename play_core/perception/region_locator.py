@@ -8,12 +8,13 @@ from play_core.demos.contacts import Kind, contacts_of, name_of
 from play_core.demos.demo import Demo
 from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array, invert, make_pose, position_of, transform
-from play_core.perception import confidence
+from play_core.perception import confidence, hand
 from play_core.perception.anchors import Anchor
 from play_core.perception.backbone import Backbone
 from play_core.perception.builds import build_of, grasps_of, places_of
 from play_core.perception.exemplar import Sighting
 from play_core.perception.finding import Bystanders, Found, find
+from play_core.perception.icp import Target
 from play_core.perception.layout import Region
 from play_core.perception.placement import matching_surface, place
 from play_core.perception.registration import Fit
@@ -25,6 +26,7 @@ from play_core.perception.without_depth import locate_without_depth
 from play_core.sensing import Observation
 
 _MOST_LEAN_M = 0.015
+_OWN_M = 0.01
 
 
 class RegionLocator:
@@ -52,7 +54,7 @@ class RegionLocator:
         placed_m = np.empty((0, 3))
         for number, contact in enumerate(self._contacts):
             try:
-                anchors.append(anchor := self._anchor(number, placed_m))
+                anchors.append(anchor := self._with_room(number, self._anchor(number, placed_m)))
             except AnchorNotFound as error:
                 raise AnchorNotFound(f"{name_of(self._contacts, number)}: {error}") from None
             if contact.kind is Kind.RELEASE and contact.grasp is not None and anchor.follows is None:
@@ -92,9 +94,18 @@ class RegionLocator:
         chance = confidence.of_match(found.sighting.likeness, found.fit.error_m)
         anchor = Anchor(found.motions, chance, shape=found.shape)
         if isinstance(relation, AtRegion):
-            return anchor
+            return replace(anchor, scene_from_demo=anchor.scene_from_demo @ make_pose(relation.centring_m))
         lowered = make_pose([0.0, 0.0, -self._grip_rise_m(found)]) @ anchor.scene_from_demo
         return replace(anchor, load_m=self._take(found.sighting.region), load_from_demo=lowered)
+
+    def _with_room(self, number: int, anchor: Anchor) -> Anchor:
+        if len(anchor.scene_from_demo) == 1:
+            return anchor
+        obstacles_m = self._scene.layout.cloud.points_m[self._standing]
+        if anchor.shape is not None:
+            obstacles_m = obstacles_m[np.isinf(Target(anchor.shape).nearest(obstacles_m, _OWN_M)[0])]
+        poses = anchor.scene_from_demo @ self._poses[number]
+        return replace(anchor, room_m=hand.room_m(poses, self._demo.opening_m, obstacles_m))
 
     def _stand_in(self, number: int, relation: Grasp | AtRegion) -> Anchor:
         exemplar, least = relation.exemplars[0], self._settings.least_kinship
@@ -107,8 +118,7 @@ class RegionLocator:
             spot_m = exemplar.focus_m if relation.landing_m is None else relation.landing_m
             assert spot_m is not None
             return replace(anchor, scene_from_demo=places_of(shown, found, spot_m))
-        opening_m = float(self._demo.trajectory.gripper_width_m.max())
-        hands, loads = grasps_of(shown, found, self._poses[number], opening_m)
+        hands, loads = grasps_of(shown, found, self._poses[number], self._demo.opening_m)
         return replace(anchor, scene_from_demo=hands, load_m=self._take(found.region), load_from_demo=loads)
 
     def _take(self, region: Region) -> Array:

@@ -6,10 +6,11 @@ against a fit mainly where the other's cameras saw empty space.
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from play_core.geometry.points import thin
+from play_core.geometry.points import outline, thin
 from play_core.geometry.poses import Array, invert, make_pose, transform, turn_about
 from play_core.perception.anchors import TURNS
 from play_core.perception.icp import SHIFT, TILT, YAW, Target
@@ -23,6 +24,8 @@ _SCALES_M = (0.02, 0.015, 0.01, 0.007, 0.005, 0.004, 0.003, 0.003)
 _FAR_M = 0.015
 _UNSEEN_WEIGHT = 0.1
 _SYMMETRIC_M = 0.00035
+# What fills this much of its circle, seen from above, is given more leeway for noise.
+_CIRCULAR = 0.82
 
 # Round and flat things fit about as well tilted as not, so a tilt must earn its place.
 _TILT_GAIN = 0.6
@@ -97,7 +100,8 @@ def symmetries_of(region: Region, focus_m: Array | None = None) -> Array:
     pair = _Pair(region, region, focus_m)
     poses = pair.settle(pair.starts(_YAWS_RAD), _SEARCH_POINTS, SHIFT)
     poses[0] = np.eye(4)
-    fits = pair.errors_m(poses, _FINE_POINTS, unseen_weight=0.0) < _SYMMETRIC_M
+    is_circular = cv2.contourArea(outline(region.points_m)) > _CIRCULAR * np.pi * region.circle[1] ** 2
+    fits = pair.errors_m(poses, _FINE_POINTS, unseen_weight=0.0) < _SYMMETRIC_M * (2.5 if is_circular else 1)
     if focus_m is not None:
         fits &= pair.focus_errors_m(poses, unseen_weight=0.0) < 2 * _SYMMETRIC_M
         fits &= pair.recoloured(poses, _FINE_POINTS) < _MOST_RECOLOURED

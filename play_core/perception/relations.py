@@ -1,6 +1,8 @@
 """What a demo's contacts can relate to. `study.py` works out which, and `region_locator.py` finds them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from play_core.geometry.poses import Array
 from play_core.perception.exemplar import Exemplar
@@ -20,12 +22,13 @@ class Grasp:
 class AtRegion:
     """Works on a region that stays where it is: puts a load in it, wipes it, or pulls its handle.
 
-    The exemplars are ever smaller readings of it. `landing_m` is the point under a load's middle, if the
-    load is let go there.
+    The exemplars are ever smaller readings of it. If a load is let go there, `landing_m` is the point under
+    its middle, and `centring_m` the shift that centres it in a tight fit.
     """
 
     exemplars: tuple[Exemplar, ...]
     landing_m: Array | None = None
+    centring_m: Array = field(default_factory=lambda: np.zeros(3))
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,7 +61,9 @@ def find_stand_in(
         if all(likeness(scene.look(build.region), other) < _SAME_THING for other in bystanders):
             others = [*bystanders, *(scene.look(thing) for thing in things if thing is not build.region)]
             kinship = _kinship(exemplar.look, scene.look(build.region), others)
-            kin.append((kinship - _MISSHAPE_WEIGHT * max(misshape(shown, build) - _USUAL_MISSHAPE, 0), build))
+            by_shape = _MISSHAPE_WEIGHT * (_USUAL_MISSHAPE - misshape(shown, build))
+            # A container's shape is its job, whereas any two cylinders have the same shape.
+            kin.append((kinship + (by_shape if shown.is_hollow else min(by_shape, 0.0)), build))
     if not kin:
         raise AnchorNotFound("nothing new in view could stand in for it")
     (kinship, build), *rivals = sorted(kin, key=lambda one: -one[0])

@@ -16,6 +16,8 @@ from play_core.demos.visits import tip_rad
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import thin
 from play_core.geometry.poses import Array, invert, position_of, transform
+from play_core.perception.fits import centring_m
+from play_core.perception.hand import FINGERTIP_M
 from play_core.perception.holding import is_guided
 from play_core.perception.layout import Region
 from play_core.perception.placement import placement_in_demo
@@ -26,7 +28,6 @@ from play_core.perception.surfaces import Surface
 # The space between the open fingers, about the point between their tips: half its size along x, y and z.
 _PAD_M = 0.015
 _FINGER_LENGTH_M = 0.035
-_FINGERTIP_M = 0.009
 _SHUT_M = 0.002
 _TOUCH_M = 0.015
 # Let go this far above what is below it, a load is hung on whatever is this near.
@@ -123,7 +124,11 @@ class _Student:
         ):
             support = _nearest(landed.points_m, others, _HUNG_M) or support
         if isinstance(support, Region):
-            return self._at(support, landed.points_m.mean(axis=0), foot_m)
+            relation = self._at(support, landed.points_m.mean(axis=0))
+            if isinstance(relation, AtRegion):
+                shift_m = centring_m(landed.points_m, layout.assembly_of(support).points_m)
+                return replace(relation, landing_m=foot_m, centring_m=shift_m)
+            return relation
         if support is None:
             return Follows(hold.grasp)
         obstacles_m, tcp_m = layout.cloud.points_m[~self._lifted], position_of(self._poses[row])
@@ -163,16 +168,16 @@ class _Student:
             under_m = points_m * (1, 1, 0) + (0, 0, hold.foot_m)
             return transform(invert(self._poses[hold.row]), np.vstack([points_m, under_m]))
         half_m = self._demo.trajectory.gripper_width_m[row] / 2
-        return np.array([(0.0, -half_m, _FINGERTIP_M), (0.0, half_m, _FINGERTIP_M)])
+        return np.array([(0.0, -half_m, FINGERTIP_M), (0.0, half_m, FINGERTIP_M)])
 
-    def _at(self, part: Region, focus_m: Array, landing_m: Array | None = None) -> Relation:
+    def _at(self, part: Region, focus_m: Array) -> Relation:
         assembly = self._layout.assembly_of(part)
         if known := self._known(assembly):
             return known
         exemplars = self._scene.exemplars(part, focus_m)
         if len(exemplars[0].region.cloud) < _DETAIL_SHARE * len(assembly.cloud):
             exemplars = (self._scene.exemplar(assembly, "assembly", focus_m), *exemplars)
-        return self._keep(assembly, AtRegion(exemplars, landing_m))
+        return self._keep(assembly, AtRegion(exemplars))
 
     def _known(self, region: Region) -> Follows | None:
         return next((Follows(number) for number, one in self._worked_on.items() if one is region), None)

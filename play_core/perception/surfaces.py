@@ -24,7 +24,6 @@ _BRIDGE_CELLS = 9
 _LEAST_THICKNESS_M = 0.004
 # Depth is missing at edges, so a surface reaches a little past the points that show it.
 _RIM_M = 0.025
-_LEAST_LEVELLING_POINTS, _LEVEL_ENOUGH_M = 500, 0.0005
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,24 +76,6 @@ def find_surfaces(images: Sequence[PointImage]) -> list[Surface]:
                 used |= np.abs(level.points_m[:, 2] - surface.height_at(level.points_m)) < _BAND_M
         level = level[~used]
     return surfaces
-
-
-def level_with_each_other(images: Sequence[PointImage], surface: Surface) -> bool:
-    """Shift each view up or down so that all agree on a surface, as cameras a little off do not.
-
-    Returns whether any had to move.
-    """
-    offsets_m = {}
-    for image in images:
-        points_m = image.points_m[::_STRIDE_PX, ::_STRIDE_PX]
-        points_m = points_m[surface.holds(points_m)]
-        if len(points_m) >= _LEAST_LEVELLING_POINTS:
-            offsets_m[image] = float(np.median(points_m[:, 2] - surface.height_at(points_m)))
-    if not offsets_m or np.ptp(list(offsets_m.values())) < _LEVEL_ENOUGH_M:
-        return False
-    for image, offset_m in offsets_m.items():
-        image.points_m[..., 2] -= offset_m - np.mean(list(offsets_m.values()))
-    return True
 
 
 def _level_points(image: PointImage) -> Cloud:

@@ -11,6 +11,7 @@ import numpy as np
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import voxel_labels
 from play_core.geometry.poses import Array, angle_between, invert, make_pose, transform, turn_about
+from play_core.perception import hand
 from play_core.perception.cloud import LAB_WEIGHTS, Cloud, join, points_around, to_lab
 from play_core.perception.icp import LEAN, SHIFT, TILT, YAW, Target
 from play_core.sensing import ArmState, Observation, View
@@ -32,10 +33,7 @@ _BLUR_M = 0.005
 _LEAST_SEEN, _MOST_DISPROVED = 0.2, 0.08
 _MOST_SLIP_M, _MOST_SLIP_RAD = 0.03, 0.5
 _LEAST_TILT_RAD, _TILT_GAIN = 0.07, 0.75
-
-# A parallel gripper, with a margin, about the point between its fingertips.
-_PALM_HALF_M, _PALM_FROM_M = np.array([0.04, 0.112]), -0.03
-_FINGER_HALF_M, _FINGER_THICKNESS_M, _FINGERTIP_M = 0.014, 0.03, 0.013
+_HAND_MARGIN_M = 0.004
 
 
 class Glance:
@@ -138,21 +136,13 @@ class Glance:
         if not sights:
             return None
         cloud = join([points_around(sight.view, lower_m, upper_m, voxel_m) for sight in sights])
-        cloud = cloud[~self._is_hand(cloud.points_m)]
+        cloud = cloud[hand.distances_m(self.base_from_tcp, self._width_m, cloud.points_m) > _HAND_MARGIN_M]
         if load is not None and len(cloud):
             cloud = cloud[np.isinf(Target(load).nearest(cloud.points_m, _THROUGH_M)[0])]
         if len(cloud) < _LEAST_POINTS:
             return None
         cloud = cloud.averaged(voxel_labels(cloud.points_m, voxel_m))
         return Target(cloud, by_colour=True) if len(cloud) >= _LEAST_POINTS else None
-
-    def _is_hand(self, points_m: Array) -> Array:
-        local_m = transform(invert(self.base_from_tcp), points_m)
-        (x_m, y_m), z_m = np.abs(local_m[:, :2]).T, local_m[:, 2]
-        is_palm = (x_m < _PALM_HALF_M[0]) & (y_m < _PALM_HALF_M[1]) & (z_m < _PALM_FROM_M)
-        beyond_m = y_m - self._width_m / 2
-        is_finger = (x_m < _FINGER_HALF_M) & (beyond_m > -0.003) & (beyond_m < _FINGER_THICKNESS_M)
-        return np.asarray(is_palm | (is_finger & (z_m < _FINGERTIP_M)))
 
 
 def _misfit_m(target: Target, shape: Cloud) -> float:

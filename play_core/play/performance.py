@@ -10,6 +10,8 @@ from play_core.sensing import Cameras, Observation
 
 # A policy that is never done must not keep the arm for ever.
 _MOST_CHUNKS = 1000
+# A policy offers only its best few demos. If the gate refuses those, the rest of the batch get their turn.
+_ROUNDS = 3
 
 
 class Performance:
@@ -67,13 +69,18 @@ class Performance:
 
     def _try(self, batches: Iterable[Sequence[str]], scene: Observation) -> str:
         """What went wrong once the arm had begun to move, if anything."""
-        for demos in batches:
-            self._check_stop()
-            self._on_status("matching")
-            proposal = self._policy.propose(self._task, demos, scene, self._arm.state().base_from_tcp)
-            self.rejections |= proposal.rejections
-            if (taken := self._start_one(proposal, is_new=True)) is not None:
-                return self._carry_on(proposal, taken)
+        for batch in batches:
+            demos = list(batch)
+            for _ in range(_ROUNDS):
+                self._check_stop()
+                self._on_status("matching")
+                proposal = self._policy.propose(self._task, demos, scene, self._arm.state().base_from_tcp)
+                self.rejections |= proposal.rejections
+                if (taken := self._start_one(proposal, is_new=True)) is not None:
+                    return self._carry_on(proposal, taken)
+                refused = {option.demo for option in proposal.options}
+                if not (refused and (demos := [demo for demo in demos if demo not in refused])):
+                    break
         return ""
 
     def _carry_on(self, proposal: Proposal, taken: int) -> str:

@@ -1,7 +1,8 @@
 """Chooses among the ways in which a hand can meet a demo's contacts.
 
 A symmetric object can be taken from several sides, a parallel gripper is the same turned half-way round,
-and a load can be set down on a table facing any way. The least turn from the demo comes first.
+and a load can be set down on a table facing any way. The least turn from the demo comes first,
+unless it leaves the hand no room.
 """
 
 from collections import Counter
@@ -23,6 +24,7 @@ _TWIST_WEIGHT = 5.0
 _OBJECT_TURN_WEIGHT = 0.05
 # If a choice is refused, the next should differ: each use adds this to a grasp, or to what follows it.
 _REUSE_COSTS_RAD = (1.5, 0.8)
+_ROOMS_M, _CROWDING_COSTS_RAD = (0.0, 0.01, 0.03), (4.0, 1.5, 0.0)
 _SAME = np.array([0.2, 0.2, 0.2, 0.02])
 
 _Key = tuple[int, ...]
@@ -76,6 +78,8 @@ def choices(
             + _TWIST_WEIGHT * np.maximum(np.abs(twist_rad(targets, start)) - EASY_TWIST_RAD, 0)
             + _OBJECT_TURN_WEIGHT * angle_between(motions, np.eye(4))
         )
+        if anchor.room_m is not None:
+            costs_rad += np.interp(anchor.room_m, _ROOMS_M, _CROWDING_COSTS_RAD)
         keys = [(number, *np.rint(target[:3] / _SAME).astype(int).ravel().tolist()) for target in targets]
         costs_rad += _REUSE_COSTS_RAD[grasp is not None] * np.array([uses[key] for key in keys])
         return list(map(_Way, keys, costs_rad, motions, targets, invert(motions @ pose) @ targets))

@@ -1,22 +1,15 @@
 """Raises a release until the load and the opening hand clear a place that the demo never met."""
 
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from play_core.demos.contacts import Kind
 from play_core.geometry.poses import Array, invert, make_pose, transform
+from play_core.perception import hand
 from play_core.warping.warped import Warped
 
-# The underside of an open parallel gripper, in the frame between its fingertips.
-_OPEN_HAND_M = np.array(
-    [
-        *product((-0.01, 0.0, 0.01), np.linspace(-0.06, 0.06, 21), [0.01]),
-        *product(np.linspace(-0.03, 0.03, 11), np.linspace(-0.102, 0.102, 35), [-0.036]),
-    ]
-)
 _BESIDE_M = 0.005
 _GAP_M = 0.003
 _MOST_RISE_M = 0.15
@@ -30,7 +23,7 @@ def cleared(plan: Warped) -> Warped:
         if place.is_stand_in or plan.anchors[grasp].is_stand_in:
             release = plan.choice.targets[number]
             load_m = transform(release @ invert(plan.choice.targets[grasp]), _whole_m(plan.load_m(grasp)))
-            moving_m = np.vstack([load_m, transform(release, _OPEN_HAND_M)])
+            moving_m = np.vstack([load_m, transform(release, hand.underside_m(plan.demo.opening_m))])
             plan = raised(plan, number, _rise_m(moving_m, place.shape.points_m))
     return plan
 

@@ -19,7 +19,7 @@ from play_core.warping.clearing import cleared
 from play_core.warping.course import Course
 from play_core.warping.warped import Warped
 
-_CHOICES_PER_DEMO = 6
+_CHOICES_PER_DEMO = 8
 # A demo that is surer by this much is preferred to one that has to move a metre less.
 _CONFIDENCE_A_METRE = 0.2
 

@@ -34,7 +34,22 @@ def test_warp_takes_the_least_displaced_demo_to_where_the_script_went(tmp_path, 
     )
     assert json.loads(capsys.readouterr().out.splitlines()[-1])["demo"] == "demo_1"
 
-    assert run("warp", "--demos", tmp_path / "demos", "--scene", demos / "demo_5", "--out", plan) == 0
+    assert (
+        run(
+            "warp",
+            "--demos",
+            tmp_path / "demos",
+            "--scene",
+            demos / "demo_5",
+            "--out",
+            plan,
+            "--explain",
+            tmp_path / "why.png",
+        )
+        == 0
+    )
+    # The demo's three views, above the scene's, above the words.
+    assert np.floor_divide(cv2.imread(str(tmp_path / "why.png")).shape[:2], (480, 640)).tolist() == [2, 3]
     assert plan.read_text().startswith(",".join(COLUMNS) + "\n")
     found, scripted = read_trajectory(plan), read_demo(demos / "demo_5").trajectory
     np.testing.assert_allclose(found.base_from_tcp[0], scripted.base_from_tcp[0], atol=0.001)
@@ -68,7 +83,9 @@ def test_with_no_feasible_demo_warp_writes_no_plan(tmp_path, demos, capsys):
         (scene / f"{name}.yaml").write_text((demos / "demo_0" / f"{name}.yaml").read_text())
         cv2.imwrite(str(scene / f"{name}.png"), np.full((480, 640, 3), 128, np.uint8))
         cv2.imwrite(str(scene / f"{name}.depth.png"), np.full((480, 640), 900, np.uint16))
-    assert run("warp", "--demos", demos / "demo_0", "--scene", scene, "--out", tmp_path / "plan.csv") == 3
+    files = "--out", tmp_path / "plan.csv", "--explain", tmp_path / "why.png"
+    assert run("warp", "--demos", demos / "demo_0", "--scene", scene, *files) == 3
+    assert cv2.imread(str(tmp_path / "why.png")).shape[0] > 480
     assert "demo_0: object of grasp 1: nothing" in capsys.readouterr().err
     assert not (tmp_path / "plan.csv").exists()
 

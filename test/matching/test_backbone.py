@@ -91,7 +91,6 @@ def test_registers_are_not_taken_for_patches(tmp_path):
     tokens = model(torch.tensor(pixels).float().permute(2, 0, 1)[None]).last_hidden_state[0].detach().numpy()
     tokens /= np.linalg.norm(tokens, axis=1, keepdims=True)
     backbone = Backbone(name)
-    np.testing.assert_allclose(backbone.summaries([image])[0], tokens[0], atol=0.02)
     patches = backbone.patch_features([image], last_layer=True)[0]
     np.testing.assert_allclose(patches, tokens[5:].reshape(2, 3, -1), atol=0.02)
 
@@ -139,12 +138,12 @@ def test_missing_weights_are_not_made_up(tmp_path):
     del weights["layernorm.weight"]
     save_file(weights, tmp_path / "model.safetensors")
     with pytest.raises(BadInput, match="lacks 1 weights"):
-        Backbone(name).summaries([collage(0, 14, 14)])
+        Backbone(name).patch_features([collage(0, 14, 14)])
 
 
 def test_another_kind_of_model_is_bad_input(pipeline):
     with pytest.raises(BadInput, match="name a DINOv2 model"):
-        Backbone(str(pipeline / "text_encoder")).summaries([collage(0, 14, 14)])
+        Backbone(str(pipeline / "text_encoder")).patch_features([collage(0, 14, 14)])
 
 
 def test_short_names_are_spelt_out_and_a_folder_may_have_a_plus(tmp_path):

@@ -51,7 +51,11 @@ def assert_same(found, expected):
         ("proposal", Proposal((Option("a", CHUNK, PATH.base_from_tcp[:2], 0.9),), setback="it fell")),
         (
             "match",
-            DemoMatch("a", (Anchor(load_from_demo=TURNED, shape=SHAPE, is_stand_in=True),), visits=((3, 9),)),
+            DemoMatch(
+                "a",
+                (Anchor(load_from_demo=TURNED, shape=SHAPE, is_stand_in=True, room_m=np.array([0.5])),),
+                visits=((3, 9),),
+            ),
         ),
         (
             "match",

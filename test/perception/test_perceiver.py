@@ -15,6 +15,7 @@ from play_core.perception.perceiver import Perceiver
 from play_core.sensing import Observation, View
 from play_core.settings import load_settings
 from play_rigs.assets.layout import random_layout, resting_height_m
+from play_rigs.mujoco.bodies import put_body
 from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
@@ -114,6 +115,47 @@ def test_anchors_follow_the_thing_and_its_container(rig, tmp_path, name, toleran
     np.testing.assert_allclose(
         transform(release.scene_from_demo[0], np.array([0.5, 0.1, 0])), [0.4, 0.08, 0], atol=0.005
     )
+
+
+@pytest.fixture(scope="module")
+def carton(rig, tmp_path_factory):
+    return Showing(rig, tmp_path_factory.mktemp("demo"), "carton", (0.5, 0.1, 0.08))
+
+
+def assert_found(showing, anchor, pose):
+    found = anchor.scene_from_demo @ showing.pose
+    best = found[angle_between(found, pose).argmin()]
+    assert np.linalg.norm(position_of(best - pose)) < 0.005
+    assert np.degrees(angle_between(best, pose)) < 4
+
+
+@pytest.mark.parametrize(("axis", "degrees"), [("x", 15), ("y", -35)])
+def test_a_leaning_thing_is_found_with_its_lean(rig, carton, axis, degrees):
+    leaning = on_table("carton", 0.6, -0.15, 1.0) @ make_pose(
+        [0, 0, 0.01], Rotation.from_euler(axis, degrees, True)
+    )
+    carton.look(carton.pose)
+    # Nothing in the scene could prop it up, so the picture is taken before it falls.
+    put_body(rig._data, "carton", leaning)
+    rig._servo.refresh()
+    assert_found(carton, carton.locate(rig.observe()).anchors[0], leaning)
+
+
+def test_a_thing_on_its_side_is_refused(carton):
+    lying = make_pose([0.6, -0.15, 0.031], Rotation.from_euler("y", 90, True))
+    assert carton.locate(carton.look(lying)).anchors == ()
+
+
+def test_one_of_two_twins_that_touch_is_found(carton):
+    things = SCENE.things | {"twin": SCENE.things["carton"]}
+    pose = on_table("carton", 0.58, -0.2, 0.4)
+    twin = pose @ make_pose([0.061, 0.03, 0])
+    poses = random_layout(SCENE, np.random.default_rng(0), {"pineapple": "shelf"})
+    with MujocoRig(SCENE.model_copy(update={"things": things}), load_robot("panda")) as rig:
+        rig.arrange(poses | {"carton": pose, "twin": twin, "bowl": on_table("bowl", 0.45, 0.1)})
+        anchor = carton.locate(rig.observe()).anchors[0]
+    found_m = position_of(anchor.scene_from_demo[0] @ carton.pose)
+    assert_found(carton, anchor, min(pose, twin, key=lambda one: np.linalg.norm(position_of(one) - found_m)))
 
 
 @pytest.fixture(scope="module")

@@ -136,7 +136,7 @@ def test_hours_end_play():
 
 def test_further_demos_are_tried_when_the_best_fail():
     (done,) = (fake := Fake(unmatched="ab", refused="cd")).play()
-    assert (fake.offered, done.demo) == (["abc", "de"], "e")
+    assert (fake.offered, done.demo) == (["abc", "ab", "de"], "e")
 
 
 def test_with_no_feasible_demo_nothing_moves_and_each_has_its_reason():

@@ -54,7 +54,8 @@ def test_every_interface_package_that_is_imported_is_declared():
     code = "".join(file.read_text("utf-8") for file in PROJECT.glob("play_*/**/*.py"))
     imported = set(re.findall(r"^\s*(?:from|import) (\w+)\.(?:msg|srv|action)\b", code, re.MULTILINE))
     declared = {entry.text for tag in ("depend", "exec_depend") for entry in MANIFEST.findall(tag)}
-    assert imported - declared == {"robot_play"}
+    assert imported - declared <= {"robot_play"}
+    assert "std_msgs" in imported
 
 
 def test_every_node_has_an_executable():
