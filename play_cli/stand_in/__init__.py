@@ -65,7 +65,12 @@ def _act(folder: Path, what: str, *others: str) -> int:
     elif what == "board":
         with call(folder, "board", camera=others[0]) as act:
             say(f"The person is showing the board to {others[0]}, pose after pose. Ctrl-C stops them.")
-            act.wait(None)
+            try:
+                act.wait(None)
+            except KeyboardInterrupt:
+                say("The person is taking the arm home.")
+                act.dismiss()
+                raise
     else:
         with call(folder, "demonstrate", task=what) as act:
             say(f"The person is guiding the arm through {what}.")

@@ -87,6 +87,11 @@ class Call:
         """For the end of the act that it started."""
         self._answer(timeout_s)
 
+    def dismiss(self) -> None:
+        """Send away a person who is showing a board, and wait until they have taken the arm home."""
+        self._connection.shutdown(socket.SHUT_WR)
+        self.wait()
+
     def _answer(self, timeout_s: float | None) -> Any:
         self._connection.settimeout(timeout_s)
         try:
