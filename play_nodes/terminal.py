@@ -99,7 +99,8 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         table.add_row(task, *(str(tally[key]) for key in keys))
     console = _console(stderr=False)
     console.print(table, soft_wrap=False)
-    notes = [f"{summary['robot_seconds']:.0f} s of robot time", f"{summary['interventions']} interventions"]
+    count = summary["interventions"]
+    notes = [f"{summary['robot_seconds']:.0f} s of robot time", f"{count} intervention{'s' * (count != 1)}"]
     notes += [f"{summary[key]} {key}" for key in ("unknown", "aborted") if summary[key]]
     console.print(", ".join(notes) + ".")
     if "true_successes" in summary:

@@ -79,11 +79,13 @@ def guide(
                 _say(f"  {waiting_for}", passing=True)
             shown = waiting_for or ""
     except (KeyboardInterrupt, PlayError, OSError):
+        _say("", passing=True)
         if collector.folder.captures:
             again = shlex.join(["robot-play", "calibrate", str(collector.folder.path), "--out", str(out)])
             _say(f"The captures so far are saved. To solve them: {again}")
         raise
     if not collector.folder.captures:
+        _say("", passing=True)
         raise PlayError(f"no capture was taken; check that the camera sees a '{collector.folder.board}'")
     _say(f"The captures are in {collector.folder.path}.")
     return collector.folder
@@ -93,5 +95,5 @@ def _say(text: str, passing: bool = False) -> None:
     """On a terminal, a passing line is overwritten by the next."""
     if sys.stderr.isatty():
         print(f"\r\x1b[K{text}", end="" if passing else "\n", file=sys.stderr, flush=True)
-    else:
+    elif text:
         print(text, file=sys.stderr, flush=True)

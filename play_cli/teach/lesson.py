@@ -132,7 +132,7 @@ class Lesson:
     def _doubts(self, demo: Demo, *, was_parked: bool) -> list[str]:
         doubts = []
         moves, changes = len(demo.waypoints) // 2, len(set(self.task.gives) - set(self.task.needs))
-        if demo.waypoints and demo.waypoints[-1].is_grasp:
+        if demo.waypoints[-1].is_grasp:
             doubts.append("it ends holding something, and play learns where a thing goes from its release")
         elif moves < changes:
             doubts.append(f"the task moves {changes} objects, and this demo {moves}")

@@ -1,6 +1,5 @@
 """Finds where a demo may be at work though its gripper does nothing: wiping, pouring, pushing or pressing."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -44,14 +43,17 @@ def tip_rad(poses: Array) -> Array:
     return np.asarray(np.arccos(up[:, 2].clip(-1, 1)))
 
 
-def _excursions(poses: Array) -> Iterator[tuple[int, int]]:
+def _excursions(poses: Array) -> list[tuple[int, int]]:
     positions_m = position_of(poses)
-    reach_m = np.linalg.norm(positions_m - positions_m[0], axis=1)
-    for signal, (prominence, near) in (
-        (-positions_m[:, 2], _DIP_M),
-        (reach_m, _REACH_M),
-        (tip_rad(poses), _TIP_RAD),
-    ):
-        for peak in find_peaks(signal, prominence=prominence)[0]:
-            away = np.flatnonzero(signal < signal[peak] - near)
-            yield int(away[away < peak][-1]) + 1, int(away[away > peak][0]) - 1
+    exact = _peaks(-positions_m[:, 2], *_DIP_M) + _peaks(tip_rad(poses), *_TIP_RAD)
+    reaches = _peaks(np.linalg.norm(positions_m[:, :2] - positions_m[0, :2], axis=1), *_REACH_M)
+    # The hand reaches out on its way to a dip too, and that way is no part of the work.
+    return exact + [(a, b) for a, b in reaches if all(b < first or last < a for first, last in exact)]
+
+
+def _peaks(signal: Array, prominence: float, near: float) -> list[tuple[int, int]]:
+    spans = []
+    for peak in find_peaks(signal, prominence=prominence)[0]:
+        away = np.flatnonzero(signal < signal[peak] - near)
+        spans.append((int(away[away < peak][-1]) + 1, int(away[away > peak][0]) - 1))
+    return spans

@@ -39,7 +39,7 @@ def agree_in_height(images: Sequence[PointImage], surface: Surface) -> bool:
 def agree_sideways(clouds: Sequence[Cloud]) -> list[Cloud]:
     """Each view's cloud of what stands on the surfaces, moved level onto the others."""
     coarse = {number: voxelise(cloud) for number, cloud in enumerate(clouds) if len(cloud) >= _LEAST_POINTS}
-    shifts_m, agreed = np.zeros((len(clouds), 3)), []
+    shifts_m, agreed = np.zeros((len(clouds), 3)), list[Cloud]()
     for number in sorted(coarse, key=lambda number: -len(coarse[number])):
         cloud = coarse[number]
         if agreed:

@@ -43,7 +43,7 @@ class Notebook:
 
         def work_out() -> Study | None:
             try:
-                first = self._first(demo)
+                first = self.first(demo)
                 return study(demo, first, self._settings.hand_radius_m) if first else None
             except AnchorNotFound:
                 return None
@@ -55,7 +55,7 @@ class Notebook:
         """The looks of the things in a demo's first view that it has nothing to do with."""
 
         def work_out() -> tuple[Look, ...]:
-            first, found = self._first(demo), self.study(demo)
+            first, found = self.first(demo), self.study(demo)
             if first is None or found is None:
                 return ()
             own = [
@@ -67,7 +67,8 @@ class Notebook:
         looks: tuple[Look, ...] = self._noted(demo, "bystanders", work_out)
         return looks
 
-    def _first(self, demo: Demo) -> Scene | None:
+    def first(self, demo: Demo) -> Scene | None:
+        """The scene before the motion. Only the latest is kept, since it is large."""
         if self._latest is None or self._latest[0] is not demo:
             self._latest = demo, self._look_at(demo.first())
         return self._latest[1]

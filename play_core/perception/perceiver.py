@@ -51,7 +51,7 @@ class Perceiver:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """Learnt from the demos on first use, which takes about a second for each view."""
-        return learn_vocabulary(self._tasks, self._look_at, self._notebook.study, self._settings)
+        return learn_vocabulary(self._tasks, self._look_at, self._notebook, self._settings)
 
     def study(self) -> list[str]:
         """Load the backbone and learn the vocabulary now. Returns a warning for each name left unlearnt."""

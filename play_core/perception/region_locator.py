@@ -80,7 +80,7 @@ class RegionLocator:
                     raise AnchorNotFound(f"no surface like the demo's, {shown.level_m:.2f} m above the base")
                 spot_m = position_of(self._poses[number])
                 return Anchor(
-                    make_pose([0.0, 0.0, surface.height_at(spot_m) - shown.height_at(spot_m)])[None]
+                    make_pose([0.0, 0.0, float(surface.height_at(spot_m) - shown.height_at(spot_m))])[None]
                 )
         try:
             found = find(relation.exemplars, self._scene, self._taken, self._bystanders, self._settings)

@@ -134,7 +134,7 @@ class _Pair:
         tips = make_pose(0 * axes, Rotation.from_rotvec(_TILT_START_RAD * axes))
         tipped = (tips[:, None] @ poses).reshape(-1, 4, 4)
         middles_m = transform(tipped, self._model.points_m.mean(axis=0)[None])[:, 0]
-        return make_pose(self._target.points_m.mean(axis=0) - middles_m) @ tipped
+        return np.asarray(make_pose(self._target.points_m.mean(axis=0) - middles_m) @ tipped)
 
     def settle(self, poses: Array, count: int, axes: Array, scales_m: tuple[float, ...] = _SCALES_M) -> Array:
         return self._on_target.settle(*self._model.cloud.sample(count), poses, scales_m, axes)

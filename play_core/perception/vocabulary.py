@@ -17,6 +17,7 @@ from play_core.facts import Fact
 from play_core.geometry.poses import Array, invert, position_of, transform
 from play_core.perception.exemplar import Exemplar
 from play_core.perception.layout import Region
+from play_core.perception.notebook import Notebook
 from play_core.perception.relations import Grasp, Study
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
@@ -45,10 +46,10 @@ class Vocabulary:
 def learn_vocabulary(
     tasks: Tasks,
     look_at: Callable[[Observation], Scene | None],
-    study: Callable[[Demo], Study | None],
+    notebook: Notebook,
     settings: PerceptionSettings,
 ) -> Vocabulary:
-    """`look_at` and `study` give None for views and demos in which depth shows nothing of use."""
+    """`look_at` gives None for views without depth."""
     vocabulary = Vocabulary(
         list(dict.fromkeys(fact for task in tasks.values() for fact in (*task.needs, *task.gives)))
     )
@@ -61,8 +62,8 @@ def learn_vocabulary(
                 for need in task.needs:
                     if need.thing == fact.thing:
                         vocabulary.spots_m[need].append(positions_m[grasp])
-            first = look_at(demo.first()) if studied < settings.grounding_demos else None
-            if first and (found := study(demo)):
+            first = notebook.first(demo) if studied < settings.grounding_demos else None
+            if first and (found := notebook.study(demo)):
                 _learn_from(vocabulary, task, demo, found, first, look_at(demo.final()), settings)
                 studied += 1
     return vocabulary

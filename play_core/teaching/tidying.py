@@ -43,8 +43,8 @@ class UnusableRecording(PlayError):
 def tidied(recorded: Trajectory, home: Array, empty_width_m: float) -> Trajectory:
     """From the pose `home` and back to it, evenly timed, without pauses, tremor, or grasps of nothing.
 
-    A recording that ends holding something ends where it did. Raises UnusableRecording if it neither
-    holds nor visits anything.
+    A recording that ends holding something ends where it did. Raises UnusableRecording if none of its
+    grasps held anything or did any work.
     """
     times_s = np.arange(recorded.times_s[0], recorded.times_s[-1] + 1e-9, _WORKING_PERIOD_S)
     if len(times_s) < _GRIP_S / _WORKING_PERIOD_S:
@@ -56,10 +56,9 @@ def tidied(recorded: Trajectory, home: Array, empty_width_m: float) -> Trajector
     rows, held_m = _grips(even, empty_width_m)
 
     strokes = [_steadied(points[first : last + 1]) for first, last in pairwise([0, *rows, len(points) - 1])]
-    ends = rows or [row for visit in find_visits(even, ()) for row in visit]
-    strokes[0] = _joined(_reversed(_way_home(points[0], points[ends[0]], home)), strokes[0])
+    strokes[0] = _joined(_reversed(_way_home(points[0], points[rows[0]], home)), strokes[0])
     if len(rows) % 2 == 0:
-        strokes[-1] = _joined(strokes[-1], _way_home(points[-1], points[ends[-1]], home))
+        strokes[-1] = _joined(strokes[-1], _way_home(points[-1], points[rows[-1]], home))
 
     open_m = float(widths_m.max())
     stroke_widths_m = [held_m[number // 2] if number % 2 else open_m for number in range(len(strokes))]
@@ -78,9 +77,9 @@ def tidied(recorded: Trajectory, home: Array, empty_width_m: float) -> Trajector
 def _grips(even: Trajectory, empty_width_m: float) -> tuple[list[int], list[float]]:
     """The rows of the grasps and releases that held something or did work, and the width of each."""
     waypoints, widths_m = find_waypoints(even), even.gripper_width_m
+    if not waypoints:
+        raise UnusableRecording("the gripper never closed, and play needs a grasp")
     visits = find_visits(even, waypoints)
-    if not (waypoints or visits):
-        raise UnusableRecording("the gripper never closed, and the hand never went to something and back")
     rows, held = [], []
     for number in range(0, len(waypoints), 2):
         grasp, *release = waypoints[number : number + 2]
@@ -94,7 +93,7 @@ def _grips(even: Trajectory, empty_width_m: float) -> tuple[list[int], list[floa
             rows.append(min(int(closed[0]), grasp.index))
             rows += [max(int(closed[-1]), waypoint.index) for waypoint in release]
             held.append(held_m)
-    if waypoints and not rows:
+    if not rows:
         raise UnusableRecording("the gripper closed on nothing, and a demo needs a grasp")
     return rows, held
 

@@ -89,7 +89,7 @@ def choices(
             before = [*before, min(ways(before, flip), key=lambda way: way.cost_rad)]
         return before
 
-    offered = set()
+    offered: set[tuple[_Key, ...]] = set()
     for _ in range(2 * tries):
         chosen: list[_Way] = []
         while len(chosen) < len(anchors):

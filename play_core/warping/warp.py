@@ -114,7 +114,7 @@ def _turn_rad(poses: Array, knot: Knot, before_rad: Array, wind_rad: float) -> A
     """From the demo's orientation to the knot's. A rigid stretch goes on as the turn before it did."""
     rotations = rotation_of(poses[: knot.index + 1])
     turn_rad = (rotation_of(knot.target) * rotations[-1].inv()).as_rotvec()
-    angle_rad = np.linalg.norm(turn_rad)
+    angle_rad = float(np.linalg.norm(turn_rad))
     ways_rad = np.stack([turn_rad, turn_rad * (1 - 2 * np.pi / max(angle_rad, 1e-9))])
     if knot.is_rigid:
         return np.asarray(ways_rad[np.linalg.norm(ways_rad - before_rad, axis=1).argmin()])

@@ -147,7 +147,7 @@ def test_a_thing_on_its_side_is_refused(carton):
 
 
 def test_one_of_two_twins_that_touch_is_found(carton):
-    things = SCENE.things | {"twin": SCENE.things["carton"]}
+    things = SCENE.things | {"twin": SCENE.things["carton"].model_copy(update={"start_area": None})}
     pose = on_table("carton", 0.58, -0.2, 0.4)
     twin = pose @ make_pose([0.061, 0.03, 0])
     poses = random_layout(SCENE, np.random.default_rng(0), {"pineapple": "shelf"})
