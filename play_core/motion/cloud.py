@@ -9,6 +9,7 @@ _PATCH_PX = 3
 _AGREEING_PX = 4
 _AGREEMENT_SHARE_OF_DEPTH = 0.008
 _MIN_AGREEMENT_M = 0.005
+_HIDING_M = 0.02
 _LONELY_CELL_M = 0.03
 _MIN_POINTS_A_CELL = 3
 
@@ -21,6 +22,18 @@ def observed_points_m(observation: Observation, reach_m: float, voxel_m: float) 
     points_m = np.stack([np.bincount(voxels, axis) / counts for axis in points_m.T], axis=1)
     cells, counts = _cells(points_m, _LONELY_CELL_M)
     return np.asarray(points_m[counts[cells] >= _MIN_POINTS_A_CELL])
+
+
+def is_hidden(observation: Observation, points_m: Array) -> Array:
+    """Which points no camera sees, nor sees through."""
+    hidden = np.ones(len(points_m), bool)
+    for view in observation.views.values():
+        if view.depth_m is not None:
+            pixels, depths_m = view.camera.project(points_m)
+            inside = view.camera.contains(pixels)
+            columns, rows = np.rint(pixels[inside]).astype(int).T
+            hidden[inside] &= ~(view.depth_m[rows, columns] > depths_m[inside] - _HIDING_M)
+    return hidden
 
 
 def _surface_points_m(view: View) -> Array:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from play_core.geometry.poses import Array, invert, transform
-from play_core.motion.cloud import observed_points_m
+from play_core.motion.cloud import is_hidden, observed_points_m
 from play_core.motion.kinematics import Kinematics, Part, Role
 from play_core.motion.rings import ring_pieces
 from play_core.motion.settings import SafetySettings
@@ -20,6 +20,7 @@ _LOAD_MARGIN_M = 0.008
 _MAX_LOAD_RADIUS_M = 0.25
 _TOUCHING_VOXELS = 2.0
 _OPEN_SHARE = 0.95
+_AWAY_RAD = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,9 +94,15 @@ class SceneModel:
         return self.measured(scene, gripper_width_m)
 
     def observed(self, scene: Scene, observation: Observation, positions_rad: Array) -> Scene:
-        """The scene with what the cameras see in place of its obstacles."""
+        """The scene with what the cameras see in place of its obstacles.
+
+        Away from home the arm hides a good deal, so recent obstacles that no camera can see are kept.
+        """
         reach_m = self._kinematics.reach_m + _MAX_LOAD_RADIUS_M
         points_m = observed_points_m(observation, reach_m, self._safety.voxel_m)
+        is_away = np.abs(positions_rad - self._kinematics.home_rad).max() > _AWAY_RAD
+        if is_away and len(points_m) and observation.stamp_s - scene.stamp_s < self._safety.max_scene_age_s:
+            points_m = np.vstack([points_m, scene.points_m[is_hidden(observation, scene.points_m)]])
         return self.without_robot(
             replace(scene, points_m=points_m, stamp_s=observation.stamp_s), positions_rad
         )

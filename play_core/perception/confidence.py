@@ -2,6 +2,8 @@
 
 from scipy.special import expit
 
+OF_POINT = 0.5
+"""A matched point says nothing of how its object has turned, and cannot be tracked."""
 _BIAS, _BY_LIKENESS, _BY_ERROR_MM = 3.5, 4.0, -0.8
 _USUAL_LIKENESS = 0.8
 _STAND_IN_BIAS, _BY_KINSHIP = 0.5, 4.0

@@ -10,6 +10,7 @@ from play_core.demos.task import Tasks, find_demo
 from play_core.errors import AnchorNotFound
 from play_core.facts import Fact, Truth
 from play_core.geometry.poses import make_pose, position_of
+from play_core.perception import confidence
 from play_core.perception.anchors import Anchor, DemoMatch
 from play_core.perception.backbone import Backbone
 from play_core.perception.colour_demo import ColourDemo
@@ -118,7 +119,7 @@ class Perceiver:
             )
         waypoints_m = position_of(demo.waypoint_poses)
         shifts_m = self._keypoints.locate(demo.first(), waypoints_m, scene) - waypoints_m
-        return tuple(Anchor(make_pose(shift_m)[None]) for shift_m in shifts_m)
+        return tuple(Anchor(make_pose(shift_m)[None], confidence.OF_POINT) for shift_m in shifts_m)
 
     def _colour_demo(self, demo: Demo) -> ColourDemo | None:
         """None for a demo with depth. Raises AnchorNotFound."""

@@ -46,6 +46,7 @@ class RegionLocator:
         self._contacts = contacts_of(demo.waypoints, study.visits)
         self._poses = demo.trajectory.base_from_tcp[[contact.first for contact in self._contacts]]
         self._taken: set[int] = set()
+        self._places: set[int] = set()
         self._standing = np.ones(len(scene.layout.cloud), bool)
 
     def anchors(self) -> tuple[Anchor, ...]:
@@ -83,7 +84,8 @@ class RegionLocator:
                     make_pose([0.0, 0.0, float(surface.height_at(spot_m) - shown.height_at(spot_m))])[None]
                 )
         try:
-            found = find(relation.exemplars, self._scene, self._taken, self._bystanders, self._settings)
+            taken = self._taken | self._places if isinstance(relation, AtRegion) else self._taken
+            found = find(relation.exemplars, self._scene, taken, self._bystanders, self._settings)
         except AnchorNotFound as error:
             if not self._may_stand_in or relation.exemplars[0].sort != "thing":
                 raise
@@ -94,6 +96,7 @@ class RegionLocator:
         chance = confidence.of_match(found.sighting.likeness, found.fit.error_m)
         anchor = Anchor(found.motions, chance, shape=found.shape)
         if isinstance(relation, AtRegion):
+            self._places |= found.sighting.region.parts
             return replace(anchor, scene_from_demo=anchor.scene_from_demo @ make_pose(relation.centring_m))
         lowered = make_pose([0.0, 0.0, -self._grip_rise_m(found)]) @ anchor.scene_from_demo
         return replace(anchor, load_m=self._take(found.sighting.region), load_from_demo=lowered)

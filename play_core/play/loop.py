@@ -137,7 +137,7 @@ class Player:
         robot.recorder.begin(attempt_id, number, task)
         robot.announcer.snapshot(scene)
         try:
-            performance.run(batches, scene)
+            performance.run(batches, scene, lambda now: robot.planner.plan(task, now).steps[:1] == (task,))
             if performance.demo is None:
                 return [f"{task}/{demo}: {reason}" for demo, reason in performance.rejections.items()]
             on_status("judging")

@@ -47,8 +47,16 @@ class Performance:
         self.mishaps: list[str] = []
         self.is_parked = False
 
-    def run(self, batches: Sequence[Sequence[str]], scene: Observation) -> None:
-        """Draw on one batch of demos after another. The arm is at home, and the gate has the scene."""
+    def run(
+        self,
+        batches: Sequence[Sequence[str]],
+        scene: Observation,
+        may_retry: Callable[[Observation], bool] = lambda scene: True,
+    ) -> None:
+        """Draw on one batch of demos after another. The arm is at home, and the gate has the scene.
+
+        After a mishap, `may_retry` says whether the task is still to be done, and can be, in a new scene.
+        """
         failed: set[str] = set()
         stops = 0
         for tries_left in range(self._retries, -1, -1):
@@ -64,7 +72,8 @@ class Performance:
             if not (mishap and self.is_parked and tries_left) or stops > 1:
                 return
             failed.add(self.demo)
-            scene = self._look()
+            if not may_retry(scene := self._look()):
+                return
             self._arm.set_scene(scene)
 
     def _try(self, batches: Iterable[Sequence[str]], scene: Observation) -> str:

@@ -6,13 +6,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from play_core.demos.contacts import Kind
-from play_core.geometry.poses import Array, invert, make_pose, transform
+from play_core.geometry.poses import Array, invert, make_pose, position_of, transform
 from play_core.perception import hand
 from play_core.warping.warped import Warped
 
 _BESIDE_M = 0.005
 _GAP_M = 0.003
-_MOST_RISE_M = 0.15
+_MOST_RISE_M = 0.12
+_APPROACH_M = 0.07
 
 
 def cleared(plan: Warped) -> Warped:
@@ -20,7 +21,7 @@ def cleared(plan: Warped) -> Warped:
         place, grasp = plan.anchors[number], contact.grasp
         if contact.kind is not Kind.RELEASE or grasp is None or place.shape is None:
             continue
-        if place.is_stand_in or plan.anchors[grasp].is_stand_in:
+        if (place.is_stand_in or plan.anchors[grasp].is_stand_in) and _comes_from_above(plan, number):
             release = plan.choice.targets[number]
             load_m = transform(release @ invert(plan.choice.targets[grasp]), _whole_m(plan.load_m(grasp)))
             moving_m = np.vstack([load_m, transform(release, hand.underside_m(plan.demo.opening_m))])
@@ -38,6 +39,14 @@ def raised(plan: Warped, number: int, rise_m: float) -> Warped:
     return replace(plan, choice=replace(plan.choice, targets=targets))
 
 
+def _comes_from_above(plan: Warped, number: int) -> bool:
+    """What is threaded on a hook, or slid under something, has to go where the demo put it."""
+    path_m = position_of(plan.demo.trajectory.base_from_tcp[: plan.contacts[number].first + 1])
+    offsets_m = path_m - path_m[-1]
+    before_m = offsets_m[np.linalg.norm(offsets_m, axis=1) > _APPROACH_M][-1:]
+    return bool((before_m[:, 2] > np.linalg.norm(before_m[:, :2], axis=1)).all())
+
+
 def _whole_m(seen_m: Array) -> Array:
     """No camera sees an underside, which is taken to mirror the top."""
     if not len(seen_m):
@@ -50,4 +59,6 @@ def _rise_m(moving_m: Array, place_m: Array) -> float:
         cKDTree(place_m[:, :2]), _BESIDE_M, output_type="ndarray"
     )
     sunk_m = place_m[pairs["j"], 2] - moving_m[pairs["i"], 2]
-    return float(min((sunk_m + _GAP_M).max(initial=0.0), _MOST_RISE_M))
+    rise_m = float((sunk_m + _GAP_M).max(initial=0.0))
+    # Rather than drop the load from higher than that, leave the gate to refuse the plan.
+    return rise_m if rise_m < _MOST_RISE_M else 0.0

@@ -119,16 +119,17 @@ class Course:
         if number == len(plan.contacts):
             return len(poses) - 1.0
         first = plan.contacts[number].first
-        if plan.anchors[number].follows is not None:
-            return first - 1.0
         earliest = plan.contacts[number - 1].last if number else 0
+        shape, grasp = plan.anchors[number].shape, plan.contacts[number].grasp
+        # A pull on a handle is not broken off: the hand is checked at its end.
+        if first == earliest or (shape is None and grasp is not None and not len(plan.load_m(grasp))):
+            return float(max(first - 1, earliest))
         steps_m = np.linalg.norm(np.diff(position_of(poses[earliest : first + 1]), axis=0), axis=1)
         left_m = np.cumsum(steps_m[::-1])[::-1]
         far, near = (
-            earliest + int(np.abs(left_m - min(hover_m, left_m[0] / 2)).argmin())
+            earliest + int(np.flatnonzero(left_m >= min(hover_m, left_m[0] / 2))[-1])
             for hover_m in (_FARTHEST_HOVER_M, _HOVER_M)
         )
-        shape, grasp = plan.anchors[number].shape, plan.contacts[number].grasp
         if shape is None or grasp is None or not len(load_m := thin(plan.load_m(grasp), 200)):
             return float(near)
         hands = plan.path.base_from_tcp[np.searchsorted(plan.path.rows, np.arange(far, near + 1))]

@@ -1,16 +1,29 @@
 """Stopping a running chunk, replacing it, and reporting it."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from motion.motion_references import assert_within_limits, frames, gaps_to_line_m, hand_speeds_m_s, seeded
-from motion.motion_world import FRUIT_M, HOME, FakeDrive, above, down, fruit_into_bowl, make_arm, script
+from motion.motion_world import (
+    BOWL_M,
+    FRUIT_M,
+    HOME,
+    FakeDrive,
+    above,
+    down,
+    fruit_into_bowl,
+    make_arm,
+    observe,
+    script,
+)
 
 from play_core.errors import Halted, MotionRefused, MotionStopped, PlayError
 from play_core.motion.chunk import Chunk
+from play_core.sensing import Observation
 
 END_M = np.array([0.55, -0.35, 0.25])
 SWEEP = script(END_M, "grasp", speed_m_s=0.45)
@@ -89,6 +102,17 @@ def test_an_arm_halted_just_before_a_release_still_puts_its_load_back():
     force_n, where_m, _ = drive.grips[-1]
     assert force_n is None
     assert where_m == pytest.approx(FRUIT_M, abs=0.005)
+
+
+def test_a_view_from_away_keeps_the_obstacles_that_it_cannot_see():
+    arm, drive = make_arm()
+    arm.execute(script(above(FRUIT_M)))
+    dive = script(np.add(BOWL_M, (0.095, 0, 0.0)), start=drive.state().base_from_tcp)
+    view = observe().views["right"]
+    only_the_top_rows = np.where(np.arange(480)[:, None] < 60, view.depth_m, np.nan)
+    arm.set_scene(Observation({"right": replace(view, depth_m=only_the_top_rows)}))
+    with pytest.raises(MotionRefused, match="observed scene"):
+        arm.check(dive)
 
 
 def test_a_failed_drive_is_sent_nothing_more():

@@ -171,6 +171,14 @@ def test_after_a_missed_grasp_it_begins_again_from_home_with_another_demo(misses
     assert (done.demo, done.reason.count("was missed")) == (moves[-1], min(misses, 3))
 
 
+def test_there_is_no_retry_once_the_planner_no_longer_sees_what_the_task_needs():
+    fake = Fake(chunks=2)
+    fake.setbacks = ["the cup has gone"]
+    fake.plan = lambda target, scene: Plan(() if scene.stamp_s else (target,))
+    fake.play()
+    assert [call for call in fake.calls if call.startswith("move")] == ["move a"]
+
+
 def test_a_motion_that_stops_early_twice_is_parked_and_judged():
     fake = Fake()
     fake.in_motion = raising(MotionStopped("41 N"))

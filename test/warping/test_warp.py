@@ -12,8 +12,11 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from play_core.demos.task import Task
+from play_core.demos.trajectory import Trajectory
 from play_core.geometry.poses import angle_between, make_pose, position_of, turn_about
 from play_core.perception.anchors import Anchor, DemoMatch
+from play_core.perception.cloud import Cloud
+from play_core.warping.course import Course
 from play_core.warping.policy import WarpPolicy
 
 shifts = st.tuples(st.floats(-0.2, 0.2), st.floats(-0.2, 0.2), st.floats(0, 0.2))
@@ -159,6 +162,15 @@ def test_of_a_symmetric_objects_turns_the_least_is_taken():
     quarter_turns = turn_about(PICK, np.radians([80, 170, 260, 350]))
     plan = warped(pick_and_place(), quarter_turns, np.eye(4))
     assert np.degrees(angle_between(at_waypoints(plan)[0], make_pose(PICK, DOWN))) == pytest.approx(10)
+
+
+def test_a_demo_of_a_few_keyframes_pauses_above_its_object():
+    poses = make_pose([HOME, PICK + UP, PICK, PICK, PICK + UP, PLACE + UP, PLACE, PLACE, HOME], DOWN)
+    widths_m = np.where([0, 0, 0, 1, 1, 1, 1, 0, 0], HELD_M, OPEN_M)
+    plan = warped(Trajectory(np.arange(9.0), poses, widths_m), np.eye(4), np.eye(4))
+    seen = replace(plan.anchors[0], shape=Cloud(*np.zeros((3, 1, 3))))
+    option = Course.begun(replace(plan, anchors=(seen, plan.anchors[1]))).option()
+    np.testing.assert_allclose(position_of(option.chunk.base_from_tcp[option.pause]), PICK + UP, atol=1e-9)
 
 
 def test_the_path_starts_where_the_arm_is():
