@@ -12,7 +12,7 @@ from bootstrap.progress import say
 LINTERS = (("ruff", "check", "."), ("ruff", "format", "--check", "."), ("lint-imports",))
 INSTALL_GAZEBO = ("python", "-m", "play_rigs.gazebo.install")
 # A file's tests share simulators, so they stay together.
-IN_PARALLEL = ("-p", "xdist", "-n", "2", "--dist", "loadfile")
+IN_PARALLEL = ("-p", "xdist", "-n", "2", "--dist", "loadfile", "--no-loadscope-reorder")
 
 
 def run_checks(

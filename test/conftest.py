@@ -19,6 +19,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+# These take minutes. Begun last, they would leave one core idle.
+_SLOWEST = ("test_graph.py", "test_real_play.py", "test_gazebo_play.py", "test_closed_loop.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in _SLOWEST)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_latches(tmp_path_factory):
     """No test may enable or halt an arm of the person who runs it."""

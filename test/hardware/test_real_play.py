@@ -4,15 +4,16 @@ import os
 import shutil
 import signal
 import threading
+import time
 from dataclasses import replace
+from types import SimpleNamespace
+from unittest.mock import Mock
 
-import numpy as np
 import pytest
-from motion.motion_world import KINEMATICS, script
+from motion.motion_world import KINEMATICS, make_arm, script
 from nodes.graph_world import (
     PATIENCE_S,
     ended,
-    nodes_of,
     playing,
     read_bag,
     two_tasks,
@@ -33,6 +34,8 @@ from play_core.motion.arm import GatedArm
 from play_core.play.attempt import Result
 from play_core.store.session import Session
 from play_core.store.topics import recorded_topics
+from play_nodes.convert import chunk_to_msg
+from play_nodes.executor import ExecutorNode
 from play_nodes.outside.rig import open_real_rig
 from play_nodes.outside.ros import outside_node
 from play_rigs.hardware.latch import Latch
@@ -61,9 +64,7 @@ def trigger(node, name):
     assert answer.result().success
 
 
-def test_play_awaits_an_enable_and_halts_for_a_stop_and_for_a_lost_coordinator(
-    lab, tmp_path, scripted_folder
-):
+def test_play_awaits_an_enable_and_halts_for_a_stop(lab, tmp_path, scripted_folder):
     folder, rig = tmp_path / "out", lab.rig_file_with(safety=BRISK)
     database = Session(folder).database
 
@@ -90,20 +91,13 @@ def test_play_awaits_an_enable_and_halts_for_a_stop_and_for_a_lost_coordinator(
         assert "/robot_play/stop" in Latch(lab.rig.arm_name).reason()
         trigger(node, "enable")
 
-        wait_for_motion(process, folder)
-        assert lab.counts()["goals"] > goals
-        os.kill(coordinator := nodes_of(folder)["coordinator"], signal.SIGSTOP)
-        try:
-            wait_until(lambda: is_at_rest_for_good(lab))
-            assert np.abs(lab.positions_rad() - KINEMATICS.home_rad).max() > 0.1
-        finally:
-            os.kill(coordinator, signal.SIGCONT)
+        wait_until(lambda: lab.counts()["goals"] > goals)
+        os.killpg(process.pid, signal.SIGINT)
         code, summary, err = ended(process)
-    assert (code, summary["interventions"], lab.violations()) == (0, 1, 0), err
+    assert (code, summary["interventions"], lab.violations()) == (130, 1, 0), err
     assert "true_successes" not in summary
-    played, stopped, lost = (row.attempt for row in database.rows())
+    played, stopped = (row.attempt for row in database.rows())
     assert (played.result, stopped.result) == (Result.SUCCESS, Result.ABORTED)
-    assert "the coordinator has gone silent" in lost.reason
     bag = read_bag(folder / database.rows()[0].bag)
     assert bag.keys() == {topic.name for topic in recorded_topics(["left", "right", "wrist"])}
     assert {name for _, joints in bag["/joint_states"] for name in joints.name[:7]} == {
@@ -111,12 +105,20 @@ def test_play_awaits_an_enable_and_halts_for_a_stop_and_for_a_lost_coordinator(
     }
 
 
-def is_at_rest_for_good(lab):
-    """For longer than the watchdog, so that a pause for the gripper does not count."""
-    goals = lab.counts()["goals"]
-    was_moving = lab.is_moving()
-    threading.Event().wait(0 if was_moving else lab.rig.supervision.watchdog_s)
-    return not was_moving and lab.counts()["goals"] == goals
+@pytest.mark.parametrize(("silent_s", "is_stopped"), [(0.0, False), (3600.0, True)])
+def test_the_executor_brakes_a_real_arm_once_the_coordinator_is_silent(silent_s, is_stopped):
+    arm, drive = make_arm()
+    rig = SimpleNamespace(supervision=SimpleNamespace(watchdog_s=600.0))
+    node = Mock(job=Mock(real_rig=rig, dry_run=False), _arm=arm, _goals=[], _heard_s=time.monotonic())
+    node.stopping.return_value, node._drive.lead_s = False, 0.0
+    goal = Mock(
+        is_cancel_requested=False, request=Mock(park=False, chunk=chunk_to_msg(script((0.5, -0.3, 0.3))))
+    )
+    goal.publish_feedback = lambda _: setattr(node, "_heard_s", time.monotonic() - silent_s)
+    outcome = ExecutorNode._move(node, goal).outcome
+    assert ("the coordinator has gone silent" in str(outcome), drive.path_m[-1, 1] > -0.15) == (
+        is_stopped,
+    ) * 2
 
 
 def test_a_dry_run_draws_its_plan_and_moves_nothing_even_when_enabled(lab, tmp_path, scripted_folder):

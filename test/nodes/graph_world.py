@@ -18,7 +18,9 @@ def two_tasks(tmp_path, scripted_folder):
     """Play's arguments, for a fruit that goes to the shelf and back. Few demos keep the start short."""
     (tasks := tmp_path / "tasks").mkdir()
     for name in ("pineapple_onto_shelf", "pineapple_off_shelf"):
-        (tasks / name).symlink_to(scripted_folder / name)
+        (tasks / name / "demos").mkdir(parents=True)
+        for entry in ("task.yaml", "demos/demo_0", "demos/demo_1"):
+            (tasks / name / entry).symlink_to(scripted_folder / name / entry)
     (config := tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}")
     return ["--tasks", tasks, "--config", config, "--out", tmp_path / "out"]
 

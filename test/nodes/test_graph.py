@@ -30,16 +30,17 @@ def arguments(tmp_path, scripted_folder):
     return two_tasks(tmp_path, scripted_folder)
 
 
-def test_the_six_tasks_are_played_and_every_message_is_recorded(tmp_path, scripted_folder):
+def test_the_default_tasks_are_played_and_every_message_is_recorded(tmp_path, scripted_folder):
     folder = tmp_path / "my séance"
-    with playing("--attempts", 6, "--seed", 7, "--out", folder) as process:
+    (config := tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}\nplay: {top_demos: 1}")
+    with playing("--attempts", 2, "--seed", 7, "--config", config, "--out", folder) as process:
         wait_for_motion(process, folder)
         assert nodes_of(folder).keys() == {*NODES} - {"driver"}
         code, summary, err = ended(process)
     assert code == 0, err
     assert nodes_of(folder) == {}
-    assert (summary["attempts"], summary["false_successes"], len(summary["tasks"])) == (6, 0, 6)
-    assert summary["true_successes"] >= 5
+    assert (summary["attempts"], summary["false_successes"], len(summary["tasks"])) == (2, 0, 6)
+    assert summary["true_successes"] == 2
     assert summary["judged_successes"] == summary["true_successes"]
 
     for row in Session(folder).database.rows():
@@ -98,7 +99,7 @@ def test_with_no_feasible_demo_the_arm_stays_and_each_demo_has_its_reason(tmp_pa
     with playing(*arguments, "--rig", rig, "--in-process") as process:
         code, summary, err = ended(process)
     assert (code, summary["attempts"], summary["interventions"]) == (3, 0, 1)
-    for number in range(10):
+    for number in range(2):
         assert f"pineapple_onto_shelf/demo_{number}: the gate refused it" in err
     assert "the vase" in err
     assert json.loads((tmp_path / "out/simulator.json").read_text())["steps"] == 0

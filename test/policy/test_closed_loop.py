@@ -16,8 +16,8 @@ def trial(task, condition="1_demo", number=1):
     return run_trial(SEED, SETTINGS, Job(task, condition, number, (0,)))
 
 
-@pytest.mark.parametrize("task", ["knob", "wipe", "strawberry_into_bowl"])
-def test_a_handle_a_mark_and_a_stand_in(task):
+@pytest.mark.parametrize("task", ["knob", "wipe"])
+def test_a_door_is_opened_and_a_mark_is_wiped(task):
     record = trial(task)
     assert record["success"], record
 
@@ -27,7 +27,7 @@ def test_a_pushed_pod_is_found_again_and_inserted_with_2_mm_to_spare():
     assert (record["pushed"], record["success"]) == (True, True), record
 
 
-def test_a_missed_grasp_is_noticed_and_tried_again(monkeypatch):
+def test_a_missed_grasp_of_a_stand_in_is_noticed_and_tried_again(monkeypatch):
     looks, after_look = [], Course.after_look
 
     def blind_at_first(course, scene, state):
