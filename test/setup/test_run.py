@@ -99,4 +99,4 @@ def test_the_whole_suite_has_gazebo_installed_first_and_runs_on_two_workers(tmp_
     assert status == (1 if failing else 0)
     ran.remove("mypy")
     assert "python -m play_rigs.gazebo.install" in ran[:-1]
-    assert ran[-1].endswith("-n 2 --dist loadfile")
+    assert ran[-1].endswith("-n 2 --dist loadfile --no-loadscope-reorder")
