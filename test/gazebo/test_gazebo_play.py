@@ -3,21 +3,16 @@
 import json
 
 import numpy as np
-from nodes.graph_world import ended, playing, read_bag
+from nodes.graph_world import ended, playing, read_bag, two_tasks
 
 from play_core.store.session import Session
 
 
 def test_the_nodes_play_an_attempt_that_truly_succeeds(tmp_path, scripted_folder):
     folder = tmp_path / "out"
-    (tasks := tmp_path / "tasks").mkdir()
-    for name in ("pineapple_onto_shelf", "pineapple_off_shelf"):
-        (tasks / name).symlink_to(scripted_folder / name)
-    # Few demos keep the start short, and few frames the attempt.
-    (config := tmp_path / "quick.yaml").write_text(
-        "perception: {grounding_demos: 1}\nrecording: {frame_rate_hz: 2}"
-    )
-    arguments = ["--tasks", tasks, "--config", config, "--out", folder]
+    arguments = two_tasks(tmp_path, scripted_folder)
+    # Few frames keep the attempt short.
+    (tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}\nrecording: {frame_rate_hz: 2}")
     with playing(*arguments, "--rig", "gazebo", "--attempts", 1) as process:
         code, summary, err = ended(process)
     assert code == 0, err
