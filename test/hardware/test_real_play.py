@@ -123,7 +123,9 @@ def test_the_executor_brakes_a_real_arm_once_the_coordinator_is_silent(silent_s,
 
 def test_a_dry_run_draws_its_plan_and_moves_nothing_even_when_enabled(lab, tmp_path, scripted_folder):
     Latch(lab.rig.arm_name).enable()
-    with playing(*two_tasks(tmp_path, scripted_folder), "--rig", lab.rig_file, "--dry-run") as process:
+    with playing(
+        *two_tasks(tmp_path, scripted_folder), "--rig", lab.rig_file, "--dry-run", "--in-process"
+    ) as process:
         code, summary, err = ended(process)
     assert (code, summary["attempts"], lab.counts()["goals"]) == (0, 0, 0), err
     assert [path.name for path in (tmp_path / "out/dry_run").iterdir()] == ["pineapple_onto_shelf.png"]

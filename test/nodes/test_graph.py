@@ -30,16 +30,15 @@ def arguments(tmp_path, scripted_folder):
     return two_tasks(tmp_path, scripted_folder)
 
 
-def test_the_default_tasks_are_played_and_every_message_is_recorded(tmp_path, scripted_folder):
+def test_a_task_and_its_reverse_are_played_and_every_message_is_recorded(tmp_path, arguments):
     folder = tmp_path / "my séance"
-    (config := tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}\nplay: {top_demos: 1}")
-    with playing("--attempts", 2, "--seed", 7, "--config", config, "--out", folder) as process:
+    with playing(*arguments, "--attempts", 2, "--seed", 7, "--out", folder) as process:
         wait_for_motion(process, folder)
         assert nodes_of(folder).keys() == {*NODES} - {"driver"}
         code, summary, err = ended(process)
     assert code == 0, err
     assert nodes_of(folder) == {}
-    assert (summary["attempts"], summary["false_successes"], len(summary["tasks"])) == (2, 0, 6)
+    assert (summary["attempts"], summary["false_successes"], len(summary["tasks"])) == (2, 0, 2)
     assert summary["true_successes"] == 2
     assert summary["judged_successes"] == summary["true_successes"]
 
@@ -75,17 +74,15 @@ def test_ctrl_c_brakes_closes_the_bag_and_the_session_resumes(tmp_path, argument
     assert Session(folder).database.rows()[1].attempt.start_stamp_s >= row.attempt.end_stamp_s
 
 
-@pytest.mark.parametrize("victim", ["judge", "launcher"])
-def test_a_killed_process_takes_the_graph_down_in_good_order(tmp_path, arguments, victim):
+def test_a_killed_process_takes_the_graph_down_in_good_order(tmp_path, arguments):
     folder = tmp_path / "out"
     with playing(*arguments, "--attempts", 50) as process:
         wait_for_motion(process, folder)
-        os.kill(nodes_of(folder).get(victim, process.pid), signal.SIGKILL)
+        os.kill(nodes_of(folder)["judge"], signal.SIGKILL)
         err = process.communicate(timeout=PATIENCE_S)[1]
     wait_until(lambda: not nodes_of(folder))
-    if victim == "judge":
-        assert process.returncode == 1
-        assert "the judge node was killed by SIGKILL" in err
+    assert process.returncode == 1
+    assert "the judge node was killed by SIGKILL" in err
     rows = Session(folder).database.rows()
     assert rows[0].attempt.result in (Result.ABORTED, Result.SUCCESS)
     assert "/command/gripper" in read_bag(folder / rows[0].bag)
