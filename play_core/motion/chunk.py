@@ -25,11 +25,13 @@ class Chunk:
     grasping: Array
     loads_m: tuple[Array, ...] = ()
 
+    def grasps_after(self, knot: int) -> int:
+        return int(np.sum(self.grasping[knot + 1 :] & ~self.grasping[knot:-1]))
+
     def until(self, knot: int | None) -> "Chunk":
         """The chunk up to and with that knot, or all of it for None."""
         if knot is None:
             return self
         kept = slice(knot + 1)
-        later_grasps = int(np.sum(self.grasping[knot + 1 :] & ~self.grasping[knot:-1]))
-        loads_m = self.loads_m[: len(self.loads_m) - later_grasps]
+        loads_m = self.loads_m[: len(self.loads_m) - self.grasps_after(knot)]
         return Chunk(self.times_s[kept], self.base_from_tcp[kept], self.grasping[kept], loads_m)

@@ -66,7 +66,7 @@ class Course:
                 np.full(len(self.lead), _SHORTEST_LEAD_S),
             ]
         )
-        later_grasps = int(np.sum(whole.grasping[first + 1 :] & ~whole.grasping[first:-1]))
+        later_grasps = whole.grasps_after(first)
         chunk = Chunk(
             np.cumsum([0.0, *lead_s, *np.diff(whole.times_s[first:])]),
             np.concatenate([lead[:-1], whole.base_from_tcp[first:]]),
