@@ -36,10 +36,8 @@ def tinted(observation: Observation, points_m: Array, colour: tuple[int, int, in
     """The views with the outline of some points drawn in, and its inside tinted."""
     views = {}
     for name, view in observation.views.items():
-        pixels = view.camera.project(points_m)[0]
-        columns, rows = np.rint(pixels[view.camera.contains(pixels)]).astype(int).T
         mask = np.zeros(view.rgb.shape[:2], np.uint8)
-        mask[rows, columns] = 1
+        mask[view.camera.look_up(points_m)[1]] = 1
         filled = cv2.morphologyEx(
             mask, cv2.MORPH_CLOSE, np.ones((view.camera.height // 60 | 1,) * 2, np.uint8)
         )

@@ -24,10 +24,17 @@ class View:
     depth_m: Array | None = None
 
     def points_m(self, stride: int = 1) -> Array:
-        """The base-frame point of every `stride`-th pixel, as an (h, w, 3) image, NaN where unknown."""
-        rows, columns = np.mgrid[: self.camera.height : stride, : self.camera.width : stride]
-        depth_m = np.full(rows.shape, np.nan) if self.depth_m is None else self.depth_m[::stride, ::stride]
-        return self.camera.back_project(np.stack([columns, rows], axis=-1).astype(float), depth_m)
+        """The base-frame point of every `stride`-th pixel, as (h, w, 3) float32, NaN where unknown."""
+        camera = self.camera
+        rows, columns = np.ogrid[: camera.height : stride, : camera.width : stride]
+        by_column, by_row, first = (camera.base_from_camera[:3, :3] @ np.linalg.inv(camera.matrix)).T[
+            ..., None, None
+        ]
+        # One float32 plane for each axis is several times faster than `Camera.back_project`.
+        planes_m = np.add(by_column * columns, by_row * rows + first, dtype=np.float32)
+        planes_m *= np.nan if self.depth_m is None else self.depth_m[::stride, ::stride]
+        planes_m += camera.position_m[:, None, None].astype(np.float32)
+        return np.moveaxis(planes_m, 0, -1)
 
     @cached_property
     def digest(self) -> str:

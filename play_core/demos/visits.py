@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from play_core.demos.trajectory import Trajectory
 from play_core.demos.waypoints import Waypoint
@@ -52,6 +51,9 @@ def _excursions(poses: Array) -> list[tuple[int, int]]:
 
 
 def _peaks(signal: Array, prominence: float, near: float) -> list[tuple[int, int]]:
+    # This import takes a second, and most processes never study a demo.
+    from scipy.signal import find_peaks
+
     spans = []
     for peak in find_peaks(signal, prominence=prominence)[0]:
         away = np.flatnonzero(signal < signal[peak] - near)

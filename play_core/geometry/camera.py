@@ -27,6 +27,13 @@ class Camera:
         pixels = (local @ self.matrix.T)[..., :2] / np.where(depth_m > 1e-6, depth_m, np.nan)[..., None]
         return pixels, depth_m
 
+    def look_up(self, points_m: Array) -> tuple[Array, tuple[Array, Array], Array]:
+        """Which points (N, 3) are in the picture, their rows and columns as an index, and their depths."""
+        pixels, depth_m = self.project(points_m)
+        inside = self.contains(pixels)
+        columns, rows = np.rint(pixels[inside]).astype(int).T
+        return inside, (rows, columns), depth_m[inside]
+
     def back_project(self, pixels: Array, depth_m: Array) -> Array:
         """Base-frame points (..., 3) seen at pixels (..., 2) and depths (...)."""
         homogeneous = np.concatenate([pixels, np.ones_like(pixels[..., :1])], axis=-1)

@@ -4,6 +4,7 @@ import functools
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
 from play_core.geometry.poses import Array
 
@@ -50,6 +51,13 @@ def depth_inside(polygon_m: Array, points_m: Array) -> Array:
         for (x, y), offset in zip(inward, np.sum(polygon_m * inward, axis=1), strict=True)
     )
     return np.asarray(functools.reduce(np.minimum, depths_m))
+
+
+def room_within(polygon_m: Array, walls_m: Array, step_m: float) -> tuple[Array, Array]:
+    """A grid of spots (N, 2) over a convex outline, and how far each is from it and from the walls (M, 2)."""
+    low_m, high_m = polygon_m.min(axis=0), polygon_m.max(axis=0)
+    spots_m = np.mgrid[low_m[0] : high_m[0] : step_m, low_m[1] : high_m[1] : step_m].reshape(2, -1).T
+    return spots_m, np.minimum(cKDTree(walls_m).query(spots_m)[0], depth_inside(polygon_m, spots_m))
 
 
 def principal_yaw_rad(points_m: Array) -> float:

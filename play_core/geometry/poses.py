@@ -3,10 +3,14 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.transform import Rotation
 
 Array = NDArray[Any]
+
+# Checking a matrix takes SciPy many times as long as converting it.
+_UNCHECKED = {"assume_valid": True} if np.lib.NumpyVersion(scipy.__version__) >= "1.17.0" else {}
 
 
 def make_pose(position_m: ArrayLike, rotation: Rotation | None = None) -> Array:
@@ -24,7 +28,7 @@ def position_of(pose: Array) -> Array:
 
 
 def rotation_of(pose: Array) -> Rotation:
-    return Rotation.from_matrix(np.array(pose[..., :3, :3]))
+    return Rotation.from_matrix(np.array(pose[..., :3, :3]), **_UNCHECKED)
 
 
 def invert(pose: Array) -> Array:

@@ -29,10 +29,8 @@ def is_hidden(observation: Observation, points_m: Array) -> Array:
     hidden = np.ones(len(points_m), bool)
     for view in observation.views.values():
         if view.depth_m is not None:
-            pixels, depths_m = view.camera.project(points_m)
-            inside = view.camera.contains(pixels)
-            columns, rows = np.rint(pixels[inside]).astype(int).T
-            hidden[inside] &= ~(view.depth_m[rows, columns] > depths_m[inside] - _HIDING_M)
+            inside, pixels, depth_m = view.camera.look_up(points_m)
+            hidden[inside] &= ~(view.depth_m[pixels] > depth_m - _HIDING_M)
     return hidden
 
 

@@ -1,9 +1,8 @@
 """Splits a load with a hole through it into convex pieces, so that a peg or a hook may enter the hole."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from play_core.geometry.points import depth_inside, outline, principal_yaw_rad, widest_gap_rad
+from play_core.geometry.points import outline, principal_yaw_rad, room_within, widest_gap_rad
 from play_core.geometry.poses import Array, transform, turn_about
 from play_core.motion.shapes import Convex
 
@@ -27,11 +26,9 @@ def ring_pieces(points_m: Array) -> tuple[Convex, ...]:
 
 def _hole_m(flat_m: Array) -> Array | None:
     """The centre of the largest empty circle, if the points close all round it."""
-    low_m, high_m = flat_m.min(axis=0), flat_m.max(axis=0)
-    if (high_m - low_m).min() < 2 * _RADIUS_RANGE_M[0] or len(hull_m := outline(flat_m)) < 3:
+    if np.ptp(flat_m, axis=0).min() < 2 * _RADIUS_RANGE_M[0] or len(hull_m := outline(flat_m)) < 3:
         return None
-    spots_m = np.mgrid[low_m[0] : high_m[0] : _STEP_M, low_m[1] : high_m[1] : _STEP_M].reshape(2, -1).T
-    radii_m = np.minimum(KDTree(flat_m).query(spots_m)[0], depth_inside(hull_m, spots_m))
+    spots_m, radii_m = room_within(hull_m, flat_m, _STEP_M)
     centre_m, radius_m = spots_m[radii_m.argmax()], radii_m.max()
     rim_m = flat_m[np.linalg.norm(flat_m - centre_m, axis=1) < 1.5 * radius_m + _STEP_M]
     is_hole = _RADIUS_RANGE_M[0] < radius_m < _RADIUS_RANGE_M[1]

@@ -47,6 +47,11 @@ class Anchor:
         return len(self.scene_from_demo) >= TURNS
 
 
+def confidence_of(anchors: Sequence[Anchor]) -> float:
+    """The chance that all of the contacts go as in the demo."""
+    return float(np.prod([anchor.confidence for anchor in anchors]))
+
+
 @dataclass(frozen=True, eq=False)
 class DemoMatch:
     """An anchor for each of a demo's contacts or, with none, the reason.

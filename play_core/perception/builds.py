@@ -7,10 +7,10 @@ from scipy.spatial import cKDTree
 
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import (
-    depth_inside,
     mean_by_label,
     outline,
     principal_yaw_rad,
+    room_within,
     thin,
     voxel_labels,
 )
@@ -49,13 +49,8 @@ def build_of(region: Region, size_m: Array) -> Build:
     cells_m, heights_m = mean_by_label(labels, points_m[:, :2]), np.full(labels.max() + 1, foot_m)
     np.maximum.at(heights_m, labels, points_m[:, 2])
 
-    hull_m = outline(points_m)
-    ranges = [
-        np.arange(low, high, _CELL_M / 2) for low, high in zip(hull_m.min(0), hull_m.max(0), strict=True)
-    ]
-    spots_m = np.stack(np.meshgrid(*ranges), axis=-1).reshape(-1, 2)
     walls_m = cells_m[heights_m >= top_m - 0.3 * size_m[2]]
-    room_m = np.minimum(cKDTree(walls_m).query(spots_m)[0], depth_inside(hull_m, spots_m))
+    spots_m, room_m = room_within(outline(points_m), walls_m, _CELL_M / 2)
     is_hollow = bool(len(room_m)) and room_m.max() > _LEAST_HOLLOW * size_m[1] / 2 + _CELL_M
     if is_hollow:
         middle_m = spots_m[room_m > room_m.max() - _CELL_M / 2].mean(axis=0)

@@ -49,19 +49,29 @@ class Cloud:
         return Cloud(transform(motion, self.points_m), self.lab, self.toward_camera @ motion[:3, :3].T)
 
     @cached_property
-    def normals(self) -> Array:
-        """Unit vectors out of the surface."""
-        return self.normals_at(np.arange(len(self)))
+    def tree(self) -> cKDTree:
+        return cKDTree(self.points_m, balanced_tree=False)
 
     def normals_at(self, which: Array) -> Array:
-        count = min(_NORMAL_NEIGHBOURS, len(self))
-        around_m = self.points_m[cKDTree(self.points_m).query(self.points_m[which], range(1, count + 1))[1]]
-        return fitted_normals(around_m, self.toward_camera[which])
+        """Unit vectors out of the surface. Each is worked out when first asked for, since few ever are."""
+        new = np.unique(which[np.isnan(self._normals[which, 0])])
+        if len(new):
+            around = self.tree.query(self.points_m[new], range(1, min(_NORMAL_NEIGHBOURS, len(self)) + 1))[1]
+            self._normals[new] = fitted_normals(self.points_m[around], self.toward_camera[new])
+        return np.asarray(self._normals[which])
+
+    def thinned(self, most: int) -> "Cloud":
+        """At most that many of the points, always the same ones."""
+        return self[thin(np.arange(len(self)), most)]
 
     def sample(self, most: int) -> tuple["Cloud", Array]:
-        """At most that many of the points, always the same ones, and their normals."""
+        """The points of `thinned`, and their normals."""
         which = thin(np.arange(len(self)), most)
-        return self[which], self.normals[which]
+        return self[which], self.normals_at(which)
+
+    @cached_property
+    def _normals(self) -> Array:
+        return np.full((len(self), 3), np.nan)
 
 
 def fitted_normals(around_m: Array, toward_camera: Array) -> Array:
@@ -78,7 +88,7 @@ class PointImage:
         stride = int(np.ceil(view.camera.matrix[0, 0] / _FINEST_FOCAL_PX))
         self.view = view
         self.rgb = view.rgb[::stride, ::stride]
-        self.points_m = view.points_m(stride).astype(np.float32)
+        self.points_m = view.points_m(stride)
         depth_m = _known_depth(view)[::stride, ::stride]
         kernel = np.ones((3, 3), np.uint8)
         nearest_m = cv2.erode(np.where(depth_m > 0, depth_m, np.float32(np.inf)), kernel)
@@ -87,7 +97,8 @@ class PointImage:
         self.points_m[flying | far] = np.nan
 
     def select(self, mask: Array) -> Cloud:
-        return _seen(self.view, self.points_m[mask], self.rgb[mask])
+        pixels = np.nonzero(mask)
+        return _seen(self.view, self.points_m[pixels], self.rgb[pixels])
 
 
 def points_around(view: View, lower_m: Array, upper_m: Array, spacing_m: float) -> Cloud:
@@ -107,7 +118,7 @@ def points_around(view: View, lower_m: Array, upper_m: Array, spacing_m: float) 
 
 def _seen(view: View, points_m: Array, rgb: Array) -> Cloud:
     toward = view.camera.position_m - points_m
-    return Cloud(points_m, to_lab(rgb), toward / np.linalg.norm(toward, axis=1, keepdims=True))
+    return Cloud(points_m, to_lab(rgb), toward / np.sqrt(np.einsum("ij,ij->i", toward, toward))[:, None])
 
 
 def join(clouds: Sequence[Cloud]) -> Cloud:
@@ -142,10 +153,8 @@ class FreeSpace:
         """Which of the points (N, 3) some camera saw straight through."""
         free = np.zeros(len(points_m), bool)
         for camera, nearest_m in self.sights:
-            pixels, depth_m = camera.project(points_m)
-            seen = camera.contains(pixels)
-            columns, rows = np.rint(pixels[seen]).astype(int).T
-            free[seen] |= depth_m[seen] < nearest_m[rows, columns] - _FREE_MARGIN_M
+            inside, pixels, depth_m = camera.look_up(points_m)
+            free[inside] |= depth_m < nearest_m[pixels] - _FREE_MARGIN_M
         return free
 
 

@@ -59,9 +59,9 @@ class Found:
         if self.sighting.exemplar.sort == "mark":
             return seen
         model = model.moved(self.fit.scene_from_demo)
-        distances_m, nearest = cKDTree(seen.points_m).query(model.points_m)
+        distances_m, nearest = seen.tree.query(model.points_m)
         model = replace(model, lab=np.where((distances_m < _OWN_M)[:, None], seen.lab[nearest], model.lab))
-        return join([model, seen[cKDTree(model.points_m).query(seen.points_m)[0] > _OWN_M]])
+        return join([model, seen[model.tree.query(seen.points_m)[0] > _OWN_M]])
 
 
 def find(
@@ -90,11 +90,7 @@ def _likely(exemplars: Sequence[Exemplar], scene: Scene, taken: Collection[int])
     """A whole assembly comes before its details, which may not show which way it faces."""
     assemblies = [one for one in exemplars if one.sort == "assembly"]
     for group in (assemblies, [one for one in exemplars if one not in assemblies]):
-        sightings = scene.sightings(group, taken)
-        for one in sightings[:_MOST_FITS]:
-            best = sightings[0]
-            if one.likeness >= best.likeness - _RIVAL or not one.region.parts.isdisjoint(best.region.parts):
-                yield one
+        yield from scene.sightings(group, taken, _RIVAL)[:_MOST_FITS]
 
 
 def _carved(exemplar: Exemplar, scene: Scene, taken: Collection[int]) -> Iterator[Sighting]:

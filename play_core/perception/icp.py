@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from play_core.geometry.poses import Array, make_pose, transform
@@ -23,7 +22,6 @@ class Target:
 
     def __init__(self, cloud: Cloud, *, by_colour: bool = False) -> None:
         self.cloud, self._by_colour = cloud, by_colour
-        self.tree = cKDTree(cloud.points_m)
 
     def settle(
         self, model: Cloud, normals: Array, poses: Array, scales_m: Sequence[float], axes: Array
@@ -34,7 +32,7 @@ class Target:
         for scale_m in scales_m:
             moved_m, pivots_m = transform(poses, model.points_m), transform(poses, middle_m[None])
             distances_m, nearest = self.nearest(moved_m, 3 * scale_m + VOXEL_M)
-            facing = self.cloud.normals[nearest]
+            facing = self.cloud.normals_at(nearest)
             agreement = np.sum(facing * (normals @ poses[:, :3, :3].transpose(0, 2, 1)), axis=-1)
             weights = np.interp(agreement, _FACING_RAMP, (0.02, 1)) / (
                 1 + (distances_m / (scale_m + VOXEL_M / 2)) ** 4
@@ -54,7 +52,7 @@ class Target:
 
     def nearest(self, points_m: Array, within_m: float) -> tuple[Array, Array]:
         """Distances, which are infinite beyond `within_m`, and indices, which are always valid."""
-        distances_m, nearest = self.tree.query(points_m, distance_upper_bound=within_m)
+        distances_m, nearest = self.cloud.tree.query(points_m, distance_upper_bound=within_m)
         return distances_m, nearest % len(self.cloud)
 
     def contrast(self, model: Cloud, nearest: Array) -> Array:

@@ -49,6 +49,11 @@ def likeness(a: Look, b: Look) -> float:
     return (1 - _COLOUR_SHARE) * features + _COLOUR_SHARE * colour_likeness(a, b)
 
 
+def most_likeness(colours: Array, other: Look) -> float:
+    """What `likeness` could come to at best, for a region of which only the colours are known."""
+    return 1 - _COLOUR_SHARE + _COLOUR_SHARE * float(colours @ other.colours)
+
+
 def colour_likeness(a: Look, b: Look) -> float:
     return float(a.colours @ b.colours)
 

@@ -9,14 +9,17 @@ import math
 from collections import defaultdict
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from play_core.geometry.points import voxel_labels
+from play_core.geometry.points import mean_by_label, voxel_labels
 from play_core.geometry.poses import Array
 from play_core.perception.cloud import LAB_WEIGHTS, VOXEL_M, Cloud, fitted_normals
 
 _TOUCH_M = 2.1 * VOXEL_M
 _PATCH_M = 3 * VOXEL_M
+_TILE_M = 4 * _PATCH_M
 _NORMAL_NEIGHBOURS = 24
 # Between these, evidence for a cut rises from none to full: in weighted Lab, and in the sine of the crease.
 _COLOUR_RAMP = (8.0, 22.0)
@@ -32,49 +35,64 @@ def split_into_parts(cloud: Cloud) -> tuple[Array, set[tuple[int, int]]]:
     """Each point's part number, and the pairs of parts that touch."""
     if len(cloud) < _NORMAL_NEIGHBOURS:
         return np.zeros(len(cloud), int), set()
-    tree = cKDTree(cloud.points_m)
     patch_of = _patches(cloud)
     patches = cloud.averaged(patch_of)
-    pairs = np.sort(patch_of[tree.query_pairs(_TOUCH_M, output_type="ndarray")], axis=1)
-    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-    keys, contacts = np.unique(pairs[:, 0] * len(patches) + pairs[:, 1], return_counts=True)
-    a, b = np.divmod(keys, len(patches))
-    cuts = _cut_evidence(patches, _normals(patches, tree), a, b)
+    pairs = patch_of[cloud.tree.query_pairs(_TOUCH_M, output_type="ndarray")]
+    a, b, contacts = _summed(*pairs.T, np.ones(len(pairs)))
+    contrasts = np.linalg.norm((patches.lab[a] - patches.lab[b]) * LAB_WEIGHTS, axis=1)
+    cuts = np.interp(contrasts, _COLOUR_RAMP, (0, 1)) * contacts
+    unlike = cuts > 0
+    cuts[unlike] *= _creases(patches, cloud.tree, a[unlike], b[unlike])
+    tile_of = _tiles(patches, a, b, contrasts)
     links: Links = defaultdict(dict)
-    for i, j, contact, cut in zip(a.tolist(), b.tolist(), contacts.tolist(), cuts.tolist(), strict=True):
-        links[i][j] = links[j][i] = (cut * contact, contact)
-    part_of = _merge(links, patches.lab * LAB_WEIGHTS)
-    return part_of[patch_of], {(i, j) for i in links for j in links[i]}
+    borders = _summed(tile_of[a], tile_of[b], cuts, contacts)
+    for i, j, cut, contact in zip(*(column.tolist() for column in borders), strict=True):
+        links[i][j] = links[j][i] = (cut, contact)
+    part_of = _merge(links, mean_by_label(tile_of, patches.lab * LAB_WEIGHTS), np.bincount(tile_of))
+    return part_of[tile_of[patch_of]], {(i, j) for i in links for j in links[i]}
+
+
+def _summed(a: Array, b: Array, *weights: Array) -> tuple[Array, ...]:
+    """Each distinct pair of two different numbers, the lower first, and the sums of its weights."""
+    differ, span = a != b, max(a.max(initial=0), b.max(initial=0)) + 1
+    keys, which = np.unique((np.minimum(a, b) * span + np.maximum(a, b))[differ], return_inverse=True)
+    return *np.divmod(keys, span), *(np.bincount(which, one[differ]).astype(float) for one in weights)
+
+
+def _tiles(patches: Cloud, a: Array, b: Array, contrasts: Array) -> Array:
+    """Join neighbours of the very same colour at once, since `_merge` is slow. No leak gets out of a cell."""
+    cells = voxel_labels(patches.points_m, _TILE_M)
+    same = (contrasts < _COLOUR_RAMP[0] / 2) & (cells[a] == cells[b])
+    graph = coo_array((np.ones(same.sum()), (a[same], b[same])), shape=(len(patches),) * 2)
+    return np.asarray(connected_components(graph, directed=False)[1], int)
 
 
 def _patches(cloud: Cloud) -> Array:
     """Group points into small patches of one colour each."""
     features = np.hstack([cloud.points_m / _PATCH_M, cloud.lab * LAB_WEIGHTS / _COLOUR_RAMP[1]])
     seeds = np.unique(voxel_labels(cloud.points_m, _PATCH_M), return_index=True)[1]
-    return np.unique(cKDTree(features[seeds]).query(features)[1], return_inverse=True)[1]
+    return np.unique(cKDTree(features[seeds], balanced_tree=False).query(features)[1], return_inverse=True)[1]
 
 
-def _normals(patches: Cloud, tree: cKDTree) -> Array:
-    around_m = tree.data[tree.query(patches.points_m, _NORMAL_NEIGHBOURS)[1]]
-    return fitted_normals(around_m, patches.toward_camera)
-
-
-def _cut_evidence(patches: Cloud, normals: Array, a: Array, b: Array) -> Array:
+def _creases(patches: Cloud, tree: cKDTree, a: Array, b: Array) -> Array:
+    """From 0 to 1 for each pair of patches. `tree` holds the points."""
+    normals, used = np.zeros((len(patches), 3)), np.union1d(a, b)
+    around_m = tree.data[tree.query(patches.points_m[used], _NORMAL_NEIGHBOURS)[1]]
+    normals[used] = fitted_normals(around_m, patches.toward_camera[used])
     step = patches.points_m[b] - patches.points_m[a]
     step /= np.maximum(np.linalg.norm(step, axis=1, keepdims=True), 1e-9)
     # In a crease, one patch lies in front of the other's tangent plane.
     crease = np.maximum(np.sum(step * normals[a], axis=1), -np.sum(step * normals[b], axis=1))
-    contrast = np.linalg.norm((patches.lab[a] - patches.lab[b]) * LAB_WEIGHTS, axis=1)
-    return np.asarray(np.interp(crease, _CREASE_RAMP, (0, 1)) * np.interp(contrast, _COLOUR_RAMP, (0, 1)))
+    return np.asarray(np.interp(crease, _CREASE_RAMP, (0, 1)))
 
 
-def _merge(links: Links, colours: Array) -> Array:
+def _merge(links: Links, colours: Array, sizes: Array) -> Array:
     """Join groups while the mean evidence along their border is weak, leaving the rest in `links`.
 
     Unlike a flood fill, a mean does not leak through one gap in a border.
     """
-    members = {patch: [patch] for patch in range(len(colours))}
-    means = colours.tolist()
+    members = {tile: [tile] for tile in range(len(colours))}
+    means, counts = colours.tolist(), sizes.tolist()
     low, high = _COLOUR_RAMP
 
     def evidence(i: int, j: int) -> float:
@@ -93,7 +111,8 @@ def _merge(links: Links, colours: Array) -> Array:
             continue
         if len(links[i]) < len(links[j]):
             i, j = j, i
-        share = len(members[j]) / (len(members[i]) + len(members[j]))
+        counts[i] += counts[j]
+        share = counts[j] / counts[i]
         means[i] = [kept + share * (added - kept) for kept, added in zip(means[i], means[j], strict=True)]
         members[i] += members.pop(j)
         for k, (cut, contact) in links.pop(j).items():
@@ -103,6 +122,6 @@ def _merge(links: Links, colours: Array) -> Array:
                 links[i][k] = links[k][i] = (old_cut + cut, old_contact + contact)
                 heapq.heappush(queue, (evidence(i, k), i, k))
     part_of = np.empty(len(colours), int)
-    for part, patches in members.items():
-        part_of[patches] = part
+    for part, tiles in members.items():
+        part_of[tiles] = part
     return part_of

@@ -11,7 +11,7 @@ from play_core.errors import AnchorNotFound
 from play_core.facts import Fact, Truth
 from play_core.geometry.poses import make_pose, position_of
 from play_core.perception import confidence
-from play_core.perception.anchors import Anchor, DemoMatch
+from play_core.perception.anchors import Anchor, DemoMatch, confidence_of
 from play_core.perception.backbone import Backbone
 from play_core.perception.colour_demo import ColourDemo
 from play_core.perception.fact_reader import read_facts
@@ -26,8 +26,9 @@ from play_core.sensing import Observation
 
 # The planner, the warper and the judge ask about the same two scenes: before and after.
 _SCENES_KEPT = 2
-# Fitting is slow, so only the most promising demos get it: until this many fit, or twice as many have not.
-_SHORTLIST = 3
+# Fitting is slow, so only the most promising demos get it: until one is this sure, this many fit, or twice
+# as many have been tried.
+_SURE, _SHORTLIST = 0.85, 3
 _LIKENESS_A_METRE = 0.3
 
 
@@ -73,7 +74,7 @@ class Perceiver:
         if seen and not any(match.anchors for match in matches.values()):
             able = [demo for demo in found[:_SHORTLIST] if studies[demo]]
             matches |= self._shortlist(able, studies, scene, may_stand_in=True)
-        passed_over = f"passed over for {len(matches)} demos that are more like the scene"
+        passed_over = f"passed over for {', '.join(matches)}, as more like the scene"
         return [matches.get(name) or DemoMatch(name, rejection=passed_over) for name in demos]
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
@@ -89,8 +90,10 @@ class Perceiver:
     ) -> dict[str, DemoMatch]:
         matches: dict[str, DemoMatch] = {}
         for demo in demos:
-            if sum(bool(match.anchors) for match in matches.values()) < _SHORTLIST:
-                matches[demo.name] = self._match(demo, studies[demo], scene, may_stand_in)
+            matches[demo.name] = self._match(demo, studies[demo], scene, may_stand_in)
+            chances = [confidence_of(match.anchors) for match in matches.values() if match.anchors]
+            if len(chances) == _SHORTLIST or max(chances, default=0.0) >= _SURE:
+                break
         return matches
 
     def _match(

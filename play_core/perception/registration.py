@@ -168,7 +168,7 @@ class _Pair:
         return np.asarray((is_paired & is_alike).mean(axis=1) - 4 * (is_free & ~is_paired).mean(axis=1))
 
     def _pairing(self, poses: Array, count: int) -> tuple[Array, Array, Array]:
-        sample = self._model.cloud.sample(count)[0]
+        sample = self._model.cloud.thinned(count)
         moved_m = transform(poses, sample.points_m)
         distances_m, nearest = self._on_target.nearest(moved_m, _PAIRED_M)
         return np.isfinite(distances_m), self._on_target.contrast(sample, nearest) < _OTHER_COLOUR, moved_m

@@ -1,6 +1,7 @@
 """An observation as perception reads it, and the search in it for a thing seen before."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from play_core.geometry.poses import Array, turn_about
 from play_core.perception.backbone import Backbone
 from play_core.perception.exemplar import Exemplar, Footing, Sighting, Sort
 from play_core.perception.layout import Layout, Region
-from play_core.perception.looks import Look, describe, likeness
+from play_core.perception.looks import Look, colours_of, describe, likeness, most_likeness
 from play_core.perception.registration import symmetries_of
 from play_core.perception.surfaces import Surface
 from play_core.sensing import Observation
@@ -28,6 +29,7 @@ class Scene:
         self._backbone = backbone
         self._looks: dict[Region, Look] = {}
         self._sizes_m: dict[Region, Array] = {}
+        self._colours = cache(colours_of)
 
     def look(self, region: Region) -> Look:
         if region not in self._looks:
@@ -65,22 +67,36 @@ class Scene:
             return self.layout.marks
         return self.layout.regions + (self.layout.assemblies if sort == "assembly" else [])
 
-    def sightings(self, exemplars: Sequence[Exemplar], taken: Collection[int] = ()) -> list[Sighting]:
-        """The regions of about the size of any of the exemplars, the most alike first, however little.
+    def sightings(
+        self, exemplars: Sequence[Exemplar], taken: Collection[int] = (), within: float = 0.0
+    ) -> list[Sighting]:
+        """The region most like any of the exemplars, however little, and those `within` that of it.
 
-        Regions that include a part in `taken` are something else already, and are left out.
+        Regions of quite another size are left out, and so are those that include a part in `taken`.
         """
-        found = []
+        hopes = []
         for exemplar in exemplars:
             for region in self.candidates(exemplar.sort):
                 mismatch = size_mismatch(self.size_m(region), exemplar.size_m)
                 if mismatch.max() < _MOST_SIZE_MISMATCH and region.parts.isdisjoint(taken):
-                    score = likeness(self.look(region), exemplar.look) - _SIZE_PENALTY * mismatch.mean()
-                    found.append(Sighting(region, exemplar, score))
-        return sorted(found, key=lambda sighting: -sighting.likeness)
+                    penalty = _SIZE_PENALTY * mismatch.mean()
+                    most = most_likeness(self._colours(region), exemplar.look) - penalty
+                    hopes.append((most, penalty, region, exemplar))
+        found: list[Sighting] = []
+        # The backbone is slow, and is spared the regions whose colour and size already rule them out.
+        for most, penalty, region, exemplar in sorted(hopes, key=lambda hope: -hope[0]):
+            if not found or _is_rival(most, region, found[0], within):
+                found.append(Sighting(region, exemplar, likeness(self.look(region), exemplar.look) - penalty))
+                found.sort(key=lambda sighting: -sighting.likeness)
+        return [one for one in found if _is_rival(one.likeness, one.region, found[0], within)]
 
     def search(self, exemplars: Sequence[Exemplar], taken: Collection[int] = ()) -> Sighting | None:
         return next(iter(self.sightings(exemplars, taken)), None)
+
+
+def _is_rival(score: float, region: Region, best: Sighting, within: float) -> bool:
+    """Another reading of the same thing is a rival, whenever any are wanted."""
+    return score >= best.likeness - within or (within > 0 and not region.parts.isdisjoint(best.region.parts))
 
 
 def size_mismatch(a_m: Array, b_m: Array) -> Array:

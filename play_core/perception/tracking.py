@@ -120,7 +120,7 @@ class Glance:
 
     def _evidence(self, shape: Cloud, poses: Array, sights: list["_Sight"]) -> Array:
         """For each pose, the shares of the shape that the views bear out and disprove, (K, 2)."""
-        sample = shape.sample(300)[0]
+        sample = shape.thinned(300)
         points_m, lab = transform(poses, sample.points_m).reshape(-1, 3), np.tile(sample.lab, (len(poses), 1))
         votes = np.zeros((len(points_m), 2), bool)
         for sight in sights:
@@ -147,7 +147,7 @@ class Glance:
 
 def _misfit_m(target: Target, shape: Cloud) -> float:
     distances_m, nearest = Target(shape).nearest(target.cloud.points_m, _THROUGH_M)
-    off_m = np.abs(np.sum((target.cloud.points_m - shape.points_m[nearest]) * shape.normals[nearest], axis=1))
+    off_m = np.abs(np.sum((target.cloud.points_m - shape.points_m[nearest]) * shape.normals_at(nearest), 1))
     return float(np.where(np.isfinite(distances_m), off_m, _THROUGH_M).clip(max=_THROUGH_M / 2).mean())
 
 
@@ -166,13 +166,11 @@ class _Sight:
 
     def test(self, points_m: Array, lab: Array) -> Array:
         """Which points the view bears out, and which it sees through, (N, 2)."""
-        pixels, depth_m = self.view.camera.project(points_m)
-        inside = self.view.camera.contains(pixels)
-        columns, rows = np.rint(pixels[inside]).astype(int).T
-        contrast = np.linalg.norm((to_lab(self.view.rgb[rows, columns]) - lab[inside]) * LAB_WEIGHTS, axis=1)
+        inside, pixels, depth_m = self.view.camera.look_up(points_m)
         votes = np.zeros((len(points_m), 2), bool)
-        is_there = np.abs(self._depth_m[rows, columns] - depth_m[inside]) < _SEEN_M
-        votes[inside, 0] = is_there & (contrast < _SAME_COLOUR)
-        nearest_m = self._nearest_m(round(float(np.median(depth_m)), 2))
-        votes[inside, 1] = nearest_m[rows, columns] > depth_m[inside] + _THROUGH_M
+        if inside.any():
+            contrast = np.linalg.norm((to_lab(self.view.rgb[pixels]) - lab[inside]) * LAB_WEIGHTS, axis=1)
+            votes[inside, 0] = (np.abs(self._depth_m[pixels] - depth_m) < _SEEN_M) & (contrast < _SAME_COLOUR)
+            nearest_m = self._nearest_m(round(float(np.median(depth_m)), 2))
+            votes[inside, 1] = nearest_m[pixels] > depth_m + _THROUGH_M
         return votes

@@ -1,17 +1,18 @@
 """Runs a policy on an arm in closed loop: move, look, go on, and after a setback begin again."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from play_core.errors import Halted, Interrupted, MotionRefused, MotionStopped
+from play_core.geometry.poses import Array
 from play_core.play.robot import Arm
 from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import Cameras, Observation
 
 # A policy that is never done must not keep the arm for ever.
 _MOST_CHUNKS = 1000
-# A policy offers only its best few demos. If the gate refuses those, the rest of the batch get their turn.
-_ROUNDS = 3
+# A policy offers only its best demos. If the gate refuses those, others of the batch get their turn.
+_MOST_REFUSED = 10
 
 
 class Performance:
@@ -78,18 +79,13 @@ class Performance:
 
     def _try(self, batches: Iterable[Sequence[str]], scene: Observation) -> str:
         """What went wrong once the arm had begun to move, if anything."""
-        for batch in batches:
-            demos = list(batch)
-            for _ in range(_ROUNDS):
-                self._check_stop()
-                self._on_status("matching")
-                proposal = self._policy.propose(self._task, demos, scene, self._arm.state().base_from_tcp)
-                self.rejections |= proposal.rejections
-                if (taken := self._start_one(proposal, is_new=True)) is not None:
-                    return self._carry_on(proposal, taken)
-                refused = {option.demo for option in proposal.options}
-                if not (refused and (demos := [demo for demo in demos if demo not in refused])):
-                    break
+        self._check_stop()
+        self._on_status("matching")
+        for proposal in proposals(self._policy, self._task, batches, scene, self._arm.state().base_from_tcp):
+            self.rejections |= proposal.rejections
+            if (taken := self._start_one(proposal, is_new=True)) is not None:
+                return self._carry_on(proposal, taken)
+            self._check_stop()
         return ""
 
     def _carry_on(self, proposal: Proposal, taken: int) -> str:
@@ -167,6 +163,20 @@ class Performance:
     def _check_stop(self) -> None:
         if self._stopping():
             raise Interrupted
+
+
+def proposals(
+    policy: Policy, task: str, batches: Iterable[Sequence[str]], scene: Observation, start: Array
+) -> Iterator[Proposal]:
+    """One after another, each from demos that have not yet given an option."""
+    for batch in batches:
+        demos = list(batch)
+        while demos and len(batch) - len(demos) < _MOST_REFUSED:
+            yield (proposal := policy.propose(task, demos, scene, start))
+            offered = {option.demo for option in proposal.options}
+            if offered.isdisjoint(demos):
+                break
+            demos = [demo for demo in demos if demo not in offered]
 
 
 def _last_resort(batches: Sequence[Sequence[str]], failed: set[str]) -> list[list[str]]:

@@ -12,7 +12,15 @@ import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
 from play_core.demos.trajectory import Trajectory
-from play_core.geometry.poses import Array, angle_between, bearing_rad, make_pose, position_of, rotation_of
+from play_core.geometry.poses import (
+    Array,
+    angle_between,
+    bearing_rad,
+    invert,
+    make_pose,
+    position_of,
+    rotation_of,
+)
 
 # This much path either side of a waypoint moves rigidly with it, so that an approach keeps its line.
 _RIGID_M = 0.13
@@ -62,12 +70,12 @@ def warp(
     """
     blend = _Blend(trajectory, knots, by_projection, wind_rad)
     rows = np.arange(len(trajectory.times_s), dtype=float)
+    steps_m, turns_rad = _steps(poses := blend.poses_at(rows))
     for _ in range(2):
-        steps_m, turns_rad = _steps(blend.poses_at(rows))
         pieces = np.ceil(np.maximum(steps_m / _STEP_M, turns_rad / _STEP_RAD)).clip(min=1)
-        rows = np.interp(np.arange(pieces.sum() + 1), np.cumsum([0, *pieces]), rows)
-    poses = blend.poses_at(rows)
-    steps_m, turns_rad = _steps(poses)
+        if pieces.max() > 1:
+            rows = np.interp(np.arange(pieces.sum() + 1), np.cumsum([0, *pieces]), rows)
+            steps_m, turns_rad = _steps(poses := blend.poses_at(rows))
     speed_m_s, turn_rad_s = _peak_speeds(trajectory)
     demo_periods_s = np.diff(np.interp(rows, np.arange(len(trajectory.times_s)), trajectory.times_s))
     periods_s = np.maximum.reduce([demo_periods_s, steps_m / speed_m_s, turns_rad / turn_rad_s])
@@ -83,13 +91,16 @@ class _Blend:
         poses = trajectory.base_from_tcp
         self._rows = np.arange(len(poses))
         self._positions_m = position_of(poses)
-        self._rotations = Slerp(self._rows, rotation_of(poses))
+        shown = rotation_of(poses)
+        self._rotations = Slerp(self._rows, shown)
+        wound_rad = np.cumsum([0.0, *(shown[1:] * shown[:-1].inv()).as_rotvec()[:, 2]])
         self._knots = knots
         self._places = _places(trajectory, [knot.index for knot in knots], by_projection)
         # Rotation vectors are blended, not rotations, so that the wrist unwinds the way that it wound.
         self._turns_rad = np.zeros((len(knots), 3))
         for number, knot in enumerate(knots):
-            self._turns_rad[number] = _turn_rad(poses, knot, self._turns_rad[number - 1], wind_rad)
+            before_rad, added_rad = self._turns_rad[number - 1], wind_rad - wound_rad[knot.index]
+            self._turns_rad[number] = _turn_rad(poses, knot, before_rad, added_rad)
 
     def poses_at(self, rows: Array) -> Array:
         places = np.interp(rows, self._rows, self._places)
@@ -110,19 +121,20 @@ class _Blend:
         return np.asarray(position_of(knot.target) + knot.turn.apply(near_m) + offsets_m - near_m)
 
 
-def _turn_rad(poses: Array, knot: Knot, before_rad: Array, wind_rad: float) -> Array:
-    """From the demo's orientation to the knot's. A rigid stretch goes on as the turn before it did."""
-    rotations = rotation_of(poses[: knot.index + 1])
-    turn_rad = (rotation_of(knot.target) * rotations[-1].inv()).as_rotvec()
+def _turn_rad(poses: Array, knot: Knot, before_rad: Array, added_rad: float) -> Array:
+    """From the demo's orientation to the knot's, the way round that adds nearest to that twist of the wrist.
+
+    A rigid stretch goes on as the turn before it did.
+    """
+    turn_rad = rotation_of(knot.target @ invert(poses[knot.index])).as_rotvec()
     angle_rad = float(np.linalg.norm(turn_rad))
     ways_rad = np.stack([turn_rad, turn_rad * (1 - 2 * np.pi / max(angle_rad, 1e-9))])
     if knot.is_rigid:
         return np.asarray(ways_rad[np.linalg.norm(ways_rad - before_rad, axis=1).argmin()])
-    wound_rad = (rotations[1:] * rotations[:-1].inv()).as_rotvec()[:, 2].sum() if knot.index else 0.0
     if abs(turn_rad[2]) <= _UPRIGHT_SHARE * angle_rad:
         return np.asarray(turn_rad)
-    twists_rad = wound_rad + ways_rad[:, 2] - (bearing_rad(knot.target) - bearing_rad(poses[0]))
-    return np.asarray(ways_rad[np.abs(twists_rad - wind_rad).argmin()])
+    twists_rad = ways_rad[:, 2] - (bearing_rad(knot.target) - bearing_rad(poses[0]))
+    return np.asarray(ways_rad[np.abs(twists_rad - added_rad).argmin()])
 
 
 def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> Array:

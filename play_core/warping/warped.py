@@ -12,7 +12,7 @@ from play_core.demos.trajectory import Trajectory
 from play_core.demos.waypoints import commanded_widths
 from play_core.geometry.poses import Array, invert, position_of, rotation_of, transform
 from play_core.motion.chunk import Chunk
-from play_core.perception.anchors import Anchor
+from play_core.perception.anchors import Anchor, confidence_of
 from play_core.warping.choices import Choice
 from play_core.warping.warp import Knot, WarpedPath, warp
 
@@ -42,7 +42,7 @@ class Warped:
 
     @property
     def confidence(self) -> float:
-        return float(np.prod([anchor.confidence for anchor in self.anchors]))
+        return confidence_of(self.anchors)
 
     @cached_property
     def path(self) -> WarpedPath:
