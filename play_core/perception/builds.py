@@ -19,6 +19,7 @@ from play_core.perception.anchors import TURNS
 from play_core.perception.layout import Region
 
 _ROUND_RATIO = 1.2
+_NARROWER = 0.8
 _CELL_M = 0.005
 _LEAST_HOLLOW = 0.45
 # A parallel gripper: how far its fingertips stay above a surface, how deep it reaches, and its pads' width.
@@ -106,6 +107,9 @@ def places_of(shown: Build, found: Build, spot_m: Array) -> Array:
     """The motions (K, 4, 4) that take a spot in or on one thing to the like spot of the other."""
     motions = []
     for motion, moved_m in _ways(shown, found, spot_m):
+        if found.is_hollow and found.size_m[1] < _NARROWER * shown.size_m[1]:
+            # A narrower container has no room to spare for the demo's aim.
+            moved_m[:2] = found.foot_m[:2]
         moved_m[2] = spot_m[2] + found.floor_m - shown.floor_m
         motions.append(make_pose(moved_m - transform(motion, spot_m)) @ motion)
     return np.stack(motions)

@@ -16,6 +16,7 @@ from play_core.perception.backbone import Backbone
 from play_core.perception.colour_demo import ColourDemo
 from play_core.perception.fact_reader import read_facts
 from play_core.perception.keypoints import KeypointLocator
+from play_core.perception.looks import Look
 from play_core.perception.notebook import Notebook
 from play_core.perception.region_locator import RegionLocator, anchors_in_colour
 from play_core.perception.relations import AtRegion, Grasp, Study
@@ -30,6 +31,8 @@ _SCENES_KEPT = 2
 # as many have been tried.
 _SURE, _SHORTLIST = 0.85, 3
 _LIKENESS_A_METRE = 0.3
+# What stands by in any of this many demos is known not to be wanted.
+_WITNESSES = 10
 
 
 class Perceiver:
@@ -70,10 +73,10 @@ class Perceiver:
         studies = {demo: self._notebook.study(demo) for demo in found}
         if seen := self._scene(scene):
             found.sort(key=lambda demo: -_promise(studies[demo], seen))
-        matches = self._shortlist(found[: 2 * _SHORTLIST], studies, scene, may_stand_in=False)
+        matches = self._shortlist(found[: 2 * _SHORTLIST], studies, scene)
         if seen and not any(match.anchors for match in matches.values()):
             able = [demo for demo in found[:_SHORTLIST] if studies[demo]]
-            matches |= self._shortlist(able, studies, scene, may_stand_in=True)
+            matches |= self._shortlist(able, studies, scene, list(self._tasks[task].demos.values()))
         passed_over = f"passed over for {', '.join(matches)}, as more like the scene"
         return [matches.get(name) or DemoMatch(name, rejection=passed_over) for name in demos]
 
@@ -86,25 +89,34 @@ class Perceiver:
         return self._facts[seen]
 
     def _shortlist(
-        self, demos: list[Demo], studies: Mapping[Demo, Study | None], scene: Observation, may_stand_in: bool
+        self,
+        demos: list[Demo],
+        studies: Mapping[Demo, Study | None],
+        scene: Observation,
+        witnesses: Sequence[Demo] = (),
     ) -> dict[str, DemoMatch]:
+        """With `witnesses`, things that none of those demos shows may stand in."""
         matches: dict[str, DemoMatch] = {}
         for demo in demos:
-            matches[demo.name] = self._match(demo, studies[demo], scene, may_stand_in)
+            matches[demo.name] = self._match(demo, studies[demo], scene, witnesses)
             chances = [confidence_of(match.anchors) for match in matches.values() if match.anchors]
             if len(chances) == _SHORTLIST or max(chances, default=0.0) >= _SURE:
                 break
         return matches
 
     def _match(
-        self, demo: Demo, study: Study | None, scene: Observation, may_stand_in: bool = False
+        self, demo: Demo, study: Study | None, scene: Observation, witnesses: Sequence[Demo] = ()
     ) -> DemoMatch:
+        def bystanders() -> list[Look]:
+            shown = dict.fromkeys([demo, *witnesses[:_WITNESSES]])
+            return [look for one in shown for look in self._notebook.bystanders(one)]
+
         try:
             if study is None:
                 return DemoMatch(demo.name, self._anchors_without_regions(demo, scene))
             if seen := self._scene(scene):
                 anchors = RegionLocator(
-                    demo, study, lambda: self._notebook.bystanders(demo), seen, self._settings, may_stand_in
+                    demo, study, bystanders, seen, self._settings, bool(witnesses)
                 ).anchors()
             else:
                 anchors = anchors_in_colour(demo, study, scene, self._backbone)

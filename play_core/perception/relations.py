@@ -23,7 +23,7 @@ class AtRegion:
     """Works on a region that stays where it is: puts a load in it, wipes it, or pulls its handle.
 
     The exemplars are ever smaller readings of it. If a load is let go there, `landing_m` is the point under
-    its middle, and `centring_m` the shift that centres it in a tight fit.
+    its bulk, and `centring_m` the shift that centres it in a tight fit.
     """
 
     exemplars: tuple[Exemplar, ...]

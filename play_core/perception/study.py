@@ -16,6 +16,7 @@ from play_core.demos.visits import tip_rad
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import thin
 from play_core.geometry.poses import Array, invert, position_of, transform
+from play_core.perception.builds import build_of
 from play_core.perception.fits import centring_m
 from play_core.perception.hand import FINGERTIP_M
 from play_core.perception.holding import is_guided
@@ -127,7 +128,8 @@ class _Student:
             relation = self._at(support, landed.points_m.mean(axis=0))
             if isinstance(relation, AtRegion):
                 shift_m = centring_m(landed.points_m, layout.assembly_of(support).points_m)
-                return replace(relation, landing_m=foot_m, centring_m=shift_m)
+                bulk_m = build_of(hold.region, self._scene.size_m(hold.region)).foot_m
+                return replace(relation, landing_m=transform(carried, bulk_m), centring_m=shift_m)
             return relation
         if support is None:
             return Follows(hold.grasp)
