@@ -158,6 +158,35 @@ def test_one_of_two_twins_that_touch_is_found(carton):
     assert_found(carton, anchor, min(pose, twin, key=lambda one: np.linalg.norm(position_of(one) - found_m)))
 
 
+def test_a_new_thing_stands_in_unless_another_demo_shows_it_standing_by(tmp_path):
+    other = {"start_area": None, "size_m": (0.04, 0.04, 0.07), "colour": (0.9, 0.5, 0.1)}
+    things = SCENE.things | {"other": SCENE.things["carton"].model_copy(update=other)}
+    poses = random_layout(SCENE, np.random.default_rng(0), {"pineapple": "shelf", "bowl": "shelf"})
+    carton, there = on_table("carton", 0.45, -0.22), make_pose([0.5, 0.0, 0.036])
+    grasp_m = position_of(carton) + np.array([0, 0, 0.03])
+    path = pick_and_place(grasp_m, grasp_m + np.array([0.15, 0, 0]))
+    with MujocoRig(SCENE.model_copy(update={"things": things}), load_robot("panda")) as rig:
+        for name, pose in (("alone", ON_THE_FLOOR), ("beside", there)):
+            rig.arrange(poses | {"carton": carton, "other": pose})
+            write_demo(tmp_path / name, first := rig.observe(), path, first)
+        rig.arrange(poses | {"carton": ON_THE_FLOOR, "other": there})
+        scene = rig.observe()
+
+    def anchors(*names):
+        task = Task("task", "", (), (), {name: read_demo(tmp_path / name) for name in names})
+        return Perceiver({"task": task}, SETTINGS).locate("task", ["alone"], scene)[0].anchors
+
+    assert np.linalg.norm(anchors("alone")[0].load_m.mean(axis=0) - position_of(there)) < 0.03
+    assert anchors("alone", "beside") == ()
+
+
+def test_fitting_stops_at_a_sure_demo_and_the_others_say_so(rig, household):
+    names = ["demo_0", "demo_1", "demo_2"]
+    matches = household.locate("bowl_onto_shelf", names, look(rig, {"bowl": "table", "pineapple": "shelf"}))
+    (chosen,) = (match.demo for match in matches if match.anchors)
+    assert {match.rejection for match in matches} == {"", f"passed over for {chosen}, as more like the scene"}
+
+
 @pytest.fixture(scope="module")
 def to_the_table(rig, tmp_path_factory):
     return Showing(rig, tmp_path_factory.mktemp("demo"), "pineapple", (0.62, -0.1, 0.03))
