@@ -128,13 +128,19 @@ class _Student:
             relation = self._at(support, landed.points_m.mean(axis=0))
             if isinstance(relation, AtRegion):
                 shift_m = centring_m(landed.points_m, layout.assembly_of(support).points_m)
-                bulk_m = build_of(hold.region, self._scene.size_m(hold.region)).foot_m
-                return replace(relation, landing_m=transform(carried, bulk_m), centring_m=shift_m)
+                bulk_m = transform(carried, np.append(self._bulk_m(hold.region), hold.foot_m))
+                return replace(relation, landing_m=bulk_m, centring_m=shift_m)
             return relation
         if support is None:
             return Follows(hold.grasp)
         obstacles_m, tcp_m = layout.cloud.points_m[~self._lifted], position_of(self._poses[row])
         return OnSurface(placement_in_demo(layout, support, landed, tcp_m, obstacles_m, self._hand_radius_m))
+
+    def _bulk_m(self, load: Region) -> Array:
+        """The middle (2,) of its largest part, since leaves and handles weigh little."""
+        readings = self._layout.readings(load)
+        body = readings[-1] if load in readings else load
+        return build_of(body, self._scene.size_m(body)).foot_m[:2]
 
     def _visit(self, first: int, last: int) -> Relation | None:
         hold, poses = self._hold, thin(self._poses[first : last + 1], 12)
