@@ -83,7 +83,11 @@ def find(
             return _confirmed(sighting, scene, bystanders, settings)
         except AnchorNotFound:
             continue
-    raise AnchorNotFound(reasons[0] if reasons else "nothing of its size is in view")
+    if not (reasons or scene.layout.surfaces):
+        raise AnchorNotFound(
+            "depth shows no table within reach; check depth_unit_m, the cameras' poses and perception.reach_m"
+        )
+    raise AnchorNotFound(reasons[0] if reasons else "nothing of its size is in view and within reach")
 
 
 def _likely(exemplars: Sequence[Exemplar], scene: Scene, taken: Collection[int]) -> Iterator[Sighting]:

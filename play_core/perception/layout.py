@@ -21,6 +21,8 @@ _LEAST_REGION_POINTS = 20
 _RESTING_GAP_M = 0.03
 # A support shows on all sides of what it bears, but for what that hides.
 _WIDEST_GAP_RAD = np.radians(140)
+# One camera sees the near and the far wall of a bowl as two parts. The far one may be little over half.
+_WIDEST_GAP_AMID_RAD = np.radians(175)
 # A smaller surface is the top of something that can be moved.
 _MOST_FURNITURE_M2 = 0.25
 _JOINED_M = 0.012
@@ -69,12 +71,13 @@ class Region:
         """Whether `other` is in this region or above it, touching or not."""
         (centre_m, radius_m), (bottom_m, top_m) = other.circle, other.heights_m
         rise_m = bottom_m - self.heights_m[0]
-        if np.linalg.norm(centre_m - self.circle[0]) > self.circle[1]:
+        if (aside_m := np.linalg.norm(centre_m - self.circle[0])) > self.circle[1]:
             return False
         if rise_m < (-_RESTING_GAP_M / 2 if self.circle[1] > radius_m else _RESTING_GAP_M):
             return False
         low_m = self.points_m[self.points_m[:, 2] < top_m + _RESTING_GAP_M]
-        return bool(widest_gap_rad(low_m, centre_m) < _WIDEST_GAP_RAD)
+        is_amid = aside_m + radius_m < self.circle[1]
+        return bool(widest_gap_rad(low_m, centre_m) < (_WIDEST_GAP_AMID_RAD if is_amid else _WIDEST_GAP_RAD))
 
 
 Support = Surface | Region

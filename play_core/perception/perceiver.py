@@ -29,7 +29,7 @@ from play_core.sensing import Observation
 _SCENES_KEPT = 2
 # Fitting is slow, so only the most promising demos get it: until one is this sure, this many fit, or twice
 # as many have been tried.
-_SURE, _SHORTLIST = 0.85, 3
+_SURE, _SHORTLIST = 0.95, 3
 _LIKENESS_A_METRE = 0.3
 # What stands by in any of this many demos is known not to be wanted.
 _WITNESSES = 10
@@ -77,7 +77,7 @@ class Perceiver:
         if seen and not any(match.anchors for match in matches.values()):
             able = [demo for demo in found[:_SHORTLIST] if studies[demo]]
             matches |= self._shortlist(able, studies, scene, list(self._tasks[task].demos.values()))
-        passed_over = f"passed over for {', '.join(matches)}, as more like the scene"
+        passed_over = f"not tried, being less like the scene than {', '.join(matches)}"
         return [matches.get(name) or DemoMatch(name, rejection=passed_over) for name in demos]
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
@@ -134,7 +134,7 @@ class Perceiver:
             )
         waypoints_m = position_of(demo.waypoint_poses)
         shifts_m = self._keypoints.locate(demo.first(), waypoints_m, scene) - waypoints_m
-        return tuple(Anchor(make_pose(shift_m)[None], confidence.OF_POINT) for shift_m in shifts_m)
+        return tuple(Anchor(make_pose(shift_m)[None], confidence.UNCHECKED) for shift_m in shifts_m)
 
     def _colour_demo(self, demo: Demo) -> ColourDemo | None:
         """None for a demo with depth. Raises AnchorNotFound."""

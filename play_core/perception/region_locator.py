@@ -27,6 +27,8 @@ from play_core.sensing import Observation
 
 _MOST_LEAN_M = 0.015
 _OWN_M = 0.01
+# Cameras that are 2 mm off see through up to a fifth of a thin-walled thing.
+_MOST_SEEN_THROUGH = 0.5
 
 
 class RegionLocator:
@@ -80,19 +82,19 @@ class RegionLocator:
                 if (surface := matching_surface(shown, layout)) is None:
                     raise AnchorNotFound(f"no surface like the demo's, {shown.level_m:.2f} m above the base")
                 spot_m = position_of(self._poses[number])
-                return Anchor(
-                    make_pose([0.0, 0.0, float(surface.height_at(spot_m) - shown.height_at(spot_m))])[None]
-                )
+                rise_m = float(surface.height_at(spot_m) - shown.height_at(spot_m))
+                return Anchor(make_pose([0.0, 0.0, rise_m])[None], confidence.UNCHECKED)
         try:
             taken = self._taken | self._places if isinstance(relation, AtRegion) else self._taken
             found = find(relation.exemplars, self._scene, taken, self._bystanders, self._settings)
         except AnchorNotFound as error:
-            if not self._may_stand_in or relation.exemplars[0].sort != "thing":
+            if not (self._may_stand_in and layout.surfaces and relation.exemplars[0].sort == "thing"):
                 raise
             try:
                 return self._stand_in(number, relation)
             except AnchorNotFound as second:
                 raise AnchorNotFound(f"{error}, and {second}") from None
+        _require_agreement(found.sighting.region)
         chance = confidence.of_match(found.sighting.likeness, found.fit.error_m)
         anchor = Anchor(found.motions, chance, shape=found.shape)
         if isinstance(relation, AtRegion):
@@ -114,6 +116,7 @@ class RegionLocator:
         exemplar, least = relation.exemplars[0], self._settings.least_kinship
         shown = build_of(exemplar.region, exemplar.size_m)
         found, kinship = find_stand_in(shown, exemplar, self._bystanders(), self._scene, self._taken, least)
+        _require_agreement(found.region)
         anchor = Anchor(
             confidence=confidence.of_stand_in(kinship), shape=found.region.cloud, is_stand_in=True
         )
@@ -141,6 +144,11 @@ class RegionLocator:
         rise_m = float(transform(motion, then.point_m)[2] - now.point_m[2])
         # A thing may lean on its container's wall. The bottom is seen poorly, so err towards a short drop.
         return rise_m if now.is_surface else float(np.clip(rise_m, 0.0, _MOST_LEAN_M))
+
+
+def _require_agreement(region: Region) -> None:
+    if region.free_space.contains(region.points_m).mean() > _MOST_SEEN_THROUGH:
+        raise AnchorNotFound("one camera sees through what another shows there; check their calibration")
 
 
 def anchors_in_colour(demo: Demo, study: Study, scene: Observation, backbone: Backbone) -> tuple[Anchor, ...]:

@@ -55,7 +55,7 @@ def find_stand_in(
     for build in able:
         is_resized = size_mismatch(np.sort(build.size_m), np.sort(shown.size_m)).max() > _SAME_SIZE
         if likeness(scene.look(build.region), exemplar.look) > _SAME_THING and not is_resized:
-            raise AnchorNotFound("it has tipped over, or is partly hidden")
+            raise AnchorNotFound("nothing else may stand in while that is in view")
     kin = []
     for build in able:
         if all(likeness(scene.look(build.region), other) < _SAME_THING for other in bystanders):

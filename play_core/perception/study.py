@@ -1,7 +1,7 @@
 """Works out, from a demo's first view and its motion, what each of its contacts relates to.
 
 A grasp relates to the region between the fingers. A release relates to what the load comes down on or is hung
-on. A visit relates to what the load, or the bare hand, touches or is tipped over.
+on. A visit relates to what the load, or the bare hand, touches, reaches into or is tipped over.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from play_core.demos.contacts import Contact, Kind, contacts_of
 from play_core.demos.demo import Demo
 from play_core.demos.visits import tip_rad
 from play_core.errors import AnchorNotFound
-from play_core.geometry.points import thin
+from play_core.geometry.points import thin, widest_gap_rad
 from play_core.geometry.poses import Array, invert, position_of, transform
 from play_core.perception.builds import build_of
 from play_core.perception.fits import centring_m
@@ -152,7 +152,7 @@ class _Student:
         if surface and (mark := _nearest(tool_m, self._layout.marks, _TOUCH_M)):
             return self._known(mark) or self._keep(mark, AtRegion((self._scene.exemplar(mark, "mark"),)))
         around = [*self._standing(), *self._placed.values()]
-        region = _nearest(tool_m, around, _TOUCH_M)
+        region = _nearest(tool_m, around, _TOUCH_M) or _enclosing(tool_m, around)
         if (
             hold
             and not region
@@ -170,13 +170,13 @@ class _Student:
         return InPlace(surface) if surface else None
 
     def _tool_m(self, row: int) -> Array:
-        """The load, with its unseen underside, or else the fingertips, in the hand's frame."""
+        """In the hand's frame: the load with its unseen underside, or else the span of the fingertips."""
         if (hold := self._hold) and hold.region:
             points_m = thin(hold.region.points_m, 150)
             under_m = points_m * (1, 1, 0) + (0, 0, hold.foot_m)
             return transform(invert(self._poses[hold.row]), np.vstack([points_m, under_m]))
         half_m = self._demo.trajectory.gripper_width_m[row] / 2
-        return np.array([(0.0, -half_m, FINGERTIP_M), (0.0, half_m, FINGERTIP_M)])
+        return np.linspace((0.0, -half_m, FINGERTIP_M), (0.0, half_m, FINGERTIP_M), 7)
 
     def _at(self, part: Region, focus_m: Array) -> Relation:
         assembly = self._layout.assembly_of(part)
@@ -218,6 +218,18 @@ def _between_fingers(base_from_tcp: Array, width_m: float, regions: list[Region]
         for region in regions
     ]
     return regions[int(np.argmax(counts))] if any(counts) else None
+
+
+def _enclosing(points_m: Array, regions: Sequence[Region]) -> Region | None:
+    """The smallest container that the points reach down into."""
+    middle_m, lowest_m = points_m.mean(axis=0), points_m[:, 2].min()
+    around = [
+        one
+        for one in regions
+        if one.heights_m[0] - _TOUCH_M < lowest_m < one.heights_m[1]
+        and widest_gap_rad(one.points_m, middle_m) < np.pi
+    ]
+    return min(around, key=lambda one: one.circle[1], default=None)
 
 
 def _nearest(

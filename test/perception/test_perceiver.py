@@ -184,7 +184,10 @@ def test_fitting_stops_at_a_sure_demo_and_the_others_say_so(rig, household):
     names = ["demo_0", "demo_1", "demo_2"]
     matches = household.locate("bowl_onto_shelf", names, look(rig, {"bowl": "table", "pineapple": "shelf"}))
     (chosen,) = (match.demo for match in matches if match.anchors)
-    assert {match.rejection for match in matches} == {"", f"passed over for {chosen}, as more like the scene"}
+    assert {match.rejection for match in matches} == {
+        "",
+        f"not tried, being less like the scene than {chosen}",
+    }
 
 
 @pytest.fixture(scope="module")
