@@ -34,7 +34,7 @@ class View:
         planes_m = np.add(by_column * columns, by_row * rows + first, dtype=np.float32)
         planes_m *= np.nan if self.depth_m is None else self.depth_m[::stride, ::stride]
         planes_m += camera.position_m[:, None, None].astype(np.float32)
-        return np.moveaxis(planes_m, 0, -1)
+        return np.asarray(np.moveaxis(planes_m, 0, -1))
 
     @cached_property
     def digest(self) -> str:

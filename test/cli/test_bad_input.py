@@ -158,3 +158,13 @@ def test_a_resumed_session_names_a_remembered_file_that_is_gone(tmp_path, refusa
     capsys.readouterr()
     config.unlink()
     assert "the session last played with it" in refusal("prepare", "--out", tmp_path / "sessions/a")
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--out", "trajectory.csv"), ("--explain", "left.png")])
+def test_warp_does_not_write_over_its_input(tmp_path, refusal, flag, name):
+    demo = write_tasks(tmp_path)
+    before = {path: path.read_bytes() for path in demo.glob("*.*")}
+    files = {"--out": tmp_path / "plan.csv", flag: demo / name}
+    line = refusal("warp", "--demos", demo.parent, "--scene", demo / "final", *sum(files.items(), ()))
+    assert f"choose another {flag}" in line
+    assert {path: path.read_bytes() for path in demo.glob("*.*")} == before

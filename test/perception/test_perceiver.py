@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from builders import facts, pick_and_place
+from builders import HOME, OPEN_M, UP, facts, pick_and_place, through
 from scipy.spatial.transform import Rotation
 
 from play_core.demos.demo import read_demo, write_demo
@@ -144,6 +144,41 @@ def test_a_leaning_thing_is_found_with_its_lean(rig, carton, axis, degrees):
 def test_a_thing_on_its_side_is_refused(carton):
     lying = make_pose([0.6, -0.15, 0.031], Rotation.from_euler("y", 90, True))
     assert carton.locate(carton.look(lying)).anchors == ()
+
+
+def test_cameras_that_disagree_are_refused(carton):
+    views = dict(carton.look(carton.pose).views)
+    camera = views["right"].camera
+    knocked = replace(camera, base_from_camera=make_pose([0.05, 0, 0]) @ camera.base_from_camera)
+    match = carton.locate(
+        Observation({"left": views["left"], "right": replace(views["right"], camera=knocked)})
+    )
+    assert match.anchors == ()
+    assert "check their calibration" in match.rejection
+
+
+IN_THE_BOWL = np.array([0.5, 0.1, 0.05])
+STIRRING = through(
+    (0, HOME, OPEN_M), (2, IN_THE_BOWL + UP, OPEN_M), (1, IN_THE_BOWL, OPEN_M), (1, IN_THE_BOWL + UP, OPEN_M)
+)
+
+
+@pytest.mark.parametrize(
+    ("path", "cameras"),
+    [(STIRRING, ("left", "right")), (pick_and_place(np.array([0.45, -0.22, 0.03]), IN_THE_BOWL), ("left",))],
+    ids=["a dip", "a release that one camera saw"],
+)
+def test_work_inside_a_bowl_follows_the_bowl(rig, tmp_path, path, cameras):
+    def see(*bowl_m):
+        poses = {"bowl": on_table("bowl", *bowl_m), "pineapple": on_table("pineapple", 0.45, -0.22)}
+        views = look(rig, **poses).views
+        return Observation({name: views[name] for name in cameras})
+
+    write_demo(tmp_path / "demo", first := see(0.5, 0.1), path, first)
+    tasks = {"task": Task("task", "", (), (), {"demo": read_demo(tmp_path / "demo")})}
+    (match,) = Perceiver(tasks, SETTINGS).locate("task", ["demo"], see(0.42, 0.06))
+    moved_m = transform(match.anchors[-1].scene_from_demo[0], IN_THE_BOWL)
+    np.testing.assert_allclose(moved_m, [0.42, 0.06, 0.05], atol=0.008)
 
 
 def test_one_of_two_twins_that_touch_is_found(carton):
