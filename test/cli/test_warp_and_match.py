@@ -86,7 +86,7 @@ def test_with_no_feasible_demo_warp_writes_no_plan(tmp_path, demos, capsys):
     files = "--out", tmp_path / "plan.csv", "--explain", tmp_path / "why.png"
     assert run("warp", "--demos", demos / "demo_0", "--scene", scene, *files) == 3
     assert cv2.imread(str(tmp_path / "why.png")).shape[0] > 480
-    assert "demo_0: object of grasp 1: nothing" in capsys.readouterr().err
+    assert "demo_0: object of grasp 1: depth shows no table" in capsys.readouterr().err
     assert not (tmp_path / "plan.csv").exists()
 
 
