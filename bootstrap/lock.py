@@ -36,6 +36,7 @@ def main(upgrade: bool) -> None:
         *extras["dev"],
         *extras["franka"],
         *extras["realsense"],
+        *extras["vlm"],
         *groups["build"],
         f"torch=={TORCH_VERSION}",
     ]

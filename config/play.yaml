@@ -10,6 +10,18 @@ play:
   snapshot_age_s: 3.0       # the judge's view serves the next attempt too, if no older than this
   looks: 3                  # fresh views to try before asking for a person
   retries: 2                # how often an attempt begins again after a missed grasp, a drop or a stop
+  # docs/unattended.md explains the rest.
+  recoveries: 3             # motions that may put things right between two attempts
+  longest_rest: 32          # attempts for which a failing task is passed over, at most
+  give_up_after: 8          # failures in a row of the only tasks that can run, before asking for a person
+  spread: true              # set loads down where play has not yet
+  promote: simulation       # where successes may become demos: simulation, always or never
+  promote_below: 0.85       # a success that the policy was less sure of than this adds something
+  most_promoted: 5          # for each task
+  least_brightness: 30      # of 255, for a fixed camera's brightest twentieth; darker pauses play
+  most_camera_shift_m: 0.005  # a camera that sees things this far from where it did has been bumped
+  patience_h: 24.0          # how long to wait for light or a camera
+  restarts: 5               # of the nodes, with no attempt judged in between
 
 perception:
   recipe: regions           # or `paper`: Tether's plain method, the baseline
@@ -24,6 +36,25 @@ perception:
   least_kinship: 0.4        # failing those, a new thing this near in kind stands in for it; 1 allows none
   grounding_demos: 2        # how many demos of each task give the facts' names their meaning
 
+# A vision-language model as planner or judge, in place of the built-in ones. See docs/vlm.md.
+vlm:
+  planner: false
+  judge: false
+  provider: gemini          # or openai, for any OpenAI-compatible server
+  model: null               # gemini-robotics-er-2-preview for gemini; openai needs one
+  url: null                 # Google's for gemini; openai needs one, such as http://127.0.0.1:8000/v1
+  key_variable: null        # the environment variable with the key: GEMINI_API_KEY, or OPENAI_API_KEY if set
+  thinking_level: null      # minimal, low, medium or high, for a model that takes one
+  image_px: 640             # the longer side of each picture
+  most_tokens: 2048         # of a reply, thinking included
+  deadline_s: 60.0          # for one question, retries included
+  tries: 4
+  rest_s: 60.0              # after an outage, and before an unknown is judged again
+  reviews: 3                # replies about one attempt, at most
+  spending_cap_usd: 25.0    # for a session
+  input_usd_per_million: 2.0    # tokens. These two are placeholders: set your model's, or 0 for your own server
+  output_usd_per_million: 10.0
+
 # The streams that are watched and recorded. Perception uses full-size snapshots instead.
 recording:
   width: 320
@@ -32,10 +63,18 @@ recording:
   state_rate_hz: 50.0
   jpeg_quality: 85
   flush_s: 1.0              # at most this much of a bag is lost to a crash
+  keep_free_gb: 0.5         # play ends while the disk still has this much room
 
-# Wall-clock limits. A node that overruns one ends the session with an error.
+alerts:
+  command: null             # run by sh, with ROBOT_PLAY_EVENT, ROBOT_PLAY_MESSAGE and ROBOT_PLAY_SESSION set
+  timeout_s: 60.0
+  least_success: 0.5        # a lower share of successes
+  success_window: 20        # among this many attempts is an alert
+
+# Wall-clock limits. If a node overruns one, the nodes are started again.
 deadlines:
   start_s: 600.0            # for every node to come up; the first start downloads the backbone
   thinking_s: 300.0         # matching, warping, planning and judging
   motion_s: 600.0           # a whole chunk
-  call_s: 30.0              # everything else
+  call_s: 30.0              # any other call
+  silent_s: 30.0            # a node that shows no sign of life for this long is killed

@@ -1,16 +1,26 @@
 """Plays as `robot-play play` does: `ros2 launch robot_play play.launch.py attempts:=6 out:=DIR`."""
 
 import difflib
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction, Shutdown
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    LogInfo,
+    OpaqueFunction,
+    RegisterEventHandler,
+    Shutdown,
+)
+from launch.event_handlers import OnProcessStart
 from launch.logging import get_logger
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
 from launch import LaunchContext, LaunchDescription
 from play_nodes import graph
+from play_nodes.supervision import POLL_S, Supervision
 
 _claims = []
 
@@ -44,7 +54,9 @@ def prepare(context: LaunchContext) -> list[Any]:
             raise RuntimeError("play cannot start; the line above says why")
         names, domain, claim = graph.claim_graph(folder)
         _claims.append(claim)
-        return [LogInfo(msg=f"The nodes are in ROS domain {domain}."), *nodes(names, domain, folder)]
+        supervision = Supervision(folder, domain)
+        watch(context, supervision)
+        return [LogInfo(msg=f"The nodes are in ROS domain {domain}."), *nodes(names, folder, supervision)]
 
     command = [
         ExecutableInPackage("robot-play", "robot_play"),
@@ -55,28 +67,46 @@ def prepare(context: LaunchContext) -> list[Any]:
     return [ExecuteProcess(cmd=command, name="prepare", output="screen", on_exit=on_prepared)]
 
 
-def nodes(names: tuple[str, ...], domain: int, folder: Path) -> list[Node]:
-    failures = []
+def nodes(names: tuple[str, ...], folder: Path, supervision: Supervision) -> list[Any]:
+    running = set(names)
 
-    def on_exit(event: Any, context: LaunchContext) -> list[Any]:
-        running.pop()
-        if event.returncode and not context.is_shutdown:
-            failures.append(f"{event.process_name} ended with code {event.returncode}")
-        # Only an exception makes `ros2 launch` exit with an error, and it waits until all have ended.
-        if failures and not running:
-            raise RuntimeError(failures[0])
-        return [] if context.is_shutdown else [Shutdown(reason=f"{event.process_name} has ended")]
+    def on_exit(name: str, event: Any, context: LaunchContext) -> list[Any]:
+        running.remove(name)
+        if context.is_shutdown:
+            supervision.stop()
+        supervision.ended(name, event.returncode)
+        if running or context.is_shutdown:
+            return []
+        if supervision.begin_again():
+            return nodes(names, folder, supervision)
+        # Only an exception makes `ros2 launch` exit with an error.
+        if supervision.code:
+            raise RuntimeError(supervision.failure or f"the coordinator ended with code {supervision.code}")
+        return [Shutdown(reason="play is done")]
 
-    running = list(names)
-    return [
-        Node(
+    actions = []
+    for name in names:
+        node = Node(
             package="robot_play",
             executable=name,
             arguments=[f"--session={folder}"],
-            additional_env={**graph.node_variables(domain, folder), "PYTHONUNBUFFERED": "1"},
+            additional_env={**supervision.variables(), "PYTHONUNBUFFERED": "1"},
             output="screen",
             sigterm_timeout=str(graph.STOP_GRACE_S),
-            on_exit=on_exit,
+            on_exit=partial(on_exit, name),
         )
-        for name in names
-    ]
+        started = OnProcessStart(
+            target_action=node, on_start=lambda event, _, name=name: supervision.started(name, event.pid)
+        )
+        actions += [RegisterEventHandler(started), node]
+    return actions
+
+
+def watch(context: LaunchContext, supervision: Supervision) -> None:
+    """Launch's own timers would leave an event handler behind at every tick."""
+
+    def poll() -> None:
+        supervision.poll()
+        context.asyncio_loop.call_later(POLL_S, poll)
+
+    poll()

@@ -7,3 +7,4 @@ float32[] shape   # the surface to find again: each point's position, CIELAB col
 bool is_stand_in  # whether it is another object than the demo's, of another shape or size
 float32[] room_m  # for each of scene_from_demo, how far the open hand would be from other things; or empty
 int32 follows     # the earlier contact whose motion this one shares, or -1
+float32[] costs_rad  # for each of scene_from_demo, how much turning is worth it to avoid that one; or empty

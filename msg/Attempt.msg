@@ -10,3 +10,9 @@ float64 start_stamp_s
 float64 end_stamp_s
 float64 robot_seconds
 float64 wall_seconds
+string judge
+string built_in_result
+string built_in_reason
+string[] mishaps
+float64 confidence
+float64[] placed  # x, y and yaw of each load

@@ -5,6 +5,8 @@ uint8 BAD_INPUT=2
 uint8 REFUSED=3  # by the safety gate; nothing moved
 uint8 STOPPED=4  # the arm has braked before the end
 uint8 HALTED=5   # a real arm may not move until a person enables it
+uint8 LOST=6     # a node that had to be called did not answer
+uint8 CAMERA=7   # a camera has dropped out, and may come back
 
 uint8 code
 string message

@@ -2,13 +2,12 @@
 
 from contextlib import ExitStack
 
-from play_core.demos.task import read_tasks
 from play_core.motion.arm import GatedArm
 from play_core.perception.perceiver import Perceiver
 from play_core.play.clock import TimedDrive
 from play_core.play.judge import FactJudge
-from play_core.play.planner import FactPlanner
 from play_core.play.robot import Robot
+from play_core.recovery.tidier import DepthTidier
 from play_core.store.recorder import SessionRecorder
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmTelemetry
@@ -24,7 +23,7 @@ from play_rigs.streams import Streams
 
 
 def play_in_process(job: Job, session: Session, stopping: StopRequest) -> None:
-    settings, tasks, model = job.settings, read_tasks(job.tasks_folder), job.arm_model()
+    settings, tasks, model = job.settings, job.tasks(session), job.arm_model()
     with ExitStack() as stack:
         rig: RealRig | Simulation
         if isinstance(job.rig, SimulatedRigFile):
@@ -51,8 +50,9 @@ def play_in_process(job: Job, session: Session, stopping: StopRequest) -> None:
             rig,
             GatedArm(drive, model.kinematics, job.rig.safety, of_arm.command),
             WarpPolicy(tasks, perceiver, settings.perception.recipe),
-            FactPlanner(tasks, perceiver),
+            job.planner(session, tasks, perceiver, stopping),
             FactJudge(tasks, perceiver),
+            DepthTidier(tasks, perceiver, settings.perception),
             recorder,
             of_play,
             lambda: 0.0 if job.real_rig else drive.lead_s,

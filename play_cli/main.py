@@ -58,6 +58,10 @@ def build_parser() -> argparse.ArgumentParser:
     report = command("report", "sum up a play session, live or ended")
     report.add_argument("session", type=path, metavar="DIR")
 
+    annotate = command("annotate", "have a VLM pick keyframes and anchor pixels in demos")
+    annotate.add_argument("demos", type=path, metavar="DIR", help="a demo, a folder of demos, or a task")
+    annotate.add_argument("--config", type=path, metavar="FILE", help="settings with a `vlm` section")
+
     warp = command("warp", "plan one task's motion for a scene, offline")
     warp.add_argument(
         "--demos", type=path, metavar="DIR", required=True, help="a folder of one task's demo folders"

@@ -34,8 +34,9 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _play(job: Job, session: Session, stopping: StopRequest, *, in_process: bool) -> int:
-    held = len(session.database.rows()) if session.exists else 0
-    if not job.dry_run and job.arguments.attempts and held >= job.arguments.attempts:
+    attempts = session.attempts() if session.exists else []
+    held, is_whole = len(attempts), not any(attempt.is_awaited for attempt in attempts)
+    if not job.dry_run and job.arguments.attempts and held >= job.arguments.attempts and is_whole:
         print_summary(summarise(session))
         say(f"{session.folder} holds {held} attempts already. A larger --attempts, or --hours, plays on.")
         return 0

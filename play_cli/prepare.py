@@ -10,6 +10,7 @@ from play_core.perception.backbone import choose_device
 from play_core.settings import Settings, load_settings
 from play_core.store.session import Session
 from play_core.store.topics import check_camera_name
+from play_core.vlm.model import check_ready
 from play_nodes.graph import default_out
 from play_nodes.job import Arguments, Job
 from play_nodes.terminal import meter, say
@@ -35,6 +36,10 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
             choose_device(settings.perception.device)
         except BadInput as error:
             raise BadInput(f"{arguments.config}: perception.{error}") from None
+    if settings.vlm.is_used:
+        check_ready(settings.vlm)
+        if settings.vlm.planner and 2 * settings.vlm.deadline_s >= settings.deadlines.thinking_s:
+            raise BadInput(f"{arguments.config}: vlm.deadline_s: must be under half of deadlines.thinking_s")
     if arguments.attempts is None and arguments.hours is None:
         arguments = arguments.model_copy(update={"attempts": settings.play.attempts})
     rig = load_rig(arguments.rig)

@@ -50,6 +50,14 @@ def tinted(observation: Observation, points_m: Array, colour: tuple[int, int, in
     return replace(observation, views=views)
 
 
+def marked(observation: Observation, camera: str, pixel: Array, text: str) -> Observation:
+    """The views with a cross and a label at one pixel of one of them."""
+    view, (x, y) = observation.views[camera], np.rint(pixel).astype(int).tolist()
+    cv2.drawMarker(rgb := view.rgb.copy(), (x, y), _TEXT, cv2.MARKER_TILTED_CROSS, 14, 2)
+    _label(rgb, text, (x + 10, y + 18))
+    return replace(observation, views={**observation.views, camera: replace(view, rgb=rgb)})
+
+
 def _drawn(name: str, view: View, base_from_tcp: Array, waypoints: Array) -> Array:
     camera = fitted(view.camera)
     image = cv2.resize(view.rgb, (camera.width, camera.height), interpolation=cv2.INTER_AREA)

@@ -13,7 +13,18 @@ class BadInput(PlayError):
     exit_code = 2
 
 
-class NoFeasibleDemo(PlayError):
+class NeedsPerson(PlayError):
+    """Play cannot go on until someone has done what the message says.
+
+    With `needs_restart`, that includes something for which the rig must be free.
+    """
+
+    def __init__(self, message: str, *, needs_restart: bool = False) -> None:
+        super().__init__(message)
+        self.needs_restart = needs_restart
+
+
+class NoFeasibleDemo(NeedsPerson):
     """No demo can be carried out in this scene. The message has a further line for each demo."""
 
     exit_code = 3
@@ -26,6 +37,20 @@ class Interrupted(PlayError):
 
     def __init__(self) -> None:
         super().__init__("interrupted")
+
+
+class NodeLost(PlayError):
+    """Another node has crashed or hung. The launchers know this exit code, and start the nodes again."""
+
+    exit_code = 75
+
+
+class CameraFault(PlayError):
+    """There is no view to go by just now: a camera has dropped out, or it is too dark."""
+
+
+class VlmUnavailable(PlayError):
+    """The model gave no reply in time, or may not be asked."""
 
 
 class AnchorNotFound(PlayError):

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.sensing import ArmState, Observation
@@ -18,6 +20,7 @@ class Option:
         waypoints: The hand's (W, 4, 4) poses at the demo's waypoints.
         confidence: The chance that it does the task at the first try.
         pause: The knot at which the arm is to rest while the policy looks again. None to finish the task.
+        placed: The x, y and yaw (L, 3) at which it leaves each load.
     """
 
     demo: str
@@ -25,6 +28,7 @@ class Option:
     waypoints: Array
     confidence: float
     pause: int | None = None
+    placed: Array = field(default_factory=lambda: np.empty((0, 3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +47,13 @@ class Proposal:
 
 
 class Policy(Protocol):
-    def propose(self, task: str, demos: Sequence[str], scene: Observation, start: Array) -> Proposal:
-        """Begin a task. `start` is `base_from_tcp` now. The policy draws only on the named demos."""
+    def propose(
+        self, task: str, demos: Sequence[str], scene: Observation, start: Array, covered: Array | None = None
+    ) -> Proposal:
+        """Begin a task. `start` is `base_from_tcp` now. The policy draws only on the named demos.
+
+        Given the `placed` of earlier attempts as `covered`, it sets its load down elsewhere if it can.
+        """
         ...
 
     def proceed(self, taken: int, scene: Observation, state: ArmState) -> Proposal:

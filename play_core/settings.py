@@ -1,12 +1,14 @@
 """The settings of play. `config/play.yaml` holds each one's default and explains it."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from play_core.files import Section, merged, read_yaml, validate
 from play_core.perception.settings import PerceptionSettings, Recipe
 from play_core.resources import share_dir
+from play_core.vlm.settings import VlmSettings
 
 
 class PlaySettings(Section):
@@ -18,6 +20,17 @@ class PlaySettings(Section):
     snapshot_age_s: NonNegativeFloat
     looks: PositiveInt
     retries: NonNegativeInt
+    recoveries: NonNegativeInt
+    longest_rest: PositiveInt
+    give_up_after: PositiveInt
+    spread: bool
+    promote: Literal["simulation", "always", "never"]
+    promote_below: float = Field(ge=0, le=1)
+    most_promoted: NonNegativeInt
+    least_brightness: int = Field(ge=0, le=255)
+    most_camera_shift_m: PositiveFloat
+    patience_h: NonNegativeFloat
+    restarts: NonNegativeInt
 
 
 class RecordingSettings(Section):
@@ -27,6 +40,14 @@ class RecordingSettings(Section):
     state_rate_hz: float = Field(ge=1, le=250)
     jpeg_quality: int = Field(ge=1, le=100)
     flush_s: PositiveFloat
+    keep_free_gb: NonNegativeFloat
+
+
+class AlertSettings(Section):
+    command: str | None
+    timeout_s: PositiveFloat
+    least_success: float = Field(ge=0, le=1)
+    success_window: PositiveInt
 
 
 class Deadlines(Section):
@@ -34,12 +55,15 @@ class Deadlines(Section):
     thinking_s: PositiveFloat
     motion_s: PositiveFloat
     call_s: PositiveFloat
+    silent_s: float = Field(ge=2)
 
 
 class Settings(Section):
     play: PlaySettings
     perception: PerceptionSettings
+    vlm: VlmSettings
     recording: RecordingSettings
+    alerts: AlertSettings
     deadlines: Deadlines
 
 

@@ -26,12 +26,21 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Array, list[int]]:
     The header is the first line that holds every name, in any order and case. Other columns, blank
     rows, `#` comments and repeats of the header are passed over.
     """
-    text = read_text(path)
-    header, rows = _split(path, text, columns)
+    rows = read_cells(path, columns)
+    values = [
+        [_number(cell, f"{path}: line {line}: {name}") for name, cell in zip(columns, cells, strict=True)]
+        for line, cells in rows
+    ]
+    return np.array(values, dtype=float).reshape(-1, len(columns)), [line for line, _ in rows]
+
+
+def read_cells(path: Path, columns: Sequence[str]) -> list[Row]:
+    """As `read_table`, but each row's line number and its text in those columns."""
+    header, rows = _split(path, read_text(path), columns)
     for name in columns:
         if header.count(name) > 1:
             raise BadInput(f"{path}: the column {name} is given twice; remove one")
-    values, lines = [], []
+    found = []
     for line, cells in rows:
         if not any(cells) or _is_comment(cells[0]) or _names(cells) == header:
             continue
@@ -40,9 +49,8 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Array, list[int]]:
                 f"{path}: line {line}: more values than column names; write decimals with a point, as in 0.5"
             )
         named = dict(zip(header, cells, strict=False))
-        values.append([_number(named.get(name, ""), f"{path}: line {line}: {name}") for name in columns])
-        lines.append(line)
-    return np.array(values, dtype=float).reshape(-1, len(columns)), lines
+        found.append((line, [named.get(name, "") for name in columns]))
+    return found
 
 
 def _split(path: Path, text: str, columns: Sequence[str]) -> tuple[list[str], list[Row]]:

@@ -4,7 +4,7 @@ import importlib
 import signal
 import sys
 
-from play_nodes.graph import NODES, stop_with_launcher
+from play_nodes.graph import NODES, show_life, stop_with_launcher
 
 # Both come before the node's imports, which take seconds, and during which it can simply end.
 signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -13,5 +13,6 @@ stop_with_launcher()
 if len(sys.argv) < 2 or sys.argv[1] not in NODES:
     sys.exit(f"usage: python -m play_nodes {'|'.join(NODES)} --session DIR")
 name = sys.argv.pop(1)
+show_life(name)
 kind = getattr(importlib.import_module(f"play_nodes.{name}"), f"{name.capitalize()}Node")
 importlib.import_module("play_nodes.node").run_node(kind)

@@ -1,6 +1,6 @@
 """The core's protocols, implemented by calls to other nodes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from rclpy.action import ActionClient
@@ -17,7 +17,7 @@ from play_core.policy import Proposal
 from play_core.sensing import ArmState, Observation
 from play_nodes import convert, names
 from play_nodes.convert import observation_to_msg, state_from_msg
-from play_nodes.convert_plans import match_from_msg, proposal_from_msg
+from play_nodes.convert_plans import covered_to_fields, match_from_msg, proposal_from_msg
 from play_nodes.node import WIND_DOWN_S, PlayNode
 
 
@@ -50,8 +50,12 @@ class PerceptionClient:
         self._locate = node.connect(names.LOCATE, thinks=True)
         self._read_facts = node.connect(names.READ_FACTS, thinks=True)
 
-    def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
-        response = self._locate(task=task, demos=list(demos), scene=observation_to_msg(scene))
+    def locate(
+        self, task: str, demos: Sequence[str], scene: Observation, covered: Array | None = None
+    ) -> list[DemoMatch]:
+        response = self._locate(
+            task=task, demos=list(demos), scene=observation_to_msg(scene), **covered_to_fields(covered)
+        )
         return [match_from_msg(match) for match in response.matches]
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
@@ -63,15 +67,32 @@ class PolicyClient:
         self._warp = node.connect(names.WARP, thinks=True)
         self._proceed = node.connect(names.PROCEED, thinks=True)
 
-    def propose(self, task: str, demos: Sequence[str], scene: Observation, start: Array) -> Proposal:
+    def propose(
+        self, task: str, demos: Sequence[str], scene: Observation, start: Array, covered: Array | None = None
+    ) -> Proposal:
         response = self._warp(
-            task=task, demos=list(demos), scene=observation_to_msg(scene), start=convert.pose_to_msg(start)
+            task=task,
+            demos=list(demos),
+            scene=observation_to_msg(scene),
+            start=convert.pose_to_msg(start),
+            **covered_to_fields(covered),
         )
         return proposal_from_msg(response.proposal)
 
     def proceed(self, taken: int, scene: Observation, state: ArmState) -> Proposal:
         response = self._proceed(
             taken=taken, scene=observation_to_msg(scene), state=convert.state_to_msg(state)
+        )
+        return proposal_from_msg(response.proposal)
+
+
+class TidierClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._tidy = node.connect(names.TIDY, thinks=True)
+
+    def tidy(self, scene: Observation, start: Array, stuck: Collection[str]) -> Proposal:
+        response = self._tidy(
+            scene=observation_to_msg(scene), start=convert.pose_to_msg(start), stuck=list(stuck)
         )
         return proposal_from_msg(response.proposal)
 
@@ -96,12 +117,15 @@ class JudgeClient:
 
 class RecorderClient:
     def __init__(self, node: PlayNode) -> None:
-        self._begin, self._finish, self._note = map(
-            node.connect, (names.BEGIN_ATTEMPT, names.FINISH_ATTEMPT, names.NOTE_EVENT)
+        self._begin, self._note_motion, self._finish, self._note = map(
+            node.connect, (names.BEGIN_ATTEMPT, names.NOTE_MOTION, names.FINISH_ATTEMPT, names.NOTE_EVENT)
         )
 
     def begin(self, attempt_id: str, number: int, task: str) -> None:
         self._begin(id=attempt_id, number=number, task=task)
+
+    def note_motion(self, demo: str) -> None:
+        self._note_motion(kind="motion", detail=demo)
 
     def finish(self, attempt: Attempt) -> None:
         self._finish(attempt=convert.attempt_to_msg(attempt))

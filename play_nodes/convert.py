@@ -13,7 +13,7 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Header
 
 from play_core.demos.images import depth_from_counts, depth_to_counts
-from play_core.errors import BadInput, Halted, MotionRefused, MotionStopped, PlayError
+from play_core.errors import BadInput, CameraFault, Halted, MotionRefused, MotionStopped, NodeLost, PlayError
 from play_core.facts import Fact, Truth
 from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
@@ -29,8 +29,11 @@ _ERRORS: Mapping[int, type[PlayError]] = {
     msg.Outcome.REFUSED: MotionRefused,
     msg.Outcome.STOPPED: MotionStopped,
     msg.Outcome.HALTED: Halted,
+    msg.Outcome.LOST: NodeLost,
+    msg.Outcome.CAMERA: CameraFault,
     msg.Outcome.FAILED: PlayError,
 }
+_RESULTS = ("result", "built_in_result")
 _TRUTHS: Mapping[Truth, int] = {True: msg.Fact.HOLDS, False: msg.Fact.FAILS, None: msg.Fact.UNKNOWN}
 
 
@@ -238,11 +241,18 @@ def facts_from_msg(facts: Iterable[Any]) -> list[tuple[Fact, Truth]]:
 
 
 def attempt_to_msg(attempt: Attempt) -> Any:
-    return msg.Attempt(**{**asdict(attempt), "result": attempt.result.value})
+    values = asdict(attempt) | {name: getattr(attempt, name).value for name in _RESULTS}
+    return msg.Attempt(
+        **values | {"mishaps": list(attempt.mishaps), "placed": sequence(np.array(attempt.placed))}
+    )
 
 
 def attempt_from_msg(attempt: Any) -> Attempt:
     values = {field.name: getattr(attempt, field.name) for field in fields(Attempt)}
-    if attempt.result not in tuple(Result):
-        raise BadInput(f"result: {attempt.result!r} is none of {', '.join(Result)}")
-    return Attempt(**{**values, "result": Result(attempt.result)})
+    for name in _RESULTS:
+        if values[name] not in tuple(Result):
+            raise BadInput(f"{name}: {values[name]!r} is none of {', '.join(Result)}")
+        values[name] = Result(values[name])
+    values["placed"] = tuple(map(tuple, rows_of(attempt.placed, 3, "placed").tolist()))
+    values["mishaps"] = tuple(attempt.mishaps)
+    return Attempt(**values)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from play_core.geometry.poses import Array
 from play_core.perception.anchors import Anchor, DemoMatch
 from play_core.perception.cloud import Cloud
 from play_core.policy import Option, Proposal
@@ -19,6 +20,7 @@ def proposal_to_msg(proposal: Proposal) -> Any:
             waypoints=convert.poses_to_msg(option.waypoints),
             confidence=float(option.confidence),
             pause=-1 if option.pause is None else option.pause,
+            placed=convert.sequence(option.placed),
         )
         for option in proposal.options
     ]
@@ -36,11 +38,20 @@ def proposal_from_msg(proposal: Any) -> Proposal:
             convert.poses_from_msg(option.waypoints),
             option.confidence,
             None if option.pause < 0 else option.pause,
+            convert.rows_of(option.placed, 3, "placed"),
         )
         for option in proposal.options
     ]
     rejections = {rejection.demo: rejection.reason for rejection in proposal.rejections}
     return Proposal(options, rejections, proposal.change, proposal.setback)
+
+
+def covered_to_fields(covered: Array | None) -> dict[str, Any]:
+    return {} if covered is None else {"spread": True, "covered": convert.sequence(covered)}
+
+
+def covered_from_msg(request: Any) -> Array | None:
+    return convert.rows_of(request.covered, 3, "covered") if request.spread else None
 
 
 def match_to_msg(match: DemoMatch) -> Any:
@@ -69,6 +80,7 @@ def _anchor_to_msg(anchor: Anchor) -> Any:
         is_stand_in=anchor.is_stand_in,
         room_m=[] if anchor.room_m is None else convert.sequence(anchor.room_m, "f"),
         follows=-1 if anchor.follows is None else anchor.follows,
+        costs_rad=[] if anchor.costs_rad is None else convert.sequence(anchor.costs_rad, "f"),
     )
 
 
@@ -82,4 +94,5 @@ def _anchor_from_msg(anchor: Any) -> Anchor:
         anchor.is_stand_in,
         np.array(anchor.room_m, float) if anchor.room_m else None,
         None if anchor.follows < 0 else anchor.follows,
+        np.array(anchor.costs_rad, float) if anchor.costs_rad else None,
     )

@@ -1,14 +1,17 @@
 """The coordinator node."""
 
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from play_core.demos.task import read_tasks
+from play_core.errors import PlayError
 from play_core.play.robot import Robot
 from play_core.store.topics import PLAY_TOPICS, TF, camera_topics
 from play_nodes import clients, names
+from play_nodes.names import Name
 from play_nodes.node import PlayNode
 from play_nodes.playing import play_job
 from play_nodes.terminal import meter
@@ -29,7 +32,11 @@ class CoordinatorNode(PlayNode):
             heartbeat = self.advertise(names.HEARTBEAT.type, names.HEARTBEAT.name)
             self.expect("the executor", heartbeat.get_subscription_count)
             self.create_timer(_HEARTBEAT_S, lambda: heartbeat.publish(names.HEARTBEAT.type()), self.any_time)
-        self._tasks = read_tasks(self.job.tasks_folder)
+        try:
+            self._tasks = self.job.tasks(self.session)
+        except PlayError as error:
+            self.job.alerts(self.session).send("halt", f"play has ended: {error}", is_shown=True)
+            raise
         snapshots = [topic for camera in self.job.cameras for topic in camera_topics(camera).snapshot]
         arm = clients.ArmClient(self)
         self._robot = Robot(
@@ -38,6 +45,7 @@ class CoordinatorNode(PlayNode):
             clients.PolicyClient(self),
             clients.PlannerClient(self),
             clients.JudgeClient(self),
+            clients.TidierClient(self),
             clients.RecorderClient(self),
             self.job.play_telemetry(self.publishing([TF, *PLAY_TOPICS, *snapshots])),
             lambda: arm.lead_s,
@@ -45,6 +53,26 @@ class CoordinatorNode(PlayNode):
         with meter() as shown:
             shown.status("waiting for the nodes, which study the demos first")
             self.await_peers()
+        pause_file = self.session.pause_file
+        self._offer(names.PAUSE, pause_file.touch, "play pauses after this attempt")
+        self._offer(names.RESUME, lambda: pause_file.unlink(missing_ok=True), "play goes on")
+        self._offer(names.STOP, self._stop, "the arm brakes, and play ends")
+
+    def _stop(self) -> None:
+        """The file tells the launcher, should another node crash before this one has ended."""
+        self.stopping.request()
+        with suppress(OSError):
+            self.session.stop_file.touch()
+
+    def _offer(self, service: Name, act: Callable[[], None], message: str) -> None:
+        def respond(*_: Any) -> Any:
+            try:
+                act()
+            except OSError as error:
+                return service.type.Response(success=False, message=f"{error.filename}: {error.strerror}")
+            return service.type.Response(success=True, message=message)
+
+        self.create_service(service.type, service.name, respond, callback_group=self.any_time)
 
     def run(self, executor: Any) -> None:
         """The loop keeps the main thread, which is the one that hears signals."""

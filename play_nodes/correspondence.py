@@ -2,31 +2,41 @@
 
 from typing import Any
 
-from play_core.demos.task import read_tasks
 from play_core.perception.perceiver import Perceiver
+from play_core.recovery.tidier import DepthTidier
 from play_nodes import convert, names
-from play_nodes.convert_plans import match_to_msg
+from play_nodes.convert_plans import covered_from_msg, match_to_msg, proposal_to_msg
 from play_nodes.node import PlayNode
 
 
 class CorrespondenceNode(PlayNode):
-    """The one holder of the backbone: finds demos' waypoints in a scene, and reads facts from it."""
+    """The one holder of the backbone: finds demos' waypoints, facts and what is out of place in a scene."""
 
     NAME = "correspondence"
     SECTIONS = ("perception",)
 
     def set_up(self) -> None:
-        self._perceiver = Perceiver(read_tasks(self.job.tasks_folder), self.job.settings.perception)
+        tasks, settings = self.job.tasks(self.session), self.job.settings.perception
+        self._perceiver = Perceiver(tasks, settings)
+        self._tidier = DepthTidier(tasks, self._perceiver, settings)
         for warning in self._perceiver.study():
             self.get_logger().warning(warning)
         self.serve(names.LOCATE, self._locate)
         self.serve(names.READ_FACTS, self._read_facts)
+        self.serve(names.TIDY, self._tidy)
 
     def _locate(self, request: Any) -> dict[str, Any]:
         matches = self._perceiver.locate(
-            request.task, request.demos, convert.observation_from_msg(request.scene)
+            request.task,
+            request.demos,
+            convert.observation_from_msg(request.scene),
+            covered_from_msg(request),
         )
         return {"matches": [match_to_msg(match) for match in matches]}
+
+    def _tidy(self, request: Any) -> dict[str, Any]:
+        scene, start = convert.observation_from_msg(request.scene), convert.pose_from_msg(request.start)
+        return {"proposal": proposal_to_msg(self._tidier.tidy(scene, start, request.stuck))}
 
     def _read_facts(self, request: Any) -> dict[str, Any]:
         truths = self._perceiver.read_facts(convert.observation_from_msg(request.scene))

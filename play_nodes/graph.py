@@ -6,8 +6,9 @@ import os
 import signal
 import socket
 import sys
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 COORDINATOR = "coordinator"
@@ -43,6 +44,11 @@ STOP_GRACE_S = 20
 _DOMAINS = range(102)
 _PR_SET_PDEATHSIG = 1
 _LAUNCHER = "ROBOT_PLAY_LAUNCHER_PID"
+_LIFE = "ROBOT_PLAY_LIFE_DIR"
+_LIFE_PERIOD_S = 0.5
+
+PLAYED_S = "ROBOT_PLAY_PLAYED_S"
+"""The variable that tells restarted nodes how much of `--hours` has gone."""
 
 
 def default_out() -> Path:
@@ -98,8 +104,26 @@ def node_variables(domain: int, folder: Path) -> dict[str, str]:
         _LAUNCHER: str(os.getpid()),
         "ROS_DOMAIN_ID": str(domain),
         "ROS_LOG_DIR": str(folder.absolute() / "logs"),
+        _LIFE: str(life_folder(folder)),
         **thread_variables(),
     }
+
+
+def life_folder(folder: Path) -> Path:
+    return folder.absolute() / "logs" / "alive"
+
+
+def show_life(name: str) -> None:
+    """Keep touching a file that the launcher watches. A process that is stopped or holds the GIL cannot."""
+
+    def touch(file: Path) -> None:
+        while True:
+            with suppress(OSError):
+                os.utime(file)
+            time.sleep(_LIFE_PERIOD_S)
+
+    if folder := os.environ.get(_LIFE):
+        threading.Thread(target=touch, args=[Path(folder, name)], daemon=True).start()
 
 
 def thread_variables() -> dict[str, str]:

@@ -1,15 +1,22 @@
 """Everything that one run of play is told, as each node reads it from the session's folder."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from play_core.demos.task import Tasks, read_tasks, with_promoted
 from play_core.files import Section, validate
+from play_core.perception.anchors import Perception
 from play_core.perception.settings import Recipe
+from play_core.play.alerts import Alerts
+from play_core.play.planner import FactPlanner, Planner
 from play_core.settings import Settings
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmModel, PlayTelemetry, Sink
+from play_core.vlm.model import Model
+from play_core.vlm.planner import VlmPlanner
 from play_rigs.fingers import position_at
 from play_rigs.rig_file import RealRigFile, RigFile, SimulatedRigFile
 
@@ -40,6 +47,25 @@ class Job(Section):
     @property
     def real_rig(self) -> RealRigFile | None:
         return None if isinstance(self.rig, SimulatedRigFile) else self.rig
+
+    def tasks(self, session: Session) -> Tasks:
+        return with_promoted(read_tasks(self.tasks_folder), session.promoted)
+
+    def alerts(self, session: Session) -> Alerts:
+        return Alerts(session.database, self.settings.alerts.command, self.settings.alerts.timeout_s)
+
+    def planner(
+        self, session: Session, tasks: Tasks, perception: Perception, stopping: Callable[[], bool]
+    ) -> Planner:
+        built_in = FactPlanner(tasks, perception)
+        if not self.settings.vlm.planner:
+            return built_in
+
+        def on_fallback(why: str) -> None:
+            self.alerts(session).send("vlm_fallback", f"the built-in planner takes over for now; {why}")
+
+        model = Model(self.settings.vlm, session.queries, stopping, on_fallback)
+        return VlmPlanner(tasks, model, built_in, lambda: session.database.count_attempts() + 1, on_fallback)
 
     def play_telemetry(self, sink: Sink) -> PlayTelemetry:
         return PlayTelemetry(sink, self.base_frame, self.settings.recording.jpeg_quality)

@@ -58,8 +58,9 @@ class LoggerNode(PlayNode):
         # The timer and the services share the node's default group, so one thread writes at a time.
         self.create_timer(_COLLECT_S, self._collect)
         self.serve(names.BEGIN_ATTEMPT, self._begin)
+        self.serve(names.NOTE_MOTION, lambda request: recorder.note_motion(request.detail))
         self.serve(names.FINISH_ATTEMPT, self._finish)
-        self.serve(names.NOTE_EVENT, lambda request: recorder.note(request.kind, request.detail))
+        self.serve(names.NOTE_EVENT, self._note)
 
     def _collect(self) -> None:
         for topic, subscription in self._inputs.items():
@@ -72,6 +73,10 @@ class LoggerNode(PlayNode):
         self._collect()
         self._latest_s.clear()
         self._recorder.begin(request.id, request.number, request.task)
+
+    def _note(self, request: Any) -> None:
+        self._collect()
+        self._recorder.note(request.kind, request.detail)
 
     def _finish(self, request: Any) -> None:
         attempt, deadline_s = convert.attempt_from_msg(request.attempt), time.monotonic() + WIND_DOWN_S / 2

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Empty, String
+from std_srvs.srv import Trigger
 
 from play_core.store.topics import Topic
 from robot_play import action, msg, srv
@@ -32,6 +33,7 @@ REFEREE = Name("/rig/referee", srv.Referee)
 SNAPSHOT = Name("/camera/snapshot", srv.Snapshot)
 LOCATE = Name("/correspondence/locate", srv.Locate)
 READ_FACTS = Name("/correspondence/read_facts", srv.ReadFacts)
+TIDY = Name("/correspondence/tidy", srv.Tidy)
 WARP = Name("/warper/warp", srv.Warp)
 PROCEED = Name("/warper/proceed", srv.Proceed)
 PLAN = Name("/planner/plan", srv.Plan)
@@ -43,8 +45,13 @@ CHECK = Name("/executor/check", srv.CheckChunk)
 MOVE = Name("/executor/move", action.Move)
 
 BEGIN_ATTEMPT = Name("/logger/begin_attempt", srv.BeginAttempt)
+NOTE_MOTION = Name("/logger/note_motion", srv.NoteEvent)
 FINISH_ATTEMPT = Name("/logger/finish_attempt", srv.FinishAttempt)
 NOTE_EVENT = Name("/logger/note_event", srv.NoteEvent)
+
+PAUSE = Name("/play/pause", Trigger)
+RESUME = Name("/play/resume", Trigger)
+STOP = Name("/play/stop", Trigger)
 
 CLOCK = Name("/clock", Clock)
 DIAGNOSTICS = Name("/diagnostics", DiagnosticArray)

@@ -21,7 +21,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
 
-from play_core.errors import Interrupted, PlayError
+from play_core.errors import Interrupted, NodeLost, PlayError
 from play_core.files import validate
 from play_core.settings import Settings
 from play_core.store.session import Session
@@ -136,7 +136,7 @@ class PlayNode(Node):
             if self.stopping.is_older_than(grace_s) and waited_s > grace_s / 2:
                 raise Interrupted
             if waited_s > limit_s:
-                raise PlayError(f"{name} did not answer in {limit_s:g} s")
+                raise NodeLost(f"{name} did not answer in {limit_s:g} s")
             if meanwhile:
                 meanwhile()
         return future.result()
@@ -161,7 +161,7 @@ class PlayNode(Node):
         for what, is_there in self._awaited:
             while not is_there():
                 if time.monotonic() > self._start_deadline_s:
-                    raise PlayError(f"{what} did not appear in {self.deadlines.start_s:g} s")
+                    raise NodeLost(f"{what} did not appear in {self.deadlines.start_s:g} s")
                 time.sleep(2 * _POLL_S)
 
     def _declare(self, settings: Settings) -> Settings:
@@ -195,7 +195,8 @@ def run_node(kind: type[PlayNode]) -> None:
         "--session", type=Path, required=True, help="a folder that `robot-play prepare` has made"
     )
     session = Session(parser.parse_args(remove_ros_args()[1:]).session)
-    code = PlayError.exit_code
+    # What ends it unforeseen is a crash, after which the launcher starts the nodes again.
+    code = NodeLost.exit_code
     with ExitStack() as teardown:
         try:
             _serve(kind, session, teardown)
@@ -204,7 +205,6 @@ def run_node(kind: type[PlayNode]) -> None:
             code = 0
         except Interrupted:
             code = 0
-            say("Stopped. The same --out resumes the session.")
         except PlayError as error:
             code = error.exit_code
             say(f"{kind.NAME}: {error}")

@@ -3,7 +3,6 @@
 from typing import Any
 
 from play_core.demos.task import read_tasks
-from play_core.play.planner import FactPlanner
 from play_nodes import names
 from play_nodes.clients import PerceptionClient
 from play_nodes.convert import observation_from_msg
@@ -17,7 +16,9 @@ class PlannerNode(PlayNode):
     THREADS = 2
 
     def set_up(self) -> None:
-        self._planner = FactPlanner(read_tasks(self.job.tasks_folder), PerceptionClient(self))
+        self._planner = self.job.planner(
+            self.session, read_tasks(self.job.tasks_folder), PerceptionClient(self), self.stopping
+        )
         self.await_peers()
         self.serve(names.PLAN, self._plan)
 

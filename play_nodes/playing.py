@@ -1,25 +1,37 @@
-"""Runs the play loop before a user's eyes. The coordinator and `play --in-process` share this."""
+"""Runs the play loop, and all that keeps it going. The coordinator and `play --in-process` share this."""
 
 import math
+import os
 import shlex
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
-from PIL import Image
+import numpy as np
 
+from play_core.checks.mounts import Mounts
 from play_core.demos.task import Tasks
-from play_core.drawing import draw_path
-from play_core.errors import Halted, Interrupted, NoFeasibleDemo
-from play_core.play.dry_run import plan_each
+from play_core.errors import CameraFault, Halted, Interrupted, NeedsPerson, NodeLost, PlayError
+from play_core.play.lookout import Lookout
 from play_core.play.loop import Player
+from play_core.play.promotion import Promoter
 from play_core.play.robot import Robot
+from play_core.play.vitals import DiskFull, Vitals
 from play_core.store.report import summarise
 from play_core.store.session import Session
+from play_core.vlm.review import Reviewer
+from play_nodes.dry_run import show_plans
+from play_nodes.graph import PLAYED_S
 from play_nodes.job import Job, user_of
 from play_nodes.terminal import Meter, command_name, meter, print_next_steps, print_summary
+from play_rigs.fingers import width_at_m
 from play_rigs.hardware.latch import Latch
+from play_rigs.robot import load_robot
 
 _POLL_S = 0.1
+_HOME_RAD = 0.01
 
 
 def play_job(
@@ -28,77 +40,154 @@ def play_job(
     tasks: Tasks,
     robot: Robot,
     stopping: Callable[[], bool],
-    on_status: Callable[[str], None] | None = None,
+    on_status: Callable[[str], None] = lambda text: None,
 ) -> None:
     """Play to the job's end, and print the closing table however it ends."""
     if job.dry_run:
-        _show_plans(job, session, tasks, robot)
+        show_plans(job, session, tasks, robot)
         return
-    arguments = job.arguments
-    end_s = time.monotonic() + (arguments.hours or math.inf) * 3600
     try:
-        with meter(arguments.attempts, len(session.database.rows())) as shown:
-
-            def status(text: str) -> None:
-                shown.status(text)
-                if on_status:
-                    on_status(text)
-
-            while True:
-                history = [row.attempt for row in session.database.rows()]
-                if len(history) >= (arguments.attempts or math.inf) or time.monotonic() >= end_s:
-                    break
-                _await_enable(job, session, shown, stopping, status, end_s)
-                if (hours := (end_s - time.monotonic()) / 3600) <= 0:
-                    break
-                player = Player(robot, tasks, job.settings.play, history, arguments.seed, stopping, status)
-                try:
-                    for attempt in player.play(arguments.attempts, hours):
-                        shown.attempt(attempt)
-                except Halted as error:
-                    robot.recorder.note("intervention", str(error))
+        with meter(job.arguments.attempts, session.database.count_attempts()) as shown:
+            _Run(job, session, tasks, robot, stopping, shown, on_status).play()
+    except (Interrupted, NodeLost, DiskFull):
+        raise
+    except PlayError as error:
+        job.alerts(session).send("halt", f"play has ended: {error}", is_shown=True)
+        raise
     finally:
         summary = summarise(session)
         print_summary(summary)
     print_next_steps(command_name(), str(session.folder), summary["attempts"])
 
 
-def _await_enable(
-    job: Job,
-    session: Session,
-    shown: Meter,
-    stopping: Callable[[], bool],
-    status: Callable[[str], None],
-    end_s: float,
-) -> None:
-    if not (rig := job.real_rig):
-        return
-    latch = Latch(rig.arm_name, user_of(session))
-    if reason := latch.take():
-        command = f"{command_name()} enable --rig {shlex.quote(job.arguments.rig)}"
-        shown.say(f"The arm may not move: {reason}. When its workspace is clear, run:\n  {command}")
-        status("waiting for a person to enable the arm")
-    deadline_s = time.monotonic() + rig.supervision.await_enable_s
-    while (reason := latch.take()) and time.monotonic() < end_s:
-        if stopping():
-            raise Interrupted
-        if time.monotonic() > deadline_s:
+class _Run:
+    def __init__(
+        self,
+        job: Job,
+        session: Session,
+        tasks: Tasks,
+        robot: Robot,
+        stopping: Callable[[], bool],
+        shown: Meter,
+        on_status: Callable[[str], None],
+    ) -> None:
+        self._job, self._session, self._tasks = job, session, tasks
+        self._stopping, self._shown, self._on_status = stopping, shown, on_status
+        self._alerts, self._model, settings = job.alerts(session), load_robot(job.rig.robot), job.settings
+        self._latch = job.real_rig and Latch(job.real_rig.arm_name, user_of(session))
+        hours = job.arguments.hours or math.inf
+        self._end_s = time.monotonic() + hours * 3600 - float(os.environ.get(PLAYED_S, "0"))
+        moving, tell = settings.perception.moving_cameras, partial(self._alerts.send, "camera")
+
+        def is_home() -> bool:
+            return bool(np.abs(robot.arm.state().positions_rad - self._model.home_rad).max() < _HOME_RAD)
+
+        mounts = Mounts(session.folder / "cameras", moving, settings.play.most_camera_shift_m, tell)
+        self._lookout = Lookout(robot.cameras, mounts, settings.play, moving, is_home, stopping, tell)
+        self._robot = replace(robot, cameras=self._lookout)
+
+    def play(self) -> None:
+        job, session, settings = self._job, self._session, self._job.settings
+
+        def on_outage(why: str) -> None:
+            self._alerts.send("vlm_fallback", f"the built-in judge takes over for now; {why}")
+
+        with Reviewer(
+            session, self._tasks, settings.vlm, self._stopping, on_outage, self._shown.verdict
+        ) as reviewer:
+            vitals, promoter, player = (
+                Vitals(session, settings, self._alerts, self._shown.say),
+                self._promoter(),
+                None,
+            )
+            while True:
+                rows = session.database.rows()
+                reviewer.check()
+                promoter.consider(rows)
+                if len(rows) >= (job.arguments.attempts or math.inf) or self._is_late():
+                    break
+                hours = (self._end_s - time.monotonic()) / 3600
+                vitals.check(rows, (job.arguments.attempts or math.inf) - len(rows), hours)
+                # A person may have changed anything meanwhile, and the wait is no part of any attempt.
+                if self._await_resume() or self._await_enable():
+                    player = None
+                    continue
+                player = player or self._player()
+                try:
+                    player = player if self._attempt(player) else None
+                except (Halted, NeedsPerson) as error:
+                    self._hand_over(error)
+                    player = None
+            self._status("waiting for the last verdicts")
+            reviewer.finish()
+            reviewer.check()
+
+    def _attempt(self, player: Player) -> bool:
+        """Whether it made one. If not, it has waited for the cameras, with no bag open."""
+        try:
+            self._shown.attempt(player.attempt())
+        except CameraFault as fault:
+            self._robot.recorder.note("wait", str(fault))
+            self._status("waiting for the cameras")
+            self._lookout.await_view(self._is_late)
+            return False
+        return True
+
+    def _player(self) -> Player:
+        return Player(
+            self._robot, self._tasks, self._job.settings, self._session, self._job.arguments.seed,
+            self._stopping, self._status, partial(self._alerts.send, "stuck"),
+        )  # fmt: skip
+
+    def _promoter(self) -> Promoter:
+        settings = self._job.settings.play
+        if settings.promote == "never" or (settings.promote == "simulation" and self._job.real_rig):
+            settings = settings.model_copy(update={"most_promoted": 0})
+        width_at = partial(width_at_m, self._model.travel)
+        return Promoter(self._session, self._tasks, settings, width_at, self._job.rig.safety.empty_width_m)
+
+    def _hand_over(self, error: Halted | NeedsPerson) -> None:
+        """A real arm is halted before anyone is called to it, and play waits. Otherwise the error goes on."""
+        if self._latch and isinstance(error, NeedsPerson):
+            self._latch.halt("play needed a person")
+        with suppress(NodeLost):
+            self._robot.recorder.note("intervention", str(error))
+        if not self._latch or (isinstance(error, NeedsPerson) and error.needs_restart):
+            raise error
+        self._alerts.send("halt", str(error))
+
+    def _await_resume(self) -> bool:
+        """Whether there was a pause."""
+        if not self._session.pause_file.exists():
+            return False
+        self._shown.say("Paused.")
+        self._status("paused")
+        self._wait_while(self._session.pause_file.exists)
+        return True
+
+    def _await_enable(self) -> bool:
+        """Whether the arm was not enabled."""
+        latch, rig = self._latch, self._job.real_rig
+        if not (latch and rig and (reason := latch.take())):
+            return False
+        command = f"{command_name()} enable --rig {shlex.quote(self._job.arguments.rig)}"
+        self._shown.say(f"The arm may not move: {reason}. When its workspace is clear, run:\n  {command}")
+        self._status("waiting for a person to enable the arm")
+        deadline_s = time.monotonic() + rig.supervision.await_enable_s
+        self._wait_while(lambda: bool(latch.take()) and time.monotonic() < deadline_s)
+        if (reason := latch.take()) and not self._is_late():
             raise Halted(f"nobody enabled the arm in {rig.supervision.await_enable_s:g} s; {reason}")
-        time.sleep(_POLL_S)
+        return True
 
+    def _wait_while(self, condition: Callable[[], bool]) -> None:
+        while condition() and not self._is_late():
+            if self._stopping():
+                raise Interrupted
+            time.sleep(_POLL_S)
 
-def _show_plans(job: Job, session: Session, tasks: Tasks, robot: Robot) -> None:
-    folder, scene = session.folder / "dry_run", robot.cameras.observe()
-    folder.mkdir(exist_ok=True)
-    for old in folder.glob("*.png"):
-        old.unlink()
-    for task, outcome in plan_each(robot, tasks, scene, job.settings.play.top_demos):
-        if isinstance(outcome, list):
-            print("\n  ".join([f"{task}:", *outcome]), flush=True)
-        else:
-            picture = folder / f"{task}.png"
-            Image.fromarray(draw_path(scene, outcome.chunk.base_from_tcp, outcome.waypoints)).save(picture)
-            print(f"{task}:\n  would move, from {outcome.demo}, as {picture} shows", flush=True)
-    if not any(folder.glob("*.png")):
-        raise NoFeasibleDemo("no task can be tried in this scene")
-    print("This was a dry run: nothing has moved.", flush=True)
+    def _is_late(self) -> bool:
+        return time.monotonic() >= self._end_s
+
+    def _status(self, text: str) -> None:
+        self._shown.status(text)
+        self._on_status(text)

@@ -29,6 +29,10 @@ class StopRequest:
     def __call__(self) -> bool:
         return self._since_s is not None
 
+    def request(self) -> None:
+        """As if a signal had come. Any thread may call it."""
+        self._since_s = self._since_s or time.monotonic()
+
     def defer(self) -> None:
         self._is_deferred = True
 

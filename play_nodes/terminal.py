@@ -73,6 +73,10 @@ class Meter:
         self._progress.console.print(f"{line}, {attempt.wall_seconds:.1f} s", style=_STYLES[attempt.result])
         self.count(attempt.number)
 
+    def verdict(self, attempt: Attempt) -> None:
+        line = f"{attempt.number:>4}  judged by {attempt.judge}: {attempt.result} ({attempt.reason})"
+        self._progress.console.print(line, style=_STYLES[attempt.result])
+
 
 @contextmanager
 def meter(total: int | None = None, done: int = 0) -> Iterator[Meter]:
@@ -102,6 +106,8 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     count = summary["interventions"]
     notes = [f"{summary['robot_seconds']:.0f} s of robot time", f"{count} intervention{'s' * (count != 1)}"]
     notes += [f"{summary[key]} {key}" for key in ("unknown", "aborted") if summary[key]]
+    notes += [f"{key}: {summary[key]}" for key in ("recoveries", "restarts", "promotions") if summary[key]]
+    notes += [f"{summary['vlm_spent_usd']:.2f} USD spent on the VLM"] * bool(summary["vlm_spent_usd"])
     console.print(", ".join(notes) + ".")
     if "true_successes" in summary:
         console.print("True and false successes are the simulator's referee's count.")

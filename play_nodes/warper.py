@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from play_core.demos.task import read_tasks
 from play_core.warping.policy import WarpPolicy
 from play_nodes import convert, names
 from play_nodes.clients import PerceptionClient
-from play_nodes.convert_plans import proposal_to_msg
+from play_nodes.convert_plans import covered_from_msg, proposal_to_msg
 from play_nodes.node import PlayNode
 
 
@@ -18,7 +17,7 @@ class WarperNode(PlayNode):
     SECTIONS = ("perception",)
 
     def set_up(self) -> None:
-        tasks, recipe = read_tasks(self.job.tasks_folder), self.job.settings.perception.recipe
+        tasks, recipe = self.job.tasks(self.session), self.job.settings.perception.recipe
         self._policy = WarpPolicy(tasks, PerceptionClient(self), recipe)
         self.await_peers()
         self.serve(names.WARP, self._warp)
@@ -26,7 +25,7 @@ class WarperNode(PlayNode):
 
     def _warp(self, request: Any) -> dict[str, Any]:
         scene, start = convert.observation_from_msg(request.scene), convert.pose_from_msg(request.start)
-        proposal = self._policy.propose(request.task, request.demos, scene, start)
+        proposal = self._policy.propose(request.task, request.demos, scene, start, covered_from_msg(request))
         return {"proposal": proposal_to_msg(proposal)}
 
     def _proceed(self, request: Any) -> dict[str, Any]:

@@ -5,11 +5,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from play_core.errors import BadInput
+from scipy.spatial.transform import Rotation
+
+from play_core.errors import BadInput, PlayError
 from play_core.facts import Fact, Truth
 from play_core.files import read_text, write_atomically
+from play_core.geometry.poses import make_pose
 from play_core.sensing import ArmState, Observation
 from play_core.settings import RecordingSettings
+from play_rigs.faults import read_faults
 from play_rigs.gazebo.rig import GazeboRig
 from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.referee import Referee
@@ -37,20 +41,15 @@ class Simulation:
         self.state, self.follow, self.grip = self._rig.state, self._rig.follow, self._rig.grip
         self._referee = Referee(scene, self._rig)
         self._kind, self._state_file = rig.kind, folder / _STATE_FILE
+        self._watch = self._rig.watch(folder) if isinstance(self._rig, MujocoRig) else None
+        self.on_state: Callable[[ArmState], None] | None = None
+        self._rig.on_state = self._on_state
         if saved is not None:
             try:
                 self._rig.restore_state(saved)
             except BadInput as error:
                 self._rig.close()
                 raise BadInput(f"{self._state_file}: {error}; {_FRESH_START}") from None
-
-    @property
-    def on_state(self) -> Callable[[ArmState], None] | None:
-        return self._rig.on_state
-
-    @on_state.setter
-    def on_state(self, listener: Callable[[ArmState], None] | None) -> None:
-        self._rig.on_state = listener
 
     @property
     def on_frames(self) -> Callable[[Observation], None] | None:
@@ -65,7 +64,13 @@ class Simulation:
 
     def observe(self) -> Observation:
         self._save()
-        return self._rig.observe()
+        (faults := read_faults(self._state_file.parent)).check()
+        if isinstance(self._rig, MujocoRig):
+            self._rig.knocks = {
+                name: make_pose([0, 0, 0], Rotation.from_euler("y", degrees, degrees=True))
+                for name, degrees in faults.bumped_deg.items()
+            }
+        return faults.dimmed(self._rig.observe())
 
     def close(self) -> None:
         try:
@@ -73,8 +78,21 @@ class Simulation:
         finally:
             self._rig.close()
 
+    def _on_state(self, state: ArmState) -> None:
+        if self._watch:
+            self._watch.see(state)
+        if self.on_state:
+            self.on_state(state)
+
     def _save(self) -> None:
-        write_atomically(self._state_file, json.dumps({"simulator": self._kind, **self._rig.save_state()}))
+        try:
+            write_atomically(
+                self._state_file, json.dumps({"simulator": self._kind, **self._rig.save_state()})
+            )
+        except OSError as error:
+            raise PlayError(
+                f"{self._state_file}: cannot be written: {error.strerror}; make room, and resume"
+            ) from None
 
     def __enter__(self) -> Self:
         return self

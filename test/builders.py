@@ -8,10 +8,12 @@ from play_core.demos.task import Task, write_task
 from play_core.demos.trajectory import Trajectory
 from play_core.demos.waypoints import find_waypoints
 from play_core.facts import Fact
+from play_core.files import merged
 from play_core.geometry.camera import Camera
 from play_core.geometry.poses import make_pose
 from play_core.play.attempt import Attempt, Result
 from play_core.sensing import ArmState, Observation, View
+from play_core.settings import Settings, load_settings
 
 RATE_HZ = 15
 OPEN_M, HELD_M = 0.08, 0.04
@@ -67,6 +69,10 @@ def demo(folder, trajectory=None):
 
 def task(name, needs, gives, demos=("a",)):
     return Task(name, f"Do {name}.", facts(needs), facts(gives), dict.fromkeys(demos))
+
+
+def settings_with(**changes):
+    return Settings.model_validate(merged(load_settings().model_dump(), changes))
 
 
 def facts(text):

@@ -46,11 +46,11 @@ def shared_data():
 
 @pytest.fixture(scope="session")
 def scripted_folder():
-    """The six household tasks, as play records them on first use."""
+    """The six household tasks, as play records them on first use, but with three demos each."""
     from play_rigs.demonstrator import scripted_tasks
     from play_rigs.rig_file import load_rig
     from play_rigs.robot import load_robot
     from play_rigs.scene import load_scene
 
     rig = load_rig("mujoco")
-    return scripted_tasks(load_scene(rig.scene), load_robot(rig.robot), rig.safety)
+    return scripted_tasks(load_scene(rig.scene), load_robot(rig.robot), rig.safety, demos_per_task=3)

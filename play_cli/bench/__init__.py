@@ -8,8 +8,12 @@ from play_cli.arguments import add_json, path
 from play_core.errors import BadInput
 
 SUMMARY = "measure one part of the project"
-_NAMES = ("calibration", "doctor", "franka", "policy", "robosuite", "speed")
-_POLICY_FLAGS = ("tasks", "conditions", "trials", "workers", "config")
+_NAMES = ("calibration", "doctor", "faults", "franka", "judge", "policy", "robosuite", "soak", "speed")
+_FLAGS = {
+    **dict.fromkeys(("tasks", "conditions", "trials", "workers"), ("policy",)),
+    "config": ("policy", "judge"),
+    "session": ("judge",),
+}
 
 
 def _names(text: str) -> list[str]:
@@ -31,15 +35,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     policy.add_argument("--trials", type=int, metavar="N", help="of each task; 20 by default")
     policy.add_argument("--workers", type=int, metavar="N", help="as many as there are cores by default")
-    policy.add_argument("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
+    both = parser.add_argument_group("for `bench policy` and `bench judge`")
+    both.add_argument("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
+    judge = parser.add_argument_group("for `bench judge` (docs/vlm.md)")
+    judge.add_argument(
+        "--session", type=path, metavar="DIR", help="score against your labels on this session"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     if options.seed < 0:
         raise BadInput("--seed: must be 0 or more")
-    flags = {name: value for name in _POLICY_FLAGS if (value := getattr(options, name)) is not None}
-    if flags and options.name != "policy":
-        raise BadInput(f"--{next(iter(flags))}: is only for `bench policy`")
+    flags = {name: value for name in _FLAGS if (value := getattr(options, name)) is not None}
+    for flag in flags:
+        if options.name not in _FLAGS[flag]:
+            raise BadInput(
+                f"--{flag}: is only for {' and '.join(f'`bench {name}`' for name in _FLAGS[flag])}"
+            )
     benchmark = importlib.import_module(f"{__name__}.{options.name}")
     figures = benchmark.measure(options.seed, options.quick, **flags)
     if options.json:

@@ -71,7 +71,9 @@ class _Displacing:
     def __init__(self, tasks: Tasks, rng: np.random.Generator) -> None:
         self._tasks, self._rng = tasks, rng
 
-    def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
+    def locate(
+        self, task: str, demos: Sequence[str], scene: Observation, covered: Array | None = None
+    ) -> list[DemoMatch]:
         return [
             DemoMatch(
                 name, tuple(map(self._anchor, position_of(find_demo(self._tasks, task, name).waypoint_poses)))
@@ -98,9 +100,8 @@ def measure(seed: int, quick: bool) -> dict[str, Any]:
         patch.dict(os.environ, ROBOT_PLAY_STATE=folder),
     ):
         meter.status("recording scripted demos")
-        tasks = read_tasks(
-            scripted_tasks(load_scene(household.scene), load_robot(household.robot), household.safety)
-        )
+        stage = load_scene(household.scene), load_robot(household.robot), household.safety
+        tasks = read_tasks(scripted_tasks(*stage, demos_per_task=3) if quick else scripted_tasks(*stage))
         meter.status("warped plans")
         figures = _play_plans(Path(folder), household, tasks, seed, plans, meter)
         meter.status("stops")

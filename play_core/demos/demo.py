@@ -4,17 +4,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
+from play_core.demos.keyframes import Keyframe, check_pixels, read_keyframes
 from play_core.demos.trajectory import Trajectory, read_trajectory, write_trajectory
 from play_core.demos.views import read_observation, write_observation
 from play_core.demos.visits import find_visits
 from play_core.demos.waypoints import Waypoint, find_waypoints
 from play_core.errors import BadInput
 from play_core.files import list_folder
-from play_core.geometry.poses import Array
+from play_core.geometry.poses import Array, position_of
 from play_core.sensing import Observation
 
 TRAJECTORY_FILE = "trajectory.csv"
 FINAL_FOLDER = "final"
+# A keyframe this near a contact, along the path, is about that contact.
+_SAME_PLACE_M = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,7 @@ class Demo:
     folder: Path
     trajectory: Trajectory
     waypoints: tuple[Waypoint, ...]
+    keyframes: tuple[Keyframe, ...] = ()
 
     @property
     def name(self) -> str:
@@ -42,10 +48,28 @@ class Demo:
     @cached_property
     def visits(self) -> tuple[tuple[int, int], ...]:
         """The first and last rows of each stretch that may be work, though the gripper does nothing."""
-        return find_visits(self.trajectory, self.waypoints)
+        visits = list(find_visits(self.trajectory, self.waypoints))
+        taken = [
+            (row, row)
+            for row in (0, len(self.trajectory.times_s) - 1, *(one.index for one in self.waypoints))
+        ]
+        for row in map(self.row_of, self.keyframes):
+            if not any(self.is_at(row, *span) for span in (*taken, *visits)):
+                visits.append((row, row))
+        return tuple(sorted(visits))
+
+    def row_of(self, keyframe: Keyframe) -> int:
+        return int(np.abs(self.trajectory.times_s - keyframe.time).argmin())
+
+    def is_at(self, row: int, first: int, last: int) -> bool:
+        """Whether a row lies within a stretch, or just outside it."""
+        between = self.trajectory.base_from_tcp[min(row, last) : max(row, first) + 1]
+        is_near = np.linalg.norm(np.diff(position_of(between), axis=0), axis=1).sum() < _SAME_PLACE_M
+        return first <= row <= last or bool(is_near)
 
     def first(self) -> Observation:
-        return read_observation(self.folder)
+        check_pixels(self.folder, self.keyframes, first := read_observation(self.folder))
+        return first
 
     def final(self) -> Observation:
         if not (self.folder / FINAL_FOLDER).is_dir():
@@ -57,7 +81,9 @@ class Demo:
 
 def read_demo(folder: Path) -> Demo:
     trajectory = read_trajectory(folder / TRAJECTORY_FILE)
-    demo = Demo(folder, trajectory, find_waypoints(trajectory))
+    demo = Demo(
+        folder, trajectory, find_waypoints(trajectory), read_keyframes(folder, trajectory.times_s[-1])
+    )
     if not (demo.waypoints or demo.visits):
         raise BadInput(
             f"{folder / TRAJECTORY_FILE}: gripper_width never closes, and the hand never goes to something "

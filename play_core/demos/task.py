@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,6 +10,7 @@ import yaml
 from pydantic import BeforeValidator, Field
 
 from play_core.demos.demo import Demo, read_demos
+from play_core.demos.promoted import PromotedDemos
 from play_core.errors import BadInput
 from play_core.facts import Fact
 from play_core.files import Section, list_folder, load_yaml, write_atomically
@@ -51,13 +52,17 @@ class TaskFile(Section):
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Something to practise. It can start when `needs` hold, and has succeeded when `gives` do."""
+    """Something to practise. It can start when `needs` hold, and has succeeded when `gives` do.
+
+    `promoted` are demos that play has made of its own attempts. They are warped, and teach nothing else.
+    """
 
     name: str
     instruction: str
     needs: tuple[Fact, ...]
     gives: tuple[Fact, ...]
     demos: Mapping[str, Demo]
+    promoted: Mapping[str, Demo] = field(default_factory=dict)
 
 
 Tasks = Mapping[str, Task]
@@ -70,10 +75,11 @@ def find_task(tasks: Tasks, name: str) -> Task:
 
 
 def find_demo(tasks: Tasks, task: str, name: str) -> Demo:
-    demos = find_task(tasks, task).demos
-    if name not in demos:
-        raise BadInput(f"{task} has no demo called {name!r}; choose from {', '.join(demos)}")
-    return demos[name]
+    found = find_task(tasks, task)
+    for demos in (found.demos, found.promoted):
+        if name in demos:
+            return demos[name]
+    raise BadInput(f"{task} has no demo called {name!r}; choose from {', '.join(found.demos)}")
 
 
 def read_task(folder: Path) -> Task:
@@ -89,6 +95,10 @@ def read_tasks(folder: Path) -> dict[str, Task]:
     elif not (folders := [path for path in list_folder(folder) if _is_meant_as_task(path)]):
         raise BadInput(f"{folder}: holds no task; each is a folder with {TASK_FILE} and demos/")
     return {path.name: read_task(path) for path in folders}
+
+
+def with_promoted(tasks: Tasks, folder: Path) -> dict[str, Task]:
+    return {name: replace(task, promoted=PromotedDemos(folder / name)) for name, task in tasks.items()}
 
 
 def _is_meant_as_task(folder: Path) -> bool:

@@ -30,6 +30,7 @@ class Anchor:
         room_m: For each of `scene_from_demo`, how far the open hand would be from other things.
         follows: The earlier contact whose motion this one shares, as when an object that was set down is
             picked up again. The other fields then say nothing.
+        costs_rad: For each of `scene_from_demo`, how much turning of the wrist is worth it to avoid that one.
     """
 
     scene_from_demo: Array = field(default_factory=lambda: np.eye(4)[None])
@@ -40,6 +41,7 @@ class Anchor:
     is_stand_in: bool = False
     room_m: Array | None = None
     follows: int | None = None
+    costs_rad: Array | None = None
 
     @property
     def is_round(self) -> bool:
@@ -68,8 +70,10 @@ class DemoMatch:
 class Perception(Protocol):
     """The one holder of the backbone. Planner, judge and warper share it."""
 
-    def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
-        """Find the contacts of some of a task's demos in a scene."""
+    def locate(
+        self, task: str, demos: Sequence[str], scene: Observation, covered: Array | None = None
+    ) -> list[DemoMatch]:
+        """Find the contacts of some of a task's demos in a scene. `covered` is as in `Policy.propose`."""
         ...
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:

@@ -11,10 +11,12 @@ from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.vocabulary import Vocabulary
 
+UPRIGHT_RAD = np.radians(15)
+
 
 def read_facts(vocabulary: Vocabulary, scene: Scene, settings: PerceptionSettings) -> dict[Fact, Truth]:
     """A fact is unknown when its thing or its place is not in view, or no demo has shown what it is."""
-    sightings = _sightings(vocabulary, scene, settings.least_likeness)
+    sightings = sight_things(vocabulary, scene, settings.least_likeness)
     places: dict[str, Support | None] = {name: sighting.region for name, sighting in sightings.items()}
     for name, surfaces in vocabulary.surfaces.items():
         if len(surfaces) > len(vocabulary.exemplars.get(name, ())):
@@ -37,7 +39,7 @@ def read_facts(vocabulary: Vocabulary, scene: Scene, settings: PerceptionSetting
     return truths
 
 
-def _sightings(vocabulary: Vocabulary, scene: Scene, least_likeness: float) -> dict[str, Sighting]:
+def sight_things(vocabulary: Vocabulary, scene: Scene, least_likeness: float) -> dict[str, Sighting]:
     """Each object's region. Of two names for one region, the likelier takes it and the other looks on."""
     found: dict[str, Sighting] = {}
     taken: set[int] = set()
@@ -64,7 +66,7 @@ def _same(place: Support | None, support: Support | None) -> bool:
 def _upright(sighting: Sighting, settings: PerceptionSettings) -> bool:
     exemplar = sighting.exemplar
     fit = register(exemplar.region, sighting.region, is_round=is_round(exemplar.symmetries))
-    return fit.error_m <= settings.most_fit_error_m and fit.scene_from_demo[2, 2] > np.cos(np.radians(15))
+    return fit.error_m <= settings.most_fit_error_m and fit.scene_from_demo[2, 2] > np.cos(UPRIGHT_RAD)
 
 
 def _distance_m(vocabulary: Vocabulary, fact: Fact, region: Region) -> float:

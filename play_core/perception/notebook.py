@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from play_core.archive import Archive, digest_of_files
-from play_core.demos.demo import Demo
+from play_core.demos.demo import FINAL_FOLDER, Demo
 from play_core.errors import AnchorNotFound
 from play_core.geometry.camera import Camera
 from play_core.perception.cloud import Cloud, FreeSpace
@@ -48,7 +48,7 @@ class Notebook:
             except AnchorNotFound:
                 return None
 
-        found: Study | None = self._noted(demo, "study", work_out)
+        found: Study | None = self.noted(demo, "study", work_out)
         return found
 
     def bystanders(self, demo: Demo) -> tuple[Look, ...]:
@@ -64,7 +64,7 @@ class Notebook:
             others = [one for one in standing_things(first.layout) if all(map(one.parts.isdisjoint, own))]
             return tuple(map(first.look, others))
 
-        looks: tuple[Look, ...] = self._noted(demo, "bystanders", work_out)
+        looks: tuple[Look, ...] = self.noted(demo, "bystanders", work_out)
         return looks
 
     def first(self, demo: Demo) -> Scene | None:
@@ -73,15 +73,17 @@ class Notebook:
             self._latest = demo, self._look_at(demo.first())
         return self._latest[1]
 
-    def _noted(self, demo: Demo, topic: str, work_out: Callable[[], Any]) -> Any:
+    def noted(self, demo: Demo, topic: str, work_out: Callable[[], Any], *, with_final: bool = False) -> Any:
+        """What `work_out` gives, for a topic that names all else that it depends on."""
         if (demo, topic) not in self._notes:
             settings = self._settings
             model = Path(settings.backbone).expanduser()
             weights = (
                 [(file.name, file.stat().st_mtime_ns) for file in model.iterdir()] if model.is_dir() else []
             )
+            files = [*demo.folder.iterdir(), *(demo.folder.glob(f"{FINAL_FOLDER}/*") if with_final else ())]
             key = digest_of_files(
-                sorted(file for file in demo.folder.iterdir() if file.is_file()),
+                sorted(file for file in files if file.is_file()),
                 repr(
                     (topic, _source(), settings.backbone, weights, settings.reach_m, settings.hand_radius_m)
                 ),

@@ -1,5 +1,6 @@
 """The perception service itself: holds the backbone, and remembers what it has worked out."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from play_core.demos.demo import Demo
 from play_core.demos.task import Tasks, find_demo
 from play_core.errors import AnchorNotFound
 from play_core.facts import Fact, Truth
-from play_core.geometry.poses import make_pose, position_of
+from play_core.geometry.poses import Array, make_pose, position_of
 from play_core.perception import confidence
 from play_core.perception.anchors import Anchor, DemoMatch, confidence_of
 from play_core.perception.backbone import Backbone
@@ -19,9 +20,10 @@ from play_core.perception.keypoints import KeypointLocator
 from play_core.perception.looks import Look
 from play_core.perception.notebook import Notebook
 from play_core.perception.region_locator import RegionLocator, anchors_in_colour
-from play_core.perception.relations import AtRegion, Grasp, Study
+from play_core.perception.relations import AtRegion, Grasp, OnSurface, Study
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
+from play_core.perception.spreading import Spread
 from play_core.perception.vocabulary import Vocabulary, learn_vocabulary
 from play_core.sensing import Observation
 
@@ -55,7 +57,7 @@ class Perceiver:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        """Learnt from the demos on first use, which takes about a second for each view."""
+        """Learnt from the demos on first use, which takes about a second for each view that is not cached."""
         return learn_vocabulary(self._tasks, self._look_at, self._notebook, self._settings)
 
     def study(self) -> list[str]:
@@ -66,46 +68,67 @@ class Perceiver:
             for name in self.vocabulary.unlearnt
         ]
 
-    def locate(self, task: str, demos: Sequence[str], scene: Observation) -> list[DemoMatch]:
+    def locate(
+        self, task: str, demos: Sequence[str], scene: Observation, covered: Array | None = None
+    ) -> list[DemoMatch]:
         found = [find_demo(self._tasks, task, name) for name in demos]
         if self._is_paper:
-            return [self._match(demo, None, scene) for demo in found]
+            return [self._match(demo, None, scene, {}) for demo in found]
         studies = {demo: self._notebook.study(demo) for demo in found}
-        if seen := self._scene(scene):
+        spreads = {} if covered is None else self._spreads(task, covered, scene)
+        if seen := self.scene(scene):
             found.sort(key=lambda demo: -_promise(studies[demo], seen))
-        matches = self._shortlist(found[: 2 * _SHORTLIST], studies, scene)
+        matches = self._shortlist(found[: 2 * _SHORTLIST], studies, scene, spreads)
         if seen and not any(match.anchors for match in matches.values()):
             able = [demo for demo in found[:_SHORTLIST] if studies[demo]]
-            matches |= self._shortlist(able, studies, scene, list(self._tasks[task].demos.values()))
+            matches |= self._shortlist(able, studies, scene, spreads, list(self._tasks[task].demos.values()))
         passed_over = f"not tried, being less like the scene than {', '.join(matches)}"
         return [matches.get(name) or DemoMatch(name, rejection=passed_over) for name in demos]
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
-        seen = self._scene(scene)
+        seen = self.scene(scene)
         if seen is None:
             return dict.fromkeys(self.vocabulary.facts)
         if seen not in self._facts:
             self._facts = {seen: read_facts(self.vocabulary, seen, self._settings)}
         return self._facts[seen]
 
+    def _spreads(self, task: str, covered: Array, scene: Observation) -> dict[int, Spread]:
+        """By contact. Only a person's demos say where a load may go."""
+        shown_m = defaultdict(list)
+        for demo in list(self._tasks[task].demos.values())[:_WITNESSES]:
+            for number, relation in enumerate(
+                study.relations if (study := self._notebook.study(demo)) else ()
+            ):
+                if isinstance(relation, OnSurface):
+                    shown_m[number].append(relation.placement.centre_m)
+        seed = int(scene.digest[:8], 16)
+        return {number: Spread(np.array(spots_m), covered, seed) for number, spots_m in shown_m.items()}
+
     def _shortlist(
         self,
         demos: list[Demo],
         studies: Mapping[Demo, Study | None],
         scene: Observation,
+        spreads: Mapping[int, Spread],
         witnesses: Sequence[Demo] = (),
     ) -> dict[str, DemoMatch]:
         """With `witnesses`, things that none of those demos shows may stand in."""
         matches: dict[str, DemoMatch] = {}
         for demo in demos:
-            matches[demo.name] = self._match(demo, studies[demo], scene, witnesses)
+            matches[demo.name] = self._match(demo, studies[demo], scene, spreads, witnesses)
             chances = [confidence_of(match.anchors) for match in matches.values() if match.anchors]
             if len(chances) == _SHORTLIST or max(chances, default=0.0) >= _SURE:
                 break
         return matches
 
     def _match(
-        self, demo: Demo, study: Study | None, scene: Observation, witnesses: Sequence[Demo] = ()
+        self,
+        demo: Demo,
+        study: Study | None,
+        scene: Observation,
+        spreads: Mapping[int, Spread],
+        witnesses: Sequence[Demo] = (),
     ) -> DemoMatch:
         def bystanders() -> list[Look]:
             shown = dict.fromkeys([demo, *witnesses[:_WITNESSES]])
@@ -114,9 +137,9 @@ class Perceiver:
         try:
             if study is None:
                 return DemoMatch(demo.name, self._anchors_without_regions(demo, scene))
-            if seen := self._scene(scene):
+            if seen := self.scene(scene):
                 anchors = RegionLocator(
-                    demo, study, bystanders, seen, self._settings, bool(witnesses)
+                    demo, study, bystanders, seen, self._settings, bool(witnesses), spreads
                 ).anchors()
             else:
                 anchors = anchors_in_colour(demo, study, scene, self._backbone)
@@ -153,7 +176,8 @@ class Perceiver:
             raise AnchorNotFound(kept)
         return kept
 
-    def _scene(self, observation: Observation) -> Scene | None:
+    def scene(self, observation: Observation) -> Scene | None:
+        """None without depth."""
         digest = observation.digest
         scene = self._scenes.pop(digest) if digest in self._scenes else self._look_at(observation)
         self._scenes = dict([*self._scenes.items(), (digest, scene)][-_SCENES_KEPT:])

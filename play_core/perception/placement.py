@@ -1,4 +1,4 @@
-"""Finds where on a surface to set a load down: where the demo did, or the nearest spot that is free."""
+"""Finds where on a surface to set a load down: where the demo did, the nearest free spot, or a new one."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from play_core.errors import AnchorNotFound
-from play_core.geometry.points import depth_inside
+from play_core.geometry.points import depth_inside, principal_yaw_rad
 from play_core.geometry.poses import Array, make_pose, turn_about
-from play_core.perception.anchors import TURNS
+from play_core.perception.anchors import TURNS, Anchor
 from play_core.perception.layout import Layout, Region
+from play_core.perception.spreading import Spread
 from play_core.perception.surfaces import Surface
 
 _GRID_M = 0.01
@@ -22,6 +23,7 @@ _OBSTACLE_HEIGHTS_M = (0.01, 0.15)
 _PALM_M = 0.03
 _MOST_LEVEL_CHANGE_M = 0.08
 _MOST_COLOUR_CHANGE = 60.0
+_LONG_RATIO = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Placement:
 
     `room_m` is how far from the centre of its footprint the surface's edge, the nearest obstacle, and the
     nearest obstacle at the palm's height must be. A demo that made do with less room lowers them.
+    `yaw_rad` is the direction of its long axis, if it has one.
     """
 
     surface: Surface
@@ -38,6 +41,7 @@ class Placement:
     top_m: float
     palm_m: float
     room_m: Array
+    yaw_rad: float | None = None
 
 
 def placement_in_demo(
@@ -47,11 +51,23 @@ def placement_in_demo(
     top_m, palm_m = landed.heights_m[1] - floor_m, tcp_m[2] + _PALM_M - floor_m
     wanted_m = [radius_m, radius_m + _MARGIN_M, np.linalg.norm(tcp_m[:2] - centre_m) + hand_radius_m]
     had_m = _room_m(layout, surface, centre_m[None], obstacles_m, top_m, palm_m)[0]
-    return Placement(surface, centre_m, radius_m, top_m, palm_m, np.minimum(wanted_m, had_m - _GRID_M / 2))
+    yaw_rad = (
+        principal_yaw_rad(landed.points_m) if landed.sides_m[0] > _LONG_RATIO * landed.sides_m[1] else None
+    )
+    room_m = np.minimum(wanted_m, had_m - _GRID_M / 2)
+    return Placement(surface, centre_m, radius_m, top_m, palm_m, room_m, yaw_rad)
 
 
-def place(placement: Placement, layout: Layout, obstacles_m: Array) -> Array:
-    """The motions (K, 4, 4) that take the demo's release to a free spot, the load turned any way."""
+def placement_near(
+    surface: Surface, aim_m: Array, radius_m: float, top_m: float, hand_radius_m: float
+) -> Placement:
+    """For a load that no demo set down, with room for the hand wherever it has hold of it."""
+    room_m = np.array([radius_m, radius_m + _MARGIN_M, radius_m + hand_radius_m])
+    return Placement(surface, aim_m, radius_m, top_m, max(top_m, _PALM_M), room_m)
+
+
+def place(placement: Placement, layout: Layout, obstacles_m: Array, spread: Spread | None = None) -> Anchor:
+    """The motions that take the demo's release to a free spot, the load turned any way."""
     surface = matching_surface(placement.surface, layout)
     if surface is None:
         raise AnchorNotFound(f"no surface like the demo's, {placement.surface.level_m:.2f} m above the base")
@@ -67,10 +83,18 @@ def place(placement: Placement, layout: Layout, obstacles_m: Array) -> Array:
     free = np.all(room_m >= needed_m, axis=1)
     if not free.any():
         raise AnchorNotFound("no free spot on the surface is large enough for the load")
-    shift_m = shifts_m[free][np.linalg.norm(shifts_m[free], axis=1).argmin()]
+    # A spot of play's own choosing gets all the room that a load could want, whatever the demo made do with.
+    roomy = free & (room_m[:, 1] >= placement.radius_m + _MARGIN_M)
+    if spread and (chosen := spread.choose(spots_m[roomy])) is not None:
+        shift_m = shifts_m[roomy][chosen]
+    else:
+        shift_m = shifts_m[free][np.linalg.norm(shifts_m[free], axis=1).argmin()]
     rise_m = surface.height_at(placement.centre_m + shift_m) - placement.surface.height_at(placement.centre_m)
-    turns = turn_about(np.append(placement.centre_m, 0.0), np.arange(TURNS) * 2 * np.pi / TURNS)
-    return make_pose([*shift_m, rise_m]) @ turns
+    turns_rad, costs_rad = np.arange(TURNS) * 2 * np.pi / TURNS, None
+    if spread and placement.yaw_rad is not None:
+        costs_rad = spread.yaw_costs_rad(placement.centre_m + shift_m, placement.yaw_rad + turns_rad)
+    turns = turn_about(np.append(placement.centre_m, 0.0), turns_rad)
+    return Anchor(make_pose([*shift_m, rise_m]) @ turns, costs_rad=costs_rad)
 
 
 def matching_surface(wanted: Surface, layout: Layout) -> Surface | None:

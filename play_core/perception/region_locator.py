@@ -1,5 +1,6 @@
 """Finds a demo's contacts in a scene by the regions that they relate to."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,7 @@ from play_core.perception.registration import Fit
 from play_core.perception.relations import AtRegion, Follows, Grasp, InPlace, OnSurface, Study
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
+from play_core.perception.spreading import Spread
 from play_core.perception.stand_ins import find_stand_in
 from play_core.perception.without_depth import locate_without_depth
 from play_core.sensing import Observation
@@ -32,7 +34,10 @@ _MOST_SEEN_THROUGH = 0.5
 
 
 class RegionLocator:
-    """One demo in one scene with depth. With `may_stand_in`, other objects may take the place of its own."""
+    """One demo in one scene with depth. With `may_stand_in`, other objects may take the place of its own.
+
+    `spreads` are for the contacts, by number, that are to set their loads down somewhere new.
+    """
 
     def __init__(
         self,
@@ -42,7 +47,9 @@ class RegionLocator:
         scene: Scene,
         settings: PerceptionSettings,
         may_stand_in: bool,
+        spreads: Mapping[int, Spread],
     ) -> None:
+        self._spreads = spreads
         self._demo, self._relations, self._bystanders = demo, study.relations, bystanders
         self._scene, self._settings, self._may_stand_in = scene, settings, may_stand_in
         self._contacts = contacts_of(demo.waypoints, study.visits)
@@ -74,7 +81,7 @@ class RegionLocator:
                 return Anchor(follows=relation.contact)
             case OnSurface():
                 around_m = np.concatenate([layout.cloud.points_m[self._standing], placed_m])
-                return Anchor(place(relation.placement, layout, around_m))
+                return place(relation.placement, layout, around_m, self._spreads.get(number))
             case InPlace(surface=None):
                 return Anchor()
             case InPlace(surface=shown):

@@ -32,6 +32,7 @@ _TILT_GAIN = 0.6
 _TILT_RANGE_RAD = (np.radians(4), np.radians(50))
 _TILT_START_RAD, _TILT_DIRECTIONS, _TILTED_YAWS = np.radians(28), 5, 4
 _SURELY_UPRIGHT_M = 0.0006
+_TIPS_RAD = np.radians([25, 55, 90])
 
 # A knob is a tiny share of a cabinet, so the points this near a contact count again.
 _FOCUS_M = 0.03
@@ -74,6 +75,18 @@ def register(model: Region, target: Region, *, is_round: bool, focus_m: Array | 
     if _TILT_RANGE_RAD[0] < tilt_rad < _TILT_RANGE_RAD[1] and tilted_m < _TILT_GAIN * upright_m:
         return Fit(tilted[0], float(tilted_m))
     return Fit(upright[0], float(upright_m))
+
+
+def register_tipped(model: Region, target: Region, *, is_round: bool) -> Fit:
+    """Lay `model` on a target that may lean by any angle, or lie on its side."""
+    pair = _Pair(model, target)
+    turned = pair.starts(_YAWS_RAD[:: TURNS if is_round else 2])
+    poses = np.concatenate([pair.tipped(turned, tip_rad) for tip_rad in _TIPS_RAD])
+    for kept in (8, 1):
+        poses = pair.settle(poses, _SEARCH_POINTS, TILT)
+        poses = poses[pair.costs_m(poses, _SEARCH_POINTS).argsort()[:kept]]
+    poses = pair.settle(poses, _FINE_POINTS, TILT, _SCALES_M[-4:])
+    return Fit(poses[0], float(pair.errors_m(poses, _FINE_POINTS)[0]))
 
 
 def register_within(model: Region, host: Region, *, is_round: bool) -> Array | None:
@@ -127,11 +140,11 @@ class _Pair:
         shift = make_pose(self._target.top_centre_m - self._model.top_centre_m)
         return shift @ turn_about(self._model.top_centre_m, yaws_rad)
 
-    def tipped(self, poses: Array) -> Array:
+    def tipped(self, poses: Array, tip_rad: float = _TILT_START_RAD) -> Array:
         """Each pose leaning in several directions, with the middles of the two regions together."""
         around_rad = np.arange(_TILT_DIRECTIONS) * 2 * np.pi / _TILT_DIRECTIONS
         axes = np.column_stack([np.cos(around_rad), np.sin(around_rad), 0 * around_rad])
-        tips = make_pose(0 * axes, Rotation.from_rotvec(_TILT_START_RAD * axes))
+        tips = make_pose(0 * axes, Rotation.from_rotvec(tip_rad * axes))
         tipped = (tips[:, None] @ poses).reshape(-1, 4, 4)
         middles_m = transform(tipped, self._model.points_m.mean(axis=0)[None])[:, 0]
         return np.asarray(make_pose(self._target.points_m.mean(axis=0) - middles_m) @ tipped)

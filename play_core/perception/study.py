@@ -1,7 +1,8 @@
 """Works out, from a demo's first view and its motion, what each of its contacts relates to.
 
 A grasp relates to the region between the fingers. A release relates to what the load comes down on or is hung
-on. A visit relates to what the load, or the bare hand, touches, reaches into or is tipped over.
+on. A visit relates to what the load, or the bare hand, touches, reaches into or is tipped over. A keyframe's
+pixel overrules both.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from scipy.spatial import cKDTree
 
 from play_core.demos.contacts import Contact, Kind, contacts_of
 from play_core.demos.demo import Demo
+from play_core.demos.keyframes import anchor_m
 from play_core.demos.visits import tip_rad
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import thin, widest_gap_rad
@@ -77,10 +79,27 @@ class _Student:
     def relate(self, contact: Contact) -> Relation | None:
         if contact.kind is Kind.GRASP:
             return self._grasp(contact.first)
+        named = self._named(contact)
         if contact.kind is Kind.VISIT:
+            if named and not (self._hold and isinstance(self.relations[self._hold.grasp], AtRegion)):
+                return self._at(
+                    named, position_of(self._poses[contact.first : contact.last + 1]).mean(axis=0)
+                )
             return self._visit(contact.first, contact.last)
-        relation, self._hold = self._release(contact.first), None
+        relation, self._hold = self._release(contact.first, named), None
         return relation
+
+    def _named(self, contact: Contact) -> Region | None:
+        """The standing thing that a keyframe at this contact points at. A bare surface is none."""
+        demo = self._demo
+        for keyframe in demo.keyframes:
+            if demo.is_at(demo.row_of(keyframe), contact.first, contact.last):
+                point_m = anchor_m(keyframe, demo.first())
+                if point_m is not None and not any(
+                    one.holds(point_m[None])[0] for one in self._layout.surfaces
+                ):
+                    return _nearest(point_m[None], self._standing(), _TOUCH_M)
+        return None
 
     def _grasp(self, row: int) -> Relation:
         layout, pose, number = self._layout, self._poses[row], len(self.relations)
@@ -103,7 +122,7 @@ class _Student:
         self._hold = _Hold(number, row, held, layout.foot_m(held))
         return Grasp(self._scene.exemplars(held), layout.cloud.points_m[load])
 
-    def _release(self, row: int) -> Relation:
+    def _release(self, row: int, named: Region | None) -> Relation:
         hold, layout = self._hold, self._layout
         assert hold is not None
         if hold.region is None:
@@ -124,6 +143,8 @@ class _Student:
             isinstance(support, Surface) and foot_m[2] > support.height_at(foot_m) + _HUNG_M
         ):
             support = _nearest(landed.points_m, others, _HUNG_M) or support
+        if named and not (isinstance(support, Region) and named.core in layout.assembly_of(support).parts):
+            return self._at(named, landed.points_m.mean(axis=0))
         if isinstance(support, Region):
             relation = self._at(support, landed.points_m.mean(axis=0))
             if isinstance(relation, AtRegion):

@@ -7,6 +7,7 @@ in the first view for a fact that the task needs, and in the final view for one 
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.surfaces import Surface
 from play_core.sensing import Observation
+
+_Lesson = tuple[str, Surface | tuple[Exemplar, ...]]
+"""A name, and what one view shows it to be."""
 
 
 @dataclass
@@ -62,9 +66,14 @@ def learn_vocabulary(
                 for need in task.needs:
                     if need.thing == fact.thing:
                         vocabulary.spots_m[need].append(positions_m[grasp])
-            first = notebook.first(demo) if studied < settings.grounding_demos else None
-            if first and (found := notebook.study(demo)):
-                _learn_from(vocabulary, task, demo, found, first, look_at(demo.final()), settings)
+            if studied < settings.grounding_demos and (found := notebook.study(demo)):
+                topic = repr(("names", task.needs, task.gives, settings.least_likeness))
+                work_out = partial(_lessons, task, demo, found, notebook, look_at, settings.least_likeness)
+                for name, shown in notebook.noted(demo, topic, work_out, with_final=True):
+                    if isinstance(shown, Surface):
+                        vocabulary.surfaces[name].append(shown)
+                    else:
+                        vocabulary.exemplars[name] += shown
                 studied += 1
     return vocabulary
 
@@ -76,15 +85,16 @@ def _moves(task: Task, demo: Demo) -> list[tuple[int, Fact]]:
     return list(zip(reversed(grasps), reversed(changes), strict=False))
 
 
-def _learn_from(
-    vocabulary: Vocabulary,
+def _lessons(
     task: Task,
     demo: Demo,
     study: Study,
-    first: Scene,
-    final: Scene | None,
-    settings: PerceptionSettings,
-) -> None:
+    notebook: Notebook,
+    look_at: Callable[[Observation], Scene | None],
+    least_likeness: float,
+) -> tuple[_Lesson, ...]:
+    first, final, lessons = notebook.first(demo), look_at(demo.final()), list[_Lesson]()
+    assert first is not None
     contacts = contacts_of(demo.waypoints, study.visits)
     relations = [
         one for one, contact in zip(study.relations, contacts, strict=True) if contact.kind is not Kind.VISIT
@@ -93,12 +103,12 @@ def _learn_from(
         relation = relations[grasp]
         if not isinstance(relation, Grasp):
             continue
-        vocabulary.exemplars[fact.thing] += relation.exemplars
+        lessons.append((fact.thing, relation.exemplars))
         for need in task.needs:
             if need.thing == fact.thing:
-                _learn_place(vocabulary, need.place, first, relation.exemplars[0].region)
+                lessons += _of_place(need.place, first, relation.exemplars[0].region)
         sighting = final.search(relation.exemplars) if final else None
-        if final and sighting and sighting.likeness >= settings.least_likeness:
+        if final and sighting and sighting.likeness >= least_likeness:
             carried = demo.waypoint_poses[grasp + 1] @ invert(demo.waypoint_poses[grasp])
             expected_m = transform(carried, sighting.exemplar.region.top_centre_m)
             # Farther than its own size from where it was let go, this is a twin, or the demo went wrong.
@@ -106,13 +116,12 @@ def _learn_from(
                 np.linalg.norm(sighting.region.top_centre_m[:2] - expected_m[:2])
                 < sighting.exemplar.size_m[0]
             ):
-                vocabulary.exemplars[fact.thing] += final.exemplars(sighting.region)
-                _learn_place(vocabulary, fact.place, final, sighting.region)
+                lessons.append((fact.thing, final.exemplars(sighting.region)))
+                lessons += _of_place(fact.place, final, sighting.region)
+    return tuple(lessons)
 
 
-def _learn_place(vocabulary: Vocabulary, name: str, scene: Scene, region: Region) -> None:
-    support = scene.layout.resting_on(region)
-    if isinstance(support, Surface):
-        vocabulary.surfaces[name].append(support)
-    elif support is not None:
-        vocabulary.exemplars[name] += scene.exemplars(support)
+def _of_place(name: str, scene: Scene, region: Region) -> list[_Lesson]:
+    if (support := scene.layout.resting_on(region)) is None:
+        return []
+    return [(name, support if isinstance(support, Surface) else scene.exemplars(support))]

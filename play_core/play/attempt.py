@@ -1,7 +1,10 @@
 """What is known about one try at a task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+
+BUILT_IN = "built-in"
+"""The name of the judge that needs no language model."""
 
 
 class Result(StrEnum):
@@ -19,12 +22,22 @@ class Verdict:
     reason: str
 
 
+AWAITED = Verdict(Result.UNKNOWN, "the VLM has yet to judge it")
+
+
 @dataclass(frozen=True)
 class Attempt:
     """One row of a session. `task` is what ran: the first step of a plan that ends with `target`.
 
     Stamps are rig time. The two durations count from the end of the attempt before. `robot_seconds` is
     what the attempt would take on an arm: the motion, and the wall time that it waited on computation.
+
+    Attributes:
+        judge: Who gave the result: `BUILT_IN` or a model's name. Empty while a model's is awaited.
+        built_in_result: With `built_in_reason`, what the built-in judge said, whoever has the last word.
+        mishaps: What ended each try that went wrong.
+        confidence: The policy's, before the arm moved.
+        placed: The x, y and yaw at which the policy meant to leave each load.
     """
 
     id: str
@@ -38,3 +51,24 @@ class Attempt:
     end_stamp_s: float
     robot_seconds: float
     wall_seconds: float
+    judge: str = BUILT_IN
+    built_in_result: Result = Result.UNKNOWN
+    built_in_reason: str = ""
+    mishaps: tuple[str, ...] = ()
+    confidence: float = 0.0
+    placed: tuple[tuple[float, ...], ...] = ()
+
+    @property
+    def is_awaited(self) -> bool:
+        return not self.judge
+
+    @property
+    def built_in(self) -> Verdict:
+        return Verdict(self.built_in_result, self.built_in_reason)
+
+    def judged(self, verdict: Verdict, judge: str) -> "Attempt":
+        reason = "; ".join([verdict.reason, *self.mishaps])
+        attempt = replace(self, result=verdict.result, reason=reason, judge=judge)
+        if judge == BUILT_IN:
+            return replace(attempt, built_in_result=verdict.result, built_in_reason=verdict.reason)
+        return attempt

@@ -1,4 +1,4 @@
-"""Tether's two choices, made from the attempts so far: which task to aim for, and which demos to try."""
+"""Choices made from the attempts so far: the task to aim for, the demos to try, and where not to place."""
 
 import math
 from collections import Counter
@@ -6,7 +6,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from play_core.demos.task import Task, Tasks
+from play_core.geometry.poses import Array
 from play_core.play.attempt import Attempt, Result
+
+# Once this many are covered, the gaps between them are smaller than a placement's error.
+_MOST_COVERED = 300
 
 
 def draw_targets(
@@ -17,6 +22,13 @@ def draw_targets(
     # Sorting by logit plus Gumbel noise is such a draw, and cannot underflow after days of play.
     scores = np.array([-successes[task] / temperature for task in tasks]) + rng.gumbel(size=len(tasks))
     return [tasks[index] for index in np.argsort(-scores)]
+
+
+def covered_by(task: Task, tasks: Tasks, history: Iterable[Attempt]) -> Array:
+    """The x, y and yaw (N, 3) at which the tasks that give what this one does have left their loads."""
+    alike = {other.name for other in tasks.values() if other.gives == task.gives}
+    poses = [pose for attempt in history if attempt.task in alike for pose in attempt.placed]
+    return np.reshape(poses[-_MOST_COVERED:], (-1, 3))
 
 
 def rank_demos(

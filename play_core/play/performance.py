@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
+import numpy as np
+
 from play_core.errors import Halted, Interrupted, MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
 from play_core.play.robot import Arm
@@ -19,10 +21,13 @@ class Performance:
     """One go at one task. Its attributes say how far it got, even when `run` raises.
 
     `on_option` hears of each motion, with the arm's stamp at its start, once the arm has begun it.
+    `before_moving` hears the demo's name before the first is sent.
+    `covered` is as `Policy.propose` takes it.
 
     Attributes:
         demo: What the latest motion came from; None until the arm has begun to move.
         confidence: The policy's, in its first motion.
+        placed: The latest motion's.
         rejections: For each demo that gave no motion, the reason.
         mishaps: What ended each try that went wrong.
         is_parked: Whether the arm got home afterwards.
@@ -38,12 +43,16 @@ class Performance:
         stopping: Callable[[], bool] = lambda: False,
         on_status: Callable[[str], None] = lambda text: None,
         on_option: Callable[[Option, float], None] = lambda option, stamp_s: None,
+        covered: Array | None = None,
+        before_moving: Callable[[str], None] = lambda demo: None,
     ) -> None:
+        self._before_moving = before_moving
         self._cameras, self._arm, self._policy = cameras, arm, policy
-        self._task, self._retries = task, retries
+        self._task, self._retries, self._covered = task, retries, covered
         self._stopping, self._on_status, self._on_option = stopping, on_status, on_option
         self.demo: str | None = None
         self.confidence: float | None = None
+        self.placed: Array = np.empty((0, 3))
         self.rejections: dict[str, str] = {}
         self.mishaps: list[str] = []
         self.is_parked = False
@@ -77,15 +86,21 @@ class Performance:
                 return
             self._arm.set_scene(scene)
 
-    def _try(self, batches: Iterable[Sequence[str]], scene: Observation) -> str:
+    def _try(self, batches: Sequence[Sequence[str]], scene: Observation) -> str:
         """What went wrong once the arm had begun to move, if anything."""
         self._check_stop()
         self._on_status("matching")
-        for proposal in proposals(self._policy, self._task, batches, scene, self._arm.state().base_from_tcp):
-            self.rejections |= proposal.rejections
-            if (taken := self._start_one(proposal, is_new=True)) is not None:
-                return self._carry_on(proposal, taken)
-            self._check_stop()
+        start, was_offered = self._arm.state().base_from_tcp, False
+        # If the gate refuses every new spot, the demos' own may still do.
+        for covered in (None,) if self._covered is None else (self._covered, None):
+            for proposal in proposals(self._policy, self._task, batches, scene, start, covered):
+                self.rejections |= proposal.rejections
+                was_offered |= bool(proposal.options)
+                if (taken := self._start_one(proposal, is_new=True)) is not None:
+                    return self._carry_on(proposal, taken)
+                self._check_stop()
+            if not was_offered:
+                break
         return ""
 
     def _carry_on(self, proposal: Proposal, taken: int) -> str:
@@ -133,6 +148,8 @@ class Performance:
                 self._on_status(f"moving, from {option.demo}")
                 announced = True
 
+        if self.demo is None:
+            self._before_moving(option.demo)
         # Set first, since whatever else ends this call may have left the arm moved.
         self.demo = option.demo
         self.confidence = option.confidence if self.confidence is None else self.confidence
@@ -142,6 +159,7 @@ class Performance:
             if isinstance(error, MotionRefused) or not announced:
                 self.demo, self.confidence = earlier
             raise
+        self.placed = option.placed
 
     def _park(self, needs_view: bool) -> None:
         """An arm that cannot park is dealt with before the next attempt."""
@@ -166,13 +184,18 @@ class Performance:
 
 
 def proposals(
-    policy: Policy, task: str, batches: Iterable[Sequence[str]], scene: Observation, start: Array
+    policy: Policy,
+    task: str,
+    batches: Iterable[Sequence[str]],
+    scene: Observation,
+    start: Array,
+    covered: Array | None = None,
 ) -> Iterator[Proposal]:
     """One after another, each from demos that have not yet given an option."""
     for batch in batches:
         demos = list(batch)
         while demos and len(batch) - len(demos) < _MOST_REFUSED:
-            yield (proposal := policy.propose(task, demos, scene, start))
+            yield (proposal := policy.propose(task, demos, scene, start, covered))
             offered = {option.demo for option in proposal.options}
             if offered.isdisjoint(demos):
                 break

@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -13,7 +13,7 @@ from play_core.sensing import Observation
 
 # In steps. Carrying something that holds something else is allowed, but emptying it first is better.
 _LOADED_COST = 2
-_MOST_STATES = 20_000
+_MOST_STATES, _MOST_STEPS = 20_000, 20
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,35 @@ def shortest_plan(tasks: Tasks, target: Task, truths: Mapping[Fact, Truth]) -> P
         for task in tasks.values():
             moved = {fact.thing for fact in task.gives if fact not in state}
             if moved and state.issuperset(task.needs):
-                after = frozenset(fact for fact in state if fact.thing not in moved).union(task.gives)
                 price = 1 + _LOADED_COST * any(fact.place in moved for fact in state)
-                heapq.heappush(queue, (cost + price, next(order), after, (*steps, task.name)))
+                heapq.heappush(
+                    queue, (cost + price, next(order), after_task(state, task), (*steps, task.name))
+                )
     return Plan((), _obstacle(target, truths))
+
+
+def check_plan(tasks: Tasks, target: str, facts: Sequence[Fact], steps: Sequence[str]) -> None:
+    """Raise ValueError unless the steps can be done in turn, from those facts, and end with the target."""
+    known = {fact for task in tasks.values() for fact in (*task.needs, *task.gives)}
+    state = frozenset(facts) & known
+    if len({fact.thing for fact in state}) < len(state):
+        raise ValueError("its facts put one thing in two places")
+    if len(steps) > _MOST_STEPS or steps[-1] != target:
+        raise ValueError(f"the steps must end with {target}, and be at most {_MOST_STEPS}")
+    for step in steps:
+        if step not in tasks:
+            raise ValueError(f"there is no task called {step:.60}")
+        if lacking := [fact for fact in tasks[step].needs if fact not in state]:
+            raise ValueError(f"{step} needs {lacking[0]}, which would not hold by then")
+        if state.issuperset(tasks[step].gives):
+            raise ValueError(f"{step} would be done already")
+        state = after_task(state, tasks[step])
+
+
+def after_task(state: frozenset[Fact], task: Task) -> frozenset[Fact]:
+    """A thing is in one place at a time."""
+    placed = {fact.thing for fact in task.gives}
+    return frozenset(fact for fact in state if fact.thing not in placed).union(task.gives)
 
 
 def _obstacle(target: Task, truths: Mapping[Fact, Truth]) -> str:

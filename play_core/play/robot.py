@@ -1,14 +1,15 @@
 """The parts that the play loop talks to. Direct objects and ROS clients both fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.play.attempt import Attempt
 from play_core.play.judge import Judge
 from play_core.play.planner import Planner
-from play_core.policy import Option, Policy
+from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import ArmState, Cameras, Observation
 
 
@@ -36,11 +37,31 @@ class Recorder(Protocol):
     def begin(self, attempt_id: str, number: int, task: str) -> None:
         """Open the attempt's bag."""
 
+    def note_motion(self, demo: str) -> None:
+        """The arm is about to move. Once this returns, no crash can leave the attempt without a row."""
+
     def finish(self, attempt: Attempt) -> None:
         """Close the bag and commit the row. Returns once both are on disk."""
 
     def note(self, kind: str, detail: str) -> None:
-        """Record a `refusal` or an `intervention`, and drop the open bag, which holds no motion."""
+        """Record an event between attempts. An open bag is dropped or, if it holds motion, marked aborted."""
+
+
+class Journal(Protocol):
+    """The attempts so far, whose verdicts a judge may still change."""
+
+    def attempts(self) -> Sequence[Attempt]: ...
+
+    def change_verdict(self, attempt: Attempt) -> None: ...
+
+
+class Tidier(Protocol):
+    def tidy(self, scene: Observation, start: Array, stuck: Collection[str]) -> Proposal:
+        """Motions that each put one thing right, named for what they do. No demo fits the `stuck` things.
+
+        The rejections say, for each thing that is out of place, what a person would have to do.
+        """
+        ...
 
 
 class Announcer(Protocol):
@@ -62,6 +83,7 @@ class Robot:
     policy: Policy
     planner: Planner
     judge: Judge
+    tidier: Tidier
     recorder: Recorder
     announcer: Announcer
     clock_lead_s: Callable[[], float]

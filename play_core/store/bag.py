@@ -1,5 +1,6 @@
 """Writes a rosbag2 folder: one chunked MCAP file and its `metadata.yaml`, in Jazzy's version 9."""
 
+import math
 import os
 import time
 from collections import Counter
@@ -11,10 +12,14 @@ from typing import Any
 import yaml
 from mcap.writer import Writer
 
-from play_core.files import write_atomically
+from play_core.files import read_yaml, write_atomically
 from play_core.store.cdr import stamp_ns_of, typestore
 from play_core.store.topics import Topic
 
+LABELS = "robot_play"
+"""The MCAP metadata record, written first, that says what a bag is of."""
+
+_METADATA_FILE, _INFORMATION = "metadata.yaml", "rosbag2_bagfile_information"
 _METADATA_VERSION = 9
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 _QOS = {
@@ -35,17 +40,29 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
+def mcap_of(folder: Path) -> Path:
+    # `ros2 bag reindex` finds only files that are named so.
+    return folder / f"{folder.name}_0.mcap"
+
+
+def change_result(folder: Path, result: str) -> None:
+    """In a closed bag's `metadata.yaml`, unless the bag has been moved away."""
+    if (path := folder / _METADATA_FILE).exists():
+        content = read_yaml(path)
+        content[_INFORMATION]["custom_data"]["result"] = str(result)
+        write_atomically(path, _dump(content))
+
+
 class BagWriter:
     """A message's time in the bag is its own stamp. A crash loses at most `flush_s` of messages."""
 
-    def __init__(self, folder: Path, flush_s: float) -> None:
+    def __init__(self, folder: Path, labels: Mapping[str, str], flush_s: float = math.inf) -> None:
         folder.mkdir(parents=True)
-        self.folder = folder
-        # `ros2 bag reindex` finds only files that are named so.
-        self._path = folder / f"{folder.name}_0.mcap"
+        self.folder, self._labels, self._path = folder, dict(labels), mcap_of(folder)
         self._file = self._path.open("wb")
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2", library="robot_play")
+        self._writer.add_metadata(LABELS, self._labels)
         self._schemas: dict[str, int] = {}
         self._channels: dict[Topic, int] = {}
         self._counts: Counter[Topic] = Counter()
@@ -60,23 +77,32 @@ class BagWriter:
         first_ns, last_ns = self._span_ns or (stamp_ns, stamp_ns)
         self._span_ns = min(first_ns, stamp_ns), max(last_ns, stamp_ns)
         if time.monotonic() - self._flushed_s >= self._flush_s:
-            self._writer.flush()  # type: ignore[no-untyped-call]
-            self._flushed_s = time.monotonic()
+            self.flush()
 
-    def close(self, custom_data: Mapping[str, str]) -> None:
+    def add_labels(self, labels: Mapping[str, str]) -> None:
+        """For `salvage` alone. Returns once they are on disk."""
+        self._writer.add_metadata(LABELS, dict(labels))
+        self.flush()
+        os.fsync(self._file.fileno())
+
+    def flush(self) -> None:
+        self._writer.flush()  # type: ignore[no-untyped-call]
+        self._flushed_s = time.monotonic()
+
+    def close(self, result: str) -> None:
         """Returns once the bag is whole and on disk."""
         with self._file:
-            information = self._information(custom_data)
+            information = self._information({**self._labels, "result": str(result)})
             self._writer.add_metadata("rosbag2", {"serialized_metadata": _dump(information)})
             self._writer.finish()  # type: ignore[no-untyped-call]
             self._file.flush()
             os.fsync(self._file.fileno())
-        write_atomically(self.folder / "metadata.yaml", _dump({"rosbag2_bagfile_information": information}))
+        write_atomically(self.folder / _METADATA_FILE, _dump({_INFORMATION: information}))
 
-    def discard(self) -> None:
-        self._file.close()
-        self._path.unlink()
-        self.folder.rmdir()
+    def abandon(self) -> None:
+        """Leave all that was written on disk, without an index."""
+        with self._file:
+            self.flush()
 
     def _channel(self, topic: Topic) -> int:
         if topic.type not in self._schemas:

@@ -30,6 +30,10 @@ def encode(content: Any) -> bytes:
     return bytes(typestore().serialize_cdr(content, content.__msgtype__, little_endian=True))
 
 
+def decode(type_name: str, data: bytes) -> Any:
+    return typestore().deserialize_cdr(data, type_name)
+
+
 def stamp_ns_of(type_name: str, data: bytes) -> int:
     """The stamp of an encoded message that begins with a header, or of a TFMessage's first transform."""
     # Four bytes name the encoding, the second giving the byte order. A list starts with its length.

@@ -2,15 +2,15 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from play_core.errors import BadInput, PlayError
-from play_core.play.attempt import Attempt, Result
+from play_core.errors import BadInput
+from play_core.facts import Fact
+from play_core.play.attempt import BUILT_IN, Attempt, Result
+from play_core.store.sqlite import now, transaction
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS runs (number INTEGER PRIMARY KEY, time TEXT NOT NULL, description TEXT NOT NULL);
@@ -35,83 +35,102 @@ CREATE TABLE IF NOT EXISTS events (
     number INTEGER PRIMARY KEY, time TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT NOT NULL
 );
 """
-_BUSY_TIMEOUT_S = 20.0
+# A session that lacks these is read with the defaults of `Attempt`, and gains them when it is resumed.
+_OPTIONAL_COLUMNS = {
+    "judge": f"TEXT NOT NULL DEFAULT '{BUILT_IN}'",
+    "built_in_result": f"TEXT NOT NULL DEFAULT '{Result.UNKNOWN}'",
+    "built_in_reason": "TEXT NOT NULL DEFAULT ''",
+    "mishaps": "TEXT NOT NULL DEFAULT '[]'",
+    "confidence": "REAL NOT NULL DEFAULT 0",
+    "placed": "TEXT NOT NULL DEFAULT '[]'",
+    "true_facts": "TEXT",
+}
+_FIELDS = frozenset(field.name for field in fields(Attempt))
 
 
 @dataclass(frozen=True)
 class Row:
-    """`bag` is a path from the session's folder. `true_success` is the referee's word, where there is one."""
+    """`bag` is a path from the session's folder. `true_success` is the referee's word, where there is one.
+
+    `true_facts` are those of the tasks' facts that held before the attempt, by the referee too.
+    """
 
     attempt: Attempt
     bag: str
     true_success: bool | None
+    true_facts: tuple[Fact, ...] | None = None
 
 
 class Database:
-    """Each call is a transaction on a connection of its own, so any thread or process may read."""
+    """Each call is a transaction, and any thread or process may make one."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def create(self) -> None:
-        with self._connect("rwc") as connection:
+    def create(self, *, may_be_new: bool = True) -> None:
+        """Add whatever the file lacks."""
+        with transaction(self.path, may_create=may_be_new) as connection:
             connection.executescript(_SCHEMA)
+            present = {column["name"] for column in connection.execute("PRAGMA table_info(attempts)")}
+            for name, definition in _OPTIONAL_COLUMNS.items():
+                if name not in present:
+                    connection.execute(f"ALTER TABLE attempts ADD COLUMN {name} {definition}")
 
     def add_run(self, description: Mapping[str, Any]) -> None:
-        with self._connect() as connection:
-            connection.execute("INSERT INTO runs VALUES (NULL, ?, ?)", (_now(), json.dumps(description)))
+        with transaction(self.path) as connection:
+            connection.execute("INSERT INTO runs VALUES (NULL, ?, ?)", (now(), json.dumps(description)))
 
     def add_attempt(self, row: Row) -> None:
-        values = {**asdict(row.attempt), "bag": row.bag, "true_success": row.true_success, "time": _now()}
+        values = {**asdict(row.attempt), "bag": row.bag, "true_success": row.true_success, "time": now()}
+        values |= {name: json.dumps(values[name]) for name in ("mishaps", "placed")}
+        values["true_facts"] = None if row.true_facts is None else json.dumps(row.true_facts)
         names, slots = ", ".join(values), ", ".join(f":{name}" for name in values)
-        with self._connect() as connection:
+        with transaction(self.path) as connection:
             query = f"INSERT INTO attempts (run, {names}) VALUES ((SELECT max(number) FROM runs), {slots})"
             connection.execute(query, values)
 
-    def add_event(self, kind: str, detail: str) -> None:
-        with self._connect() as connection:
-            connection.execute("INSERT INTO events VALUES (NULL, ?, ?, ?)", (_now(), kind, detail))
-
-    def rows(self) -> list[Row]:
-        names = [field.name for field in fields(Attempt)]
-        with self._connect() as connection:
-            query = f"SELECT {', '.join(names)}, bag, true_success FROM attempts ORDER BY number"
-            found = connection.execute(query).fetchall()
-        rows = []
-        for *values, bag, truth in found:
-            named = dict(zip(names, values, strict=True))
-            if named["result"] not in tuple(Result):
-                raise BadInput(
-                    f"{self.path}: attempt {named['number']}: result must be one of {', '.join(Result)}"
-                )
-            attempt = Attempt(**{**named, "result": Result(named["result"])})
-            rows.append(Row(attempt, bag, None if truth is None else bool(truth)))
-        return rows
-
-    def count_events(self, kind: str) -> int:
-        with self._connect() as connection:
-            return int(
-                connection.execute("SELECT count(*) FROM events WHERE kind = ?", (kind,)).fetchone()[0]
+    def change_verdict(self, attempt: Attempt) -> str:
+        """Returns the attempt's bag."""
+        names = ("result", "reason", "judge", "built_in_result", "built_in_reason")
+        changes = ", ".join(f"{name} = :{name}" for name in names)
+        with transaction(self.path) as connection:
+            connection.execute(f"UPDATE attempts SET {changes} WHERE id = :id", asdict(attempt))
+            return str(
+                connection.execute("SELECT bag FROM attempts WHERE id = ?", (attempt.id,)).fetchone()[0]
             )
 
-    @contextmanager
-    def _connect(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
-        # Readers open for writing too, which lets them roll back what a killed writer left half done.
-        if mode == "rw" and not self.path.is_file():
-            raise BadInput(f"{self.path}: no such file; restore it from a copy")
+    def add_event(self, kind: str, detail: str) -> None:
+        with transaction(self.path) as connection:
+            connection.execute("INSERT INTO events VALUES (NULL, ?, ?, ?)", (now(), kind, detail))
+
+    def rows(self, result: Result | None = None) -> list[Row]:
+        """In order; all of them, or those with that result."""
+        with transaction(self.path) as connection:
+            query = "SELECT * FROM attempts WHERE :result IS NULL OR result = :result ORDER BY number"
+            return list(map(self._row, connection.execute(query, {"result": result})))
+
+    def count_attempts(self) -> int:
+        with transaction(self.path) as connection:
+            return int(connection.execute("SELECT count(*) FROM attempts").fetchone()[0])
+
+    def events(self, kind: str) -> list[str]:
+        """The detail of each, in order."""
+        with transaction(self.path) as connection:
+            query = "SELECT detail FROM events WHERE kind = ? ORDER BY number"
+            return [detail for (detail,) in connection.execute(query, (kind,))]
+
+    def _row(self, found: sqlite3.Row) -> Row:
+        named = {name: value for name, value in dict(found).items() if name in _FIELDS}
         try:
-            address = f"{self.path.resolve().as_uri()}?mode={mode}"
-            with closing(sqlite3.connect(address, _BUSY_TIMEOUT_S, uri=True)) as connection, connection:
-                yield connection
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode in (
-                sqlite3.SQLITE_NOTADB,
-                sqlite3.SQLITE_CORRUPT,
-                sqlite3.SQLITE_ERROR,
-            ):
-                raise BadInput(f"{self.path}: is damaged ({error}); restore it from a copy") from None
-            raise PlayError(f"{self.path}: {error}") from None
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+            named |= {name: Result(named[name]) for name in named.keys() & {"result", "built_in_result"}}
+            named["mishaps"] = tuple(json.loads(named.get("mishaps", "[]")))
+            named["placed"] = tuple(map(tuple, json.loads(named.get("placed", "[]"))))
+            facts = json.loads(dict(found).get("true_facts") or "null")
+            true_facts = None if facts is None else tuple(Fact(*fact) for fact in facts)
+        except (ValueError, TypeError):
+            raise BadInput(
+                f"{self.path}: attempt {named['number']}: result must be one of {', '.join(Result)}, "
+                "and mishaps, placed and true_facts must be JSON lists"
+            ) from None
+        truth = found["true_success"]
+        return Row(Attempt(**named), found["bag"], None if truth is None else bool(truth), true_facts)

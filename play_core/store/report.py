@@ -18,8 +18,12 @@ def summarise(session: Session) -> dict[str, Any]:
         **_tally(rows, refereed),
         "robot_seconds": round(sum(row.attempt.robot_seconds for row in rows), 3),
         "wall_seconds": round(sum(row.attempt.wall_seconds for row in rows), 3),
-        "interventions": session.database.count_events("intervention"),
-        "refusals": session.database.count_events("refusal"),
+        "interventions": len(session.database.events("intervention")),
+        "refusals": len(session.database.events("refusal")),
+        "recoveries": len(session.database.events("recovery")),
+        "restarts": len(session.database.events("restart")),
+        "promotions": len(session.database.events("promotion")),
+        "vlm_spent_usd": round(session.queries.spent_usd(), 4),
         "tasks": {
             task: _tally([row for row in rows if row.attempt.task == task], refereed) for task in tasks
         },

@@ -13,8 +13,10 @@ import yaml
 
 from play_core.errors import BadInput
 from play_core.files import list_folder, read_yaml, write_atomically
+from play_core.play.attempt import Attempt
 from play_core.resources import project_version
 from play_core.store.database import Database
+from play_core.store.queries import QueryLog
 
 FORMAT_VERSION = 1
 
@@ -29,6 +31,11 @@ class Session:
         self.folder = folder
         self.file = folder / "session.yaml"
         self.database = Database(folder / "attempts.sqlite")
+        self.queries = QueryLog(self.database.path)
+        self.bags = folder / "bags"
+        self.promoted = folder / "demos"
+        self.pause_file = folder / "paused"
+        self.stop_file = folder / "stopped"
 
     @property
     def exists(self) -> bool:
@@ -56,7 +63,9 @@ class Session:
     def check_writable(self) -> None:
         """Raise BadInput if play may not begin here. Changes nothing."""
         if self.folder.exists():
-            if not self.exists and any(path != self.database.path for path in list_folder(self.folder)):
+            if not self.exists and any(
+                not path.name.startswith(self.database.path.name) for path in list_folder(self.folder)
+            ):
                 raise BadInput(f"{self.folder}: holds other files and no play session; choose another --out")
             with self.locked():
                 pass
@@ -68,14 +77,27 @@ class Session:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with self.locked():
-                if not self.exists:
-                    self.database.create()
+                self.database.create(may_be_new=not self.exists)
+                self.queries.create()
+                self.pause_file.unlink(missing_ok=True)
+                self.stop_file.unlink(missing_ok=True)
                 self.database.add_run(content)
                 write_atomically(self.file, yaml.safe_dump(content, sort_keys=False, allow_unicode=True))
         except OSError as error:
             raise BadInput(
                 f"{self.folder}: cannot be written: {error.strerror}; choose another --out"
             ) from None
+
+    def attempts(self) -> list[Attempt]:
+        return [row.attempt for row in self.database.rows()]
+
+    def change_verdict(self, attempt: Attempt) -> None:
+        from play_core.store.bag import change_result
+
+        bag = self.database.change_verdict(attempt)
+        # The row is what counts. The label is for those who have only the bag.
+        with suppress(OSError, BadInput, KeyError):
+            change_result(self.folder / bag, attempt.result)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -91,6 +113,15 @@ class Session:
             yield
         finally:
             os.close(descriptor)
+
+
+def bag_labels(attempt_id: str, task: str, instruction: str) -> dict[str, str]:
+    return {
+        "robot_play_format_version": str(FORMAT_VERSION),
+        "attempt_id": attempt_id,
+        "task": task,
+        "instruction": instruction,
+    }
 
 
 def _versions() -> dict[str, str]:

@@ -28,7 +28,7 @@ Sink = Callable[[Topic, bytes], None]
 _LINK_PERIOD_S = 0.1
 _SNAPSHOT_JPEG_QUALITY = 95
 # What compressed_depth_image_transport puts before the PNG. Its two floats matter only for float depth.
-_DEPTH_HEADER = struct.pack("<iff", 0, 0.0, 0.0)
+DEPTH_HEADER = struct.pack("<iff", 0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class PlayTelemetry:
             self._sink(to.snapshot_info, encode(_camera_info(header, view.camera)))
             self._sink(to.snapshot_image, encode(_jpeg(header, view.rgb, _SNAPSHOT_JPEG_QUALITY)))
             if view.depth_m is not None:
-                data = _DEPTH_HEADER + encode_depth_png(view.depth_m)
+                data = DEPTH_HEADER + encode_depth_png(view.depth_m)
                 self._sink(to.snapshot_depth, encode(_image(header, "16UC1; compressedDepth png", data)))
 
     def option(self, option: Option, stamp_s: float) -> None:

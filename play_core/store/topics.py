@@ -16,6 +16,11 @@ class Topic(NamedTuple):
     name: str
     type: str
 
+    @property
+    def is_sensed(self) -> bool:
+        """Whether its stamps are of things that have happened, and not of things that are due."""
+        return self in ARM_TOPICS or self.name.startswith("/camera/")
+
 
 JOINT_STATES = Topic("/joint_states", "sensor_msgs/msg/JointState")
 TCP_POSE = Topic("/tcp_pose", "geometry_msgs/msg/PoseStamped")

@@ -16,7 +16,7 @@ from play_core.demos.contacts import Contact
 from play_core.geometry.poses import Array, angle_between, bearing_rad, invert
 from play_core.perception.anchors import Anchor
 
-_HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])
+HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])
 EASY_TWIST_RAD = np.radians(105)
 """Twisted farther than this from where it starts, a wrist may meet its stop."""
 _TWIST_WEIGHT = 5.0
@@ -69,7 +69,7 @@ def choices(
         number = len(before)
         anchor, grasp, pose = anchors[number], contacts[number].grasp, poses[number]
         motions = anchor.scene_from_demo if anchor.follows is None else before[anchor.follows].motion[None]
-        grip = (_HALF_TURN if flip else np.eye(4)) if grasp is None else before[grasp].grip
+        grip = (HALF_TURN if flip else np.eye(4)) if grasp is None else before[grasp].grip
         targets = motions @ pose @ grip
         if anchor.load_from_demo is not None:
             motions = anchor.load_from_demo
@@ -80,6 +80,8 @@ def choices(
         )
         if anchor.room_m is not None:
             costs_rad += np.interp(anchor.room_m, _ROOMS_M, _CROWDING_COSTS_RAD)
+        if anchor.costs_rad is not None:
+            costs_rad += anchor.costs_rad
         keys = [(number, *np.rint(target[:3] / _SAME).astype(int).ravel().tolist()) for target in targets]
         costs_rad += _REUSE_COSTS_RAD[grasp is not None] * np.array([uses[key] for key in keys])
         return list(map(_Way, keys, costs_rad, motions, targets, invert(motions @ pose) @ targets))

@@ -76,7 +76,7 @@ class Course:
         pause = None
         if self.ahead is not None:
             pause = max(int(np.searchsorted(rows, self._pause_row)) - first, 0) + len(self.lead)
-        return Option(plan.demo.name, chunk, plan.choice.targets, plan.confidence, pause)
+        return Option(plan.demo.name, chunk, plan.choice.targets, plan.confidence, pause, plan.placed())
 
     def after_look(self, scene: Observation, state: ArmState) -> tuple[list["Course"], str]:
         """The ways to go on from the pause, best first, and what has moved. Raises AnchorNotFound."""

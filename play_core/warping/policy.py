@@ -33,8 +33,10 @@ class WarpPolicy:
         self._paper = recipe == "paper"
         self._courses: list[Course] = []
 
-    def propose(self, task: str, demos: Sequence[str], scene: Observation, start: Array) -> Proposal:
-        warped, rejections = self.warp_demos(task, demos, scene, start)
+    def propose(
+        self, task: str, demos: Sequence[str], scene: Observation, start: Array, covered: Array | None = None
+    ) -> Proposal:
+        warped, rejections = self.warp_demos(task, demos, scene, start, covered)
         self._courses = [Course.begun(plan) for plan in warped]
         return Proposal([course.option() for course in self._courses], rejections)
 
@@ -49,14 +51,19 @@ class WarpPolicy:
         return Proposal([course.option() for course in self._courses], change=change)
 
     def warp_demos(
-        self, task: str, demos: Sequence[str], scene: Observation, start: Array | None = None
+        self,
+        task: str,
+        demos: Sequence[str],
+        scene: Observation,
+        start: Array | None = None,
+        covered: Array | None = None,
     ) -> tuple[list[Warped], Mapping[str, str]]:
         """Every way to warp each demo that fits, the best demo's first; and why the others have none.
 
         Without `start`, each plan begins at its demo's first pose.
         """
         by_demo, rejections = [], {}
-        for match in self._perception.locate(task, demos, scene):
+        for match in self._perception.locate(task, demos, scene, covered):
             if not match.anchors:
                 rejections[match.demo] = match.rejection
             elif not all(np.isfinite(anchor.scene_from_demo).all() for anchor in match.anchors):

@@ -10,6 +10,7 @@ from play_core.demos.contacts import Contact, Kind
 from play_core.demos.demo import Demo
 from play_core.demos.trajectory import Trajectory
 from play_core.demos.waypoints import commanded_widths
+from play_core.geometry.points import enclosing_circle, principal_yaw_rad
 from play_core.geometry.poses import Array, invert, position_of, rotation_of, transform
 from play_core.motion.chunk import Chunk
 from play_core.perception.anchors import Anchor, confidence_of
@@ -80,6 +81,16 @@ class Warped:
             return self.anchors[grasp].load_m
         carried = self.choice.targets[release] @ invert(self.choice.targets[earlier])
         return transform(carried, self.load_m(earlier))
+
+    def placed(self) -> Array:
+        """The x, y and yaw (L, 3) at which each known load is let go."""
+        poses, targets = [], self.choice.targets
+        for number, contact in enumerate(self.contacts):
+            grasp = contact.grasp
+            if contact.kind is Kind.RELEASE and grasp is not None and len(load_m := self.load_m(grasp)):
+                landed_m = transform(targets[number] @ invert(targets[grasp]), load_m)
+                poses.append([*enclosing_circle(landed_m)[0], principal_yaw_rad(landed_m)])
+        return np.reshape(poses, (-1, 3))
 
     def leader_of(self, number: int) -> int:
         """The first contact of those that share this one's motion."""

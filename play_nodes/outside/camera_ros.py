@@ -99,6 +99,9 @@ class RosCamera:
     def check(self) -> None:
         """A driver may always come back."""
 
+    def reopen(self) -> None:
+        """The subscriptions stay, and hear a driver that comes back."""
+
     def lacking(self) -> str | None:
         for follower in self._images.values():
             if follower.publisher_count > 1:

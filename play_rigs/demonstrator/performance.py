@@ -46,7 +46,7 @@ def perform(
     """The first views, the measured motion from home to home, and the final views. Raises DemoFailed."""
     (goal,) = task.gives
     referee = Referee(scene, rig)
-    poses, grasp, release = _set_stage(rig, scene, task, rng)
+    poses, grasp, release = set_stage(rig, scene, task, rng)
     if not all(map(referee.holds, task.needs)):
         raise DemoFailed("what the task needs does not hold at the start")
 
@@ -89,7 +89,7 @@ def require_unmoved(world: World, poses: Mapping[str, Array]) -> None:
             raise DemoFailed(f"{name} was disturbed")
 
 
-def _set_stage(
+def set_stage(
     world: World, scene: Scene, task: ScriptedTask, rng: np.random.Generator
 ) -> tuple[dict[str, Array], Array, Array]:
     """Arrange a start in which there is room to do the task. Returns it, the grasp and the release."""

@@ -1,5 +1,6 @@
 """A real rig's cameras, as one source of fresh, synchronised views."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from play_core.errors import BadInput, PlayError
+from play_core.errors import BadInput, CameraFault, PlayError
 from play_core.geometry.camera import Camera
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
@@ -58,10 +59,22 @@ class CameraSet:
         self._started_s = time.monotonic()
         self._shown: dict[str, Frame] = {}
         self._decodable: set[str] = set()
+        self._opened_s: dict[str, float] = {}  # Of the cameras that have worked.
 
     def observe(self) -> Observation:
-        """Views taken after this call, stamped as the earliest. Raises PlayError that names the camera."""
-        shots = self._await_shots({name: _feeds(source) for name, source in self._sources.items()})
+        """Views taken after this call, stamped as the earliest. Raises PlayError that names the camera.
+
+        A camera that has worked and now fails is opened again, so that a later call may succeed.
+        """
+        try:
+            shots = self._await_shots({name: _feeds(source) for name, source in self._sources.items()})
+        except CameraFault:
+            for name, opened_s in list(self._opened_s.items()):
+                if time.monotonic() - opened_s > self._settings[name].start_timeout_s and self._fault(name):
+                    self._opened_s[name] = time.monotonic()
+                    self._sources[name].reopen()
+            raise
+        self._opened_s = dict.fromkeys(shots, -math.inf)
         views = {name: self._view(name, shot) for name, shot in shots.items()}
         return Observation(views, min(shot.color.stamp_s for shot in shots.values()))
 
@@ -107,9 +120,9 @@ class CameraSet:
             now_s = time.monotonic()
             for name, row in shots.items():
                 if not row and now_s > deadlines_s[name]:
-                    raise PlayError(f"camera {name}: {self._hindrance(name, fresh[name])}")
+                    raise CameraFault(f"camera {name}: {self._hindrance(name, fresh[name])}")
             if now_s > max(deadlines_s.values()):
-                raise PlayError(self._skew_fault(chosen, skew_s))
+                raise CameraFault(self._skew_fault(chosen, skew_s))
             with self._arrivals:
                 self._arrivals.wait(_POLL_S)
 
@@ -124,7 +137,7 @@ class CameraSet:
         self._sources[name].check()
         for frames in fresh:
             if fault := frames.gather():
-                raise PlayError(f"camera {name}: {fault}")
+                raise CameraFault(f"camera {name}: {fault}")
         if self._sources[name].lacking():
             return []
         color, *depth = fresh

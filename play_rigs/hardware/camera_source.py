@@ -25,6 +25,10 @@ class CameraSource(Protocol):
         """Raise PlayError if the camera has failed for good."""
         ...
 
+    def reopen(self) -> None:
+        """Start afresh, if there is anything that this process could start."""
+        ...
+
     def lacking(self) -> str | None:
         """What has to come or change before frames can be used, with the fix."""
         ...

@@ -26,14 +26,17 @@ def _hinge(data: mujoco.MjData, name: str) -> Any:
     return data.joint(index) if index >= 0 else None
 
 
+def solve_contacts(model: mujoco.MjModel, data: mujoco.MjData, copy: mujoco.MjData) -> mujoco.MjData:
+    """Contact forces need a forward pass, which on the live data would alter the torques that are sensed."""
+    mujoco.mj_copyState(model, data, copy, mujoco.mjtState.mjSTATE_INTEGRATION)
+    mujoco.mj_forward(model, copy)
+    return copy
+
+
 def read_bodies(
     model: mujoco.MjModel, data: mujoco.MjData, scene: Scene, robot: Robot
 ) -> dict[str, BodyTruth]:
-    # Contact forces need a forward pass, which on the live data would alter the torques that are sensed.
-    solved = mujoco.MjData(model)
-    mujoco.mj_copyState(model, data, solved, mujoco.mjtState.mjSTATE_INTEGRATION)
-    mujoco.mj_forward(model, solved)
-
+    solved = solve_contacts(model, data, mujoco.MjData(model))
     names = {model.body(body_name(name)).id: name for name in (*scene.things, *scene.furniture)}
     robot_root = model.body(robot.tcp_frame).rootid[0]
     support_n: dict[str, defaultdict[str, float]] = {name: defaultdict(float) for name in scene.things}

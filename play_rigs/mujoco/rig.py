@@ -1,6 +1,8 @@
 """A simulated arm and its cameras, on a clock that advances only while the arm moves or waits."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 import mujoco
@@ -18,6 +20,7 @@ from play_rigs.mujoco.bodies import put_body, read_bodies
 from play_rigs.mujoco.model import TIMESTEP_S, build_model
 from play_rigs.mujoco.renderer import Renderer
 from play_rigs.mujoco.servo import Servo
+from play_rigs.mujoco.watch import Watch
 from play_rigs.referee import BodyTruth
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
@@ -40,6 +43,9 @@ class MujocoRig(SimulatedRig):
     Args:
         seed: Decides where things start, and the sensors' noise.
         board: A calibration board to show. Things that could cover it are left out of the scene.
+
+    Attributes:
+        knocks: How some cameras have moved, in their own frames, since they were calibrated. For snapshots.
     """
 
     def __init__(
@@ -61,6 +67,7 @@ class MujocoRig(SimulatedRig):
         self._servo = Servo(self._model, self._data, robot)
         self._renderer = Renderer(self._model)
         self._closed = False
+        self.knocks: Mapping[str, Array] = {}
         self.reset(seed)
 
     def reset(self, seed: int) -> None:
@@ -72,7 +79,11 @@ class MujocoRig(SimulatedRig):
         views, rng = {}, self._snapshot_rng
         for name, sensor in self._scene.cameras.items():
             camera = sensor.calibrated(self._servo.base_from_tcp())
-            rgb, depth_m = self._renderer.colour_and_depth_m(camera)
+            rgb, depth_m = self._renderer.colour_and_depth_m(
+                replace(camera, base_from_camera=camera.base_from_camera @ self.knocks[name])
+                if name in self.knocks
+                else camera
+            )
             views[name] = View(
                 camera, noisy_colour(rgb, sensor.noise, rng), noisy_depth(depth_m, sensor.noise, rng)
             )
@@ -107,6 +118,9 @@ class MujocoRig(SimulatedRig):
 
     def truth(self) -> Mapping[str, BodyTruth]:
         return read_bodies(self._model, self._data, self._scene, self._robot)
+
+    def watch(self, folder: Path) -> Watch:
+        return Watch(self._model, self._data, self._robot, folder)
 
     def arrange(self, poses: Mapping[str, Array]) -> None:
         self._servo.go_home()

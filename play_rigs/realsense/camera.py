@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from play_core.errors import BadInput, PlayError
+from play_core.errors import BadInput, CameraFault, PlayError
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array, invert, make_pose
 from play_rigs.hardware.camera_feed import Feed, Frame
@@ -41,14 +41,27 @@ class RealSenseCamera:
         if settings.recording and not settings.recording.is_file():
             raise BadInput(f"{settings.recording}: no such file; correct the recording of camera {name}")
         self._name, self._settings, self._given = name, settings, lens
-        self.color = Feed("its colour", settings, arrivals)
-        self.depth = Feed("its depth", settings, arrivals, is_depth=True) if settings.depth else None
+        self._arrivals = arrivals
         self._optics: dict[str, Optics] = {}
         self._color_from_depth: Array | None = None
         self._depth_unit_m = 0.0
+        self._is_reopened = False
+        self._open()
+
+    def reopen(self) -> None:
+        self.close()
+        self._is_reopened = True
+        self._open()
+
+    def _open(self) -> None:
+        settings = self._settings
+        self.color = Feed("its colour", settings, self._arrivals)
+        self.depth = Feed("its depth", settings, self._arrivals, is_depth=True) if settings.depth else None
         self._failure: tuple[type[PlayError], str] | None = None
         self._link, theirs = socket.socketpair()
-        self._reader = threading.Thread(target=self._run, args=[theirs], name=f"camera {name}", daemon=True)
+        self._reader = threading.Thread(
+            target=self._run, args=[theirs], name=f"camera {self._name}", daemon=True
+        )
         self._reader.start()
 
     def close(self) -> None:
@@ -123,7 +136,7 @@ class RealSenseCamera:
         except ValueError as error:
             self._failure = BadInput, f"its own calibration is unusable: {error}"
         except (EOFError, OSError):
-            self._failure = self._failure or (PlayError, "its process has ended; plug it in, and start again")
+            self._failure = self._failure or (CameraFault, "its process has ended; plug it in again")
         finally:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(CLOSE_S)
@@ -134,7 +147,9 @@ class RealSenseCamera:
 
     def _on_message(self, header: dict[str, Any], data: Array) -> None:
         if "error" in header:
-            self._failure = BadInput if header["is_bad_input"] else PlayError, header["error"]
+            # A camera that has worked is missing because it is unplugged, and not for a wrong serial.
+            is_bad_input = header["is_bad_input"] and not self._is_reopened
+            self._failure = BadInput if is_bad_input else CameraFault, header["error"]
         elif description := header.get("description"):
             self._optics = {
                 name: Optics(description[name]) for name in ("color", "depth") if name in description

@@ -28,7 +28,7 @@ from cameras.camera_world import (
 )
 from cameras.realsense_recording import COLOR_FROM_DEPTH, SERIAL, record
 
-from play_core.errors import BadInput, PlayError
+from play_core.errors import BadInput, CameraFault, PlayError
 from play_core.geometry.lens import Lens
 from play_rigs.hardware.camera_settings import CameraSettings
 from play_rigs.realsense import camera
@@ -167,6 +167,18 @@ def test_a_camera_that_hangs_is_named_and_killed_on_close(tmp_path, recorded, mo
             cameras.observe()
         monkeypatch.setattr(camera, "CLOSE_S", 0.3)
     until(lambda: not is_capturing(pid))
+
+
+def test_a_camera_that_drops_out_is_opened_again(tmp_path, recorded):
+    with opened(tmp_path, placed=False, left=recorded) as cameras:
+        cameras.observe()
+        [pid] = capturing(os.getpid())
+        os.kill(pid, signal.SIGKILL)
+        until(lambda: cameras.health()["left"].fault)
+        with pytest.raises(CameraFault, match="camera left"):
+            cameras.observe()
+        until(lambda: not cameras.health()["left"].fault)
+        assert cameras.observe().views["left"].depth_m is not None
 
 
 def test_a_hung_camera_does_not_outlive_a_killed_parent(tmp_path, recorded):

@@ -40,7 +40,7 @@ def test_warp_takes_the_least_displaced_demo_to_where_the_script_went(tmp_path, 
             "--demos",
             tmp_path / "demos",
             "--scene",
-            demos / "demo_5",
+            demos / "demo_2",
             "--out",
             plan,
             "--explain",
@@ -51,7 +51,7 @@ def test_warp_takes_the_least_displaced_demo_to_where_the_script_went(tmp_path, 
     # The demo's three views, above the scene's, above the words.
     assert np.floor_divide(cv2.imread(str(tmp_path / "why.png")).shape[:2], (480, 640)).tolist() == [2, 3]
     assert plan.read_text().startswith(",".join(COLUMNS) + "\n")
-    found, scripted = read_trajectory(plan), read_demo(demos / "demo_5").trajectory
+    found, scripted = read_trajectory(plan), read_demo(demos / "demo_2").trajectory
     np.testing.assert_allclose(found.base_from_tcp[0], scripted.base_from_tcp[0], atol=0.001)
     grasp_m, release_m = np.linalg.norm(waypoints_m(found) - waypoints_m(scripted), axis=1)
     # The script lets go anywhere near the bowl's middle.

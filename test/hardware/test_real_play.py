@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import threading
 import time
 from dataclasses import replace
 from types import SimpleNamespace
@@ -12,10 +11,11 @@ from unittest.mock import Mock
 import pytest
 from motion.motion_world import KINEMATICS, make_arm, script
 from nodes.graph_world import (
-    PATIENCE_S,
     ended,
     playing,
     read_bag,
+    read_until,
+    trigger,
     two_tasks,
     wait_for_motion,
     wait_until,
@@ -23,7 +23,6 @@ from nodes.graph_world import (
 from rigs.rig_world import LAYOUT
 from ros_arm.stand_in_world import stand_in
 from scipy.spatial.transform import Rotation
-from std_srvs.srv import Trigger
 
 from play_cli.main import main
 from play_core.calibration.files import read_intrinsics, read_mounting, write_mounting
@@ -56,22 +55,12 @@ def lab(running, tmp_path, monkeypatch):
     return running.reset(LAYOUT)
 
 
-def trigger(node, name):
-    client, answered = node.create_client(Trigger, f"/robot_play/{name}"), threading.Event()
-    assert client.wait_for_service(PATIENCE_S)
-    (answer := client.call_async(Trigger.Request())).add_done_callback(lambda _: answered.set())
-    assert answered.wait(PATIENCE_S)
-    assert answer.result().success
-
-
 def test_play_awaits_an_enable_and_halts_for_a_stop(lab, tmp_path, scripted_folder):
     folder, rig = tmp_path / "out", lab.rig_file_with(safety=BRISK)
     database = Session(folder).database
 
     def await_the_wait(reason):
-        while "The arm may not move" not in (line := process.stderr.readline()):
-            assert line, "play has ended"
-        assert reason in line
+        assert reason in read_until(process, "The arm may not move")
 
     with (
         outside_node(lab.rig.ros_domain, "loopback", "a_person") as node,
@@ -84,19 +73,19 @@ def test_play_awaits_an_enable_and_halts_for_a_stop(lab, tmp_path, scripted_fold
         assert lab.holds("pineapple", "shelf")
 
         wait_for_motion(process, folder)
-        trigger(node, "stop")
+        trigger(node, "/robot_play/stop")
         await_the_wait("/robot_play/stop was called")
         assert not lab.is_moving()
         goals = lab.counts()["goals"]
         assert "/robot_play/stop" in Latch(lab.rig.arm_name).reason()
-        trigger(node, "enable")
+        trigger(node, "/robot_play/enable")
 
         wait_until(lambda: lab.counts()["goals"] > goals)
         os.killpg(process.pid, signal.SIGINT)
         code, summary, err = ended(process)
     assert (code, summary["interventions"], lab.violations()) == (130, 1, 0), err
     assert "true_successes" not in summary
-    played, stopped = (row.attempt for row in database.rows())
+    played, stopped, *_ = (row.attempt for row in database.rows())
     assert (played.result, stopped.result) == (Result.SUCCESS, Result.ABORTED)
     bag = read_bag(folder / database.rows()[0].bag)
     assert bag.keys() == {topic.name for topic in recorded_topics(["left", "right", "wrist"])}

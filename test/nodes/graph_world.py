@@ -3,12 +3,14 @@
 import json
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mcap.reader import NonSeekingReader
 from rosbags.highlevel import AnyReader
+from std_srvs.srv import Trigger
 
 # Only to end a hung test. Nothing here is timed.
 PATIENCE_S = 600
@@ -42,6 +44,22 @@ def ended(process):
     out, err = process.communicate(timeout=PATIENCE_S)
     assert "Traceback" not in err, err
     return process.returncode, json.loads(out.splitlines()[-1]), err
+
+
+def trigger(node, name):
+    client, answered = node.create_client(Trigger, name), threading.Event()
+    assert client.wait_for_service(PATIENCE_S)
+    (answer := client.call_async(Trigger.Request())).add_done_callback(lambda _: answered.set())
+    assert answered.wait(PATIENCE_S)
+    assert answer.result().success
+
+
+def read_until(process, words):
+    """The next line of its stderr that has them."""
+    while words not in (line := process.stderr.readline()):
+        assert line, "play has ended"
+        assert "Traceback" not in line, process.stderr.read()
+    return line
 
 
 def nodes_of(folder):

@@ -14,15 +14,21 @@ from nodes.graph_world import (
     nodes_of,
     playing,
     read_bag,
+    read_until,
+    trigger,
     two_tasks,
     wait_for_motion,
     wait_until,
 )
+from vlm.vlm_world import SUCCESS, says, serving
 
+from play_core.demos.demo import read_demo
 from play_core.play.attempt import Result
 from play_core.store.session import Session
 from play_core.store.topics import recorded_topics
 from play_nodes.graph import NODES
+from play_nodes.outside.ros import outside_node
+from play_rigs.mujoco.watch import read_watch
 
 
 @pytest.fixture
@@ -30,30 +36,51 @@ def arguments(tmp_path, scripted_folder):
     return two_tasks(tmp_path, scripted_folder)
 
 
-def test_a_task_and_its_reverse_are_played_and_every_message_is_recorded(tmp_path, arguments):
+def test_play_records_every_message_outlives_a_killed_node_and_can_be_paused_and_stopped(tmp_path, arguments):
     folder = tmp_path / "my séance"
-    with playing(*arguments, "--attempts", 2, "--seed", 7, "--out", folder) as process:
+    session, heard = Session(folder), tmp_path / "heard"
+    with (tmp_path / "quick.yaml").open("a") as config:
+        config.write(f"\nalerts: {{command: 'echo $ROBOT_PLAY_EVENT >> {heard}'}}")
+    with playing(*arguments, "--attempts", 50, "--seed", 7, "--out", folder) as process:
+        domain = int(read_until(process, "ROS domain").split()[-1].rstrip("."))
+        wait_until(lambda: process.poll() or session.database.count_attempts())
         wait_for_motion(process, folder)
         assert nodes_of(folder).keys() == {*NODES} - {"driver"}
+        os.kill(nodes_of(folder)["logger"], signal.SIGKILL)
+        read_until(process, "the logger node was killed by SIGKILL; the nodes start again")
+        wait_until(lambda: process.poll() or session.database.count_attempts() > 1)
+        wait_for_motion(process, folder)
+        with outside_node(domain, "loopback", "a_person") as node:
+            trigger(node, "/play/pause")
+            read_until(process, "Paused.")
+            attempts = session.attempts()
+            trigger(node, "/play/resume")
+            assert not session.pause_file.exists()
+            trigger(node, "/play/stop")
         code, summary, err = ended(process)
-    assert code == 0, err
-    assert nodes_of(folder) == {}
-    assert (summary["attempts"], summary["false_successes"], len(summary["tasks"])) == (2, 0, 2)
-    assert summary["true_successes"] == 2
+    assert (code, nodes_of(folder), heard.read_text()) == (0, {}, "restart\n"), err
+    assert [one.result for one in attempts[:3]] == [Result.SUCCESS, Result.ABORTED, Result.SUCCESS]
+    assert (summary["false_successes"], summary["restarts"], len(summary["tasks"])) == (0, 1, 2)
     assert summary["judged_successes"] == summary["true_successes"]
 
-    for row in Session(folder).database.rows():
-        attempt, bag = row.attempt, read_bag(folder / row.bag)
-        assert bag.keys() == {topic.name for topic in recorded_topics(["left", "right", "wrist"])}
-        ((_, verdict),) = bag["/play/verdict"]
-        assert (verdict.attempt_id, verdict.result) == (attempt.id, attempt.result)
-        assert attempt.robot_seconds > attempt.end_stamp_s - attempt.start_stamp_s
-        for topic, period_s in (("/joint_states", 0.02), ("/camera/wrist/color/image_raw/compressed", 0.1)):
-            stamps_s = [attempt.start_stamp_s, *(stamp_s for stamp_s, _ in bag[topic]), attempt.end_stamp_s]
-            assert np.diff(stamps_s).max() < 1.01 * period_s
+    first, cut_off, *_ = session.database.rows()
+    assert "/command/joint_trajectory" in read_bag(folder / cut_off.bag)
+    attempt, bag = first.attempt, read_bag(folder / first.bag)
+    assert bag.keys() == {topic.name for topic in recorded_topics(["left", "right", "wrist"])}
+    ((_, verdict),) = bag["/play/verdict"]
+    assert (verdict.attempt_id, verdict.result) == (attempt.id, attempt.result)
+    assert attempt.robot_seconds > attempt.end_stamp_s - attempt.start_stamp_s
+    for topic, period_s in (("/joint_states", 0.02), ("/camera/wrist/color/image_raw/compressed", 0.1)):
+        stamps_s = [attempt.start_stamp_s, *(stamp_s for stamp_s, _ in bag[topic]), attempt.end_stamp_s]
+        assert np.diff(stamps_s).max() < 1.01 * period_s
+    assert (read_watch(folder, "unsafe"), len(read_watch(folder, "departure")) >= 2) == ([], True)
+
+    # With only two demos, a first success is worth keeping as a third.
+    promoted = read_demo(folder / "demos" / attempt.task / "attempt_1")
+    np.testing.assert_allclose(promoted.waypoint_poses[1, :2, 3], attempt.placed[0][:2], atol=0.03)
 
 
-def test_ctrl_c_brakes_closes_the_bag_and_the_session_resumes(tmp_path, arguments):
+def test_ctrl_c_brakes_closes_the_bag_and_the_session_resumes_under_a_vlm(tmp_path, arguments):
     folder, rig = tmp_path / "out", tmp_path / "rig.yaml"
     rig.write_text("kind: mujoco\nreal_time: true")
     with playing(*arguments, "--rig", rig, "--attempts", 2) as process:
@@ -68,31 +95,26 @@ def test_ctrl_c_brakes_closes_the_bag_and_the_session_resumes(tmp_path, argument
     assert speeds_rad_s[-1] < 0.15
     assert row.attempt.end_stamp_s < bag["/play/path"][0][1].poses[-1].header.stamp.sec
 
-    with playing("--out", folder, "--rig", "mujoco", "--in-process") as process:
-        code, summary, err = ended(process)
+    # It can judge, and gives no plan, so that the built-in planner has to step in.
+    with serving(says(SUCCESS)) as server:
+        with (tmp_path / "quick.yaml").open("a") as config:
+            config.write(
+                f"\nvlm: {{planner: true, judge: true, provider: openai, model: m, url: '{server.url}'}}"
+            )
+        with playing("--out", folder, "--rig", "mujoco", "--in-process") as process:
+            code, summary, err = ended(process)
     assert (code, summary["attempts"], summary["true_successes"]) == (0, 2, 1), err
-    assert Session(folder).database.rows()[1].attempt.start_stamp_s >= row.attempt.end_stamp_s
-
-
-def test_a_killed_process_takes_the_graph_down_in_good_order(tmp_path, arguments):
-    folder = tmp_path / "out"
-    with playing(*arguments, "--attempts", 50) as process:
-        wait_for_motion(process, folder)
-        os.kill(nodes_of(folder)["judge"], signal.SIGKILL)
-        err = process.communicate(timeout=PATIENCE_S)[1]
-    wait_until(lambda: not nodes_of(folder))
-    assert process.returncode == 1
-    assert "the judge node was killed by SIGKILL" in err
-    rows = Session(folder).database.rows()
-    assert rows[0].attempt.result in (Result.ABORTED, Result.SUCCESS)
-    assert "/command/gripper" in read_bag(folder / rows[0].bag)
+    resumed = Session(folder).attempts()[1]
+    assert (resumed.judge, resumed.reason) == ("m", "It is on the shelf.")
+    assert resumed.start_stamp_s >= row.attempt.end_stamp_s
+    assert "the built-in planner takes over" in err
 
 
 def test_with_no_feasible_demo_the_arm_stays_and_each_demo_has_its_reason(tmp_path, arguments):
     (rig := tmp_path / "rig.yaml").write_text(
         "kind: mujoco\nsafety: {keep_out: [{name: the vase, lower_m: [0, 0.3, 0], upper_m: [1, 1, 0.3]}]}"
     )
-    (tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}\nplay: {looks: 1}")
+    (tmp_path / "quick.yaml").write_text("perception: {grounding_demos: 1}\nplay: {looks: 1, recoveries: 0}")
     with playing(*arguments, "--rig", rig, "--in-process") as process:
         code, summary, err = ended(process)
     assert (code, summary["attempts"], summary["interventions"]) == (3, 0, 1)

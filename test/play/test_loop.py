@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from builders import arm_state, attempt, observation, task
+from builders import arm_state, attempt, observation, settings_with, task
 
-from play_core.errors import Interrupted, MotionRefused, MotionStopped, NoFeasibleDemo, PlayError
+from play_core.errors import Interrupted, MotionRefused, MotionStopped, NeedsPerson, NoFeasibleDemo, PlayError
 from play_core.motion.chunk import Chunk
 from play_core.play.attempt import Result, Verdict
 from play_core.play.clock import TimedDrive
@@ -14,7 +14,6 @@ from play_core.play.loop import Player
 from play_core.play.planner import Plan
 from play_core.play.robot import Robot
 from play_core.policy import Option, Proposal
-from play_core.settings import load_settings
 
 DEMOS = "abcde"
 TASKS = {"shelve": task("shelve", "cup table", "cup shelf", DEMOS)}
@@ -28,6 +27,7 @@ class Fake:
         self.calls, self.rows, self.notes, self.offered = [], [], [], []
         self.stamp_s, self.is_home, self.stopping = 0.0, True, False
         self.setbacks, self.change = [], ""
+        self.covered, self.told, self.verdicts, self.tidying = [], [], {}, Proposal()
         self.in_motion = self.in_parking = self.in_judging = lambda: None
 
     def observe(self):
@@ -58,7 +58,8 @@ class Fake:
             self.calls.append("park")
             self.is_home = True
 
-    def propose(self, task, demos, scene, start):
+    def propose(self, task, demos, scene, start, covered):
+        self.covered.append(covered)
         self.offered.append("".join(demos))
         self.left = self.chunks
         self.options = [self.next_of(demo) for demo in demos if demo not in self.unmatched]
@@ -74,14 +75,14 @@ class Fake:
 
     def next_of(self, demo):
         chunk = Chunk(np.full(9, ord(demo)), np.zeros((9, 4, 4)), np.zeros(9, bool))
-        return Option(demo, chunk, None, 1.0, 3 if self.left > 1 else None)
+        return Option(demo, chunk, None, 1.0, 3 if self.left > 1 else None, np.array([[self.stamp_s, 0, 0]]))
 
     def plan(self, target, scene):
         return Plan((target,))
 
     def judge(self, task, before, after):
         self.in_judging()
-        return Verdict(Result.SUCCESS, f"{before.stamp_s:g} to {after.stamp_s:g}")
+        return Verdict(self.verdicts.get(task, Result.SUCCESS), f"{before.stamp_s:g} to {after.stamp_s:g}")
 
     def begin(self, attempt_id, number, task):
         self.calls.append("begin")
@@ -93,17 +94,28 @@ class Fake:
     def note(self, kind, detail):
         self.notes.append(kind)
 
+    def attempts(self):
+        return list(self.rows)
+
+    def change_verdict(self, attempt):
+        self.rows[attempt.number - 1] = attempt
+
+    def tidy(self, scene, start, stuck):
+        return self.tidying
+
     def snapshot(self, *_):
         pass
 
-    option = verdict = snapshot
+    option = verdict = note_motion = snapshot
 
-    def play(self, attempts=1, hours=None, history=()):
-        robot = Robot(*[self] * 7, clock_lead_s=lambda: self.stamp_s)
+    def play(self, attempts=1, history=(), tasks=TASKS, **changes):
+        self.rows += history
+        robot = Robot(*[self] * 8, clock_lead_s=lambda: self.stamp_s)
+        settings = settings_with(**{"play": {"spread": False}} | changes)
         player = Player(
-            robot, TASKS, load_settings().play, history, 0, lambda: self.stopping, lambda text: None
+            robot, tasks, settings, self, 0, lambda: self.stopping, lambda text: None, self.told.append
         )
-        return list(player.play(attempts, hours))
+        return [player.attempt() for _ in range(attempts - len(history))]
 
 
 def raising(error):
@@ -127,11 +139,6 @@ def test_attempts_run_in_order_and_share_the_view_between_them():
 def test_a_resumed_session_counts_and_learns_from_its_rows():
     history = [attempt(demo=demo, number=number) for number, demo in enumerate("abc", 1)]
     assert [(one.number, one.demo) for one in Fake().play(4, history=history)] == [(4, "d")]
-    assert Fake().play(3, history=history) == []
-
-
-def test_hours_end_play():
-    assert Fake().play(None, hours=1e-15) == []
 
 
 def test_further_demos_are_tried_when_the_best_fail():
@@ -146,7 +153,7 @@ def test_with_no_feasible_demo_nothing_moves_and_each_has_its_reason():
         *(f"shelve/{demo}: not in view" for demo in "abc"),
         *(f"shelve/{demo}: the gate refused it: too near the shelf" for demo in "de"),
     ]
-    assert (fake.stamp_s, fake.rows, fake.notes.count("intervention")) == (0, [], 1)
+    assert (fake.stamp_s, fake.rows) == (0, [])
 
 
 def test_a_policy_is_asked_again_until_it_is_done():
@@ -219,9 +226,87 @@ def test_an_arm_that_starts_away_from_home_is_parked_before_the_view_that_counts
 def test_an_arm_that_cannot_park_keeps_its_attempt_and_asks_for_a_person():
     fake = Fake()
     fake.in_parking = raising(MotionRefused("it is wedged"))
-    with pytest.raises(PlayError, match="cannot park: it is wedged"):
+    with pytest.raises(NeedsPerson, match="cannot park: it is wedged"):
         fake.play(2)
-    assert (len(fake.rows), fake.notes) == (1, ["intervention"])
+    assert len(fake.rows) == 1
+
+
+def test_an_unknown_is_judged_again_from_the_next_view():
+    fake = Fake()
+    results = iter([Result.UNKNOWN, Result.FAILURE, Result.SUCCESS])
+    fake.in_judging = lambda: fake.verdicts.update(shelve=next(results))
+    first, _ = fake.play(2)
+    assert [first.result, *(row.result for row in fake.rows)] == [
+        Result.UNKNOWN,
+        Result.FAILURE,
+        Result.SUCCESS,
+    ]
+    assert fake.calls.count("observe") == 4
+
+
+def test_with_a_vlm_the_row_awaits_it_and_keeps_the_built_in_verdict():
+    (done,) = Fake().play(vlm={"judge": True})
+    assert (done.result, done.is_awaited, done.built_in) == (
+        Result.UNKNOWN,
+        True,
+        Verdict(Result.SUCCESS, "0 to 10"),
+    )
+
+
+def test_a_failing_task_is_tried_ever_more_rarely_while_another_goes_on():
+    fake = Fake()
+    fake.verdicts["shelve"] = Result.FAILURE
+    tasks = TASKS | {"stir": task("stir", "", "spoon cup", DEMOS)}
+    done = fake.play(40, tasks=tasks, play={"task_temperature": 1e-3, "longest_rest": 8})
+    gaps = np.diff([one.number for one in done if one.task == "shelve"]).tolist()
+    assert gaps[1:] == [3, 5, 9, 9, 9]
+
+
+def test_when_the_only_task_keeps_failing_a_person_is_asked_and_then_it_is_tried_afresh():
+    fake = Fake()
+    fake.verdicts["shelve"] = Result.FAILURE
+    with pytest.raises(NoFeasibleDemo, match="shelve: has failed 3 times in a row: 20 to 30"):
+        fake.play(9, play={"give_up_after": 3})
+    assert fake.play(play={"give_up_after": 3})[0].number == 4
+
+
+def test_what_no_demo_fits_is_tidied_and_play_goes_on():
+    fake = Fake(unmatched=DEMOS, refused="x")
+    fake.left = 1
+    fake.tidying = Proposal([fake.next_of("x"), fake.next_of("y")], {"cup": "set the cup upright"})
+    fake.in_motion = lambda: setattr(fake, "unmatched", "")
+    fake.play()
+    assert [call for call in fake.calls if call.startswith("move")] == ["move y", "move a"]
+    assert (fake.notes, fake.told) == (["refusal", "recovery"], [])
+
+
+def test_tidying_that_does_not_help_ends_with_the_arm_parked_and_the_chore_named():
+    fake = Fake(unmatched=DEMOS)
+    fake.left = 1
+    fake.tidying = Proposal([fake.next_of("y")], {"cup": "set the cup upright"})
+    with pytest.raises(NoFeasibleDemo, match=r"^no task can be tried; set the cup upright\n"):
+        fake.play()
+    assert (fake.notes.count("recovery"), fake.is_home) == (3, True)
+
+
+def test_a_chore_that_holds_up_only_some_tasks_is_told_once():
+    fake = Fake()
+    fake.plan = lambda target, scene: Plan(("stir",) if target == "stir" else ())
+    fake.tidying = Proposal(rejections={"cup": "find the cup"})
+    fake.play(
+        6, tasks=TASKS | {"stir": task("stir", "", "spoon cup", DEMOS)}, play={"task_temperature": 1e-3}
+    )
+    assert fake.told == ["some tasks cannot be tried; find the cup"]
+
+
+def test_the_policy_hears_what_is_covered_and_may_fall_back_on_the_demos_spots():
+    fake = Fake()
+    fake.play(3, play={"spread": True})
+    assert fake.covered[-1].tolist() == [[0, 0, 0], [10, 0, 0]]
+    fake = Fake(refused=DEMOS)
+    with pytest.raises(NoFeasibleDemo):
+        fake.play(play={"spread": True, "looks": 1})
+    assert [one is None for one in fake.covered] == [False, False, True, True]
 
 
 def test_the_clocks_lead_is_rig_time_less_wall_time(monkeypatch):

@@ -30,7 +30,10 @@ KINEMATICS = UrdfKinematics(ROBOT)
 
 @pytest.fixture(scope="module")
 def bag(tmp_path_factory):
-    writer, path = BagWriter(tmp_path_factory.mktemp("bags") / "000001", 1.0), pick_and_place()
+    writer, path = (
+        BagWriter(tmp_path_factory.mktemp("bags") / "000001", {"task": "étagère"}),
+        pick_and_place(),
+    )
     model = ArmModel(
         KINEMATICS,
         ROBOT.base_frame,
@@ -46,7 +49,7 @@ def bag(tmp_path_factory):
     arm.state(arm_state(1.25))
     play.frames(observation(1.5))
     play.verdict(attempt())
-    writer.close({"task": "étagère"})
+    writer.close("success")
     return writer.folder
 
 
@@ -70,7 +73,7 @@ def test_the_metadata_describes_every_topic(bag, messages):
     assert counts == {topic.name: len(messages[topic.name]) for topic in recorded_topics(["left", "right"])}
     assert information["starting_time"] == {"nanoseconds_since_epoch": 10**9}
     assert information["duration"] == {"nanoseconds": 8 * 10**9}
-    assert information["custom_data"] == {"task": "étagère"}
+    assert information["custom_data"] == {"task": "étagère", "result": "success"}
 
 
 def test_the_metadata_has_all_that_rosbag2_writes(bag, shared_data):
@@ -128,10 +131,10 @@ def test_images_decode_as_image_transport_does(messages):
 
 
 def test_a_bag_that_is_never_closed_keeps_what_was_flushed(tmp_path):
-    writer, count = BagWriter(tmp_path / "bag", flush_s=0), 0
+    writer, count = BagWriter(tmp_path / "bag", {}, flush_s=0), 0
     PlayTelemetry(writer.write, "base", 90).verdict(attempt())
     with (tmp_path / "bag/bag_0.mcap").open("rb") as file, contextlib.suppress(EndOfFile):
         for _ in NonSeekingReader(file).iter_messages(log_time_order=False):
             count += 1
     assert count == 1
-    writer.discard()
+    writer.abandon()

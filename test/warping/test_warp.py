@@ -30,7 +30,7 @@ class Given:
     def __init__(self, motions):
         self._motions = motions
 
-    def locate(self, task, demos, scene):
+    def locate(self, task, demos, scene, covered):
         return [
             DemoMatch(demo, tuple(Anchor(np.reshape(motion, (-1, 4, 4))) for motion in self._motions[demo]))
             for demo in demos

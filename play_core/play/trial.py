@@ -1,0 +1,110 @@
+"""One attempt from its first motion to its row."""
+
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from play_core.demos.task import Task, Tasks
+from play_core.errors import PlayError
+from play_core.play.attempt import AWAITED, BUILT_IN, Attempt, Result, Verdict
+from play_core.play.choice import covered_by, rank_demos
+from play_core.play.performance import Performance
+from play_core.play.robot import Robot
+from play_core.sensing import Observation
+from play_core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Made:
+    """An attempt that is on disk. `after` is the view that it was judged by, if the arm was parked for it."""
+
+    attempt: Attempt
+    after: Observation | None
+
+
+class Trials:
+    """Makes attempts, and times each from the end of the one before."""
+
+    def __init__(
+        self,
+        robot: Robot,
+        tasks: Tasks,
+        settings: Settings,
+        stopping: Callable[[], bool],
+        on_status: Callable[[str], None],
+    ) -> None:
+        self._robot, self._tasks, self._settings = robot, tasks, settings
+        self._stopping, self._on_status = stopping, on_status
+        self._lap_start = self._clocks_s()
+
+    def make(
+        self, task: Task, target: str, scene: Observation, history: Sequence[Attempt]
+    ) -> Made | list[str]:
+        """The attempt or, if the arm did not move, the reason for each demo.
+
+        One that an error cuts short is recorded as aborted, and the error goes on.
+        """
+        robot, settings, name = self._robot, self._settings.play, task.name
+        demos = [*task.demos, *task.promoted]
+        ranked = rank_demos(name, demos, history, settings.exploration, settings.reward_window)
+        batches = [
+            ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)
+        ]
+        attempt_id, number = uuid.uuid4().hex, len(history) + 1
+
+        def on_status(status: str) -> None:
+            self._on_status(f"{name}: {status}")
+
+        performance = Performance(
+            robot.cameras, robot.arm, robot.policy, name, settings.retries,
+            self._stopping, on_status, robot.announcer.option,
+            covered_by(task, self._tasks, history) if settings.spread else None, robot.recorder.note_motion,
+        )  # fmt: skip
+
+        def record(demo: str, verdict: Verdict, end_stamp_s: float) -> Attempt:
+            attempt = Attempt(
+                attempt_id, number, name, target, demo, verdict.result, verdict.reason,
+                scene.stamp_s, end_stamp_s, *self._lap_s(),
+                mishaps=tuple(performance.mishaps),
+                confidence=float(performance.confidence or 0.0),
+                placed=tuple(map(tuple, performance.placed.round(4).tolist())),
+            ).judged(verdict, BUILT_IN)  # fmt: skip
+            if self._settings.vlm.judge and verdict.result != Result.ABORTED:
+                attempt = attempt.judged(AWAITED, "")
+            robot.announcer.verdict(attempt)
+            robot.recorder.finish(attempt)
+            return attempt
+
+        robot.recorder.begin(attempt_id, number, name)
+        robot.announcer.snapshot(scene)
+        try:
+            performance.run(batches, scene, lambda now: robot.planner.plan(name, now).steps[:1] == (name,))
+            if performance.demo is None:
+                return [f"{name}/{demo}: {reason}" for demo, reason in performance.rejections.items()]
+            on_status("judging")
+            after = robot.cameras.observe()
+            robot.announcer.snapshot(after)
+            verdict = robot.judge.judge(name, scene, after)
+            end_stamp_s = robot.arm.state().stamp_s
+        except BaseException as error:
+            # The first error is the one to report, even if it has taken the arm or the recorder along.
+            end_stamp_s = scene.stamp_s
+            with suppress(PlayError):
+                end_stamp_s = robot.arm.state().stamp_s
+            with suppress(PlayError):
+                if performance.demo is not None:
+                    reason = str(error) or type(error).__name__
+                    record(performance.demo, Verdict(Result.ABORTED, reason), end_stamp_s)
+            raise
+        return Made(record(performance.demo, verdict, end_stamp_s), after if performance.is_parked else None)
+
+    def _clocks_s(self) -> tuple[float, float]:
+        wall_s = time.monotonic()
+        return wall_s + self._robot.clock_lead_s(), wall_s
+
+    def _lap_s(self) -> tuple[float, float]:
+        """Robot time and wall time since the last call."""
+        (robot_start_s, wall_start_s), self._lap_start = self._lap_start, self._clocks_s()
+        return self._lap_start[0] - robot_start_s, self._lap_start[1] - wall_start_s

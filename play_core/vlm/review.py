@@ -1,0 +1,122 @@
+"""Has a model judge a session's attempts from their bags, while the arm goes on.
+
+What awaits a verdict is known from the rows alone, so a crash loses none of it.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import Self
+
+from play_core.demos.task import Tasks
+from play_core.errors import BadInput, Interrupted, VlmUnavailable
+from play_core.play.attempt import BUILT_IN, Attempt, Result
+from play_core.store.bag_reader import read_snapshots
+from play_core.store.database import Row
+from play_core.store.session import Session
+from play_core.vlm.judge import ROLE, judge
+from play_core.vlm.model import Model
+from play_core.vlm.settings import VlmSettings
+
+_POLL_S = 0.5
+
+
+class Reviewer:
+    """A context manager, within which its thread runs. Without `settings.judge` it has no thread, and gives
+    the built-in judge's verdict to what an earlier run left waiting.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        tasks: Tasks,
+        settings: VlmSettings,
+        stopping: Callable[[], bool],
+        on_outage: Callable[[str], None],
+        on_verdict: Callable[[Attempt], None],
+    ) -> None:
+        self._session, self._tasks, self._settings, self._on_verdict = session, tasks, settings, on_verdict
+        self._closed, self._finishing = threading.Event(), threading.Event()
+        self._stopping: Callable[[], bool] = lambda: stopping() or self._closed.is_set()
+        self._model = Model(settings, session.queries, self._stopping, on_outage) if settings.judge else None
+        self._due_s: dict[str, float] = {}
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def __enter__(self) -> Self:
+        if self._model:
+            self._thread.start()
+        else:
+            for row in self._session.database.rows(Result.UNKNOWN):
+                self._fall_back(row)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self.finish()
+
+    def finish(self) -> None:
+        """Wait until every attempt has had its reviews, or play is stopping."""
+        self._finishing.set()
+        if self._model:
+            self._thread.join()
+
+    def check(self) -> None:
+        """Raise what has ended the thread, if anything has."""
+        if self._error:
+            raise self._error
+
+    def _run(self) -> None:
+        try:
+            while not self._stopping():
+                is_finishing = self._finishing.is_set()
+                if row := self._next(is_finishing):
+                    self._review(row, is_finishing)
+                elif is_finishing:
+                    return
+                else:
+                    self._finishing.wait(_POLL_S)
+        except Interrupted:
+            pass
+        except Exception as error:
+            self._error = error
+
+    def _next(self, is_finishing: bool) -> Row | None:
+        """New attempts come before second opinions."""
+        now_s = math.inf if is_finishing else time.monotonic()
+        rows = [
+            row
+            for row in self._session.database.rows(Result.UNKNOWN)
+            if self._due_s.get(row.attempt.id, 0) < now_s
+        ]
+        replies = self._session.queries.replies(ROLE) if rows else {}
+        for row in sorted(rows, key=lambda row: not row.attempt.is_awaited):
+            if row.attempt.is_awaited or replies.get(row.attempt.number, 0) < self._settings.reviews:
+                return row
+            self._due_s[row.attempt.id] = math.inf
+        return None
+
+    def _review(self, row: Row, is_finishing: bool) -> None:
+        assert self._model is not None
+        attempt, folder = row.attempt, self._session.folder / row.bag
+        try:
+            if attempt.task not in self._tasks:
+                raise BadInput(f"{attempt.task} is no longer among the tasks")
+            verdict = judge(self._model, attempt.number, self._tasks[attempt.task], *read_snapshots(folder))
+        except (VlmUnavailable, BadInput) as error:
+            self._fall_back(row)
+            is_over = is_finishing or isinstance(error, BadInput)
+        else:
+            self._give(attempt.judged(verdict, self._settings.model_name))
+            is_over = False
+        self._due_s[attempt.id] = math.inf if is_over else time.monotonic() + self._settings.rest_s
+
+    def _fall_back(self, row: Row) -> None:
+        """Only for want of a reply. One that could not be used leaves the attempt unknown."""
+        if row.attempt.is_awaited:
+            self._give(row.attempt.judged(row.attempt.built_in, BUILT_IN))
+
+    def _give(self, attempt: Attempt) -> None:
+        self._session.change_verdict(attempt)
+        self._on_verdict(attempt)
