@@ -103,11 +103,12 @@ def _play(folder: Path, seed: int, attempts: int, *flags: str) -> Session:
 
 
 def _note_memory(play: Playing, count: int) -> None:
-    """Proportional set sizes, so that shared pages count once."""
-    with suppress(psutil.Error), (play.session.folder.with_suffix(".memory")).open("a") as file:
-        processes = play.processes()
-        total = sum(process.memory_full_info().pss for process in processes.values())
-        file.write(f"{count} {total} {processes.get('correspondence', processes['launcher']).pid}\n")
+    """Proportional set sizes, so that shared pages count once. Only a whole graph is noted."""
+    processes = play.processes()
+    if node := processes.get("correspondence"):
+        with suppress(psutil.Error), play.session.folder.with_suffix(".memory").open("a") as file:
+            total = sum(process.memory_full_info().pss for process in processes.values())
+            file.write(f"{count} {total} {node.pid}\n")
 
 
 def _memory_figures(session: Session, attempts: int) -> dict[str, Any]:
