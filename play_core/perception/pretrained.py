@@ -57,8 +57,17 @@ def _precision(device: "torch.device") -> "torch.dtype":
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+        # Intel's vector units have it too, but are quicker in float32.
+        check = "_is_amx_tile_supported" if _is_intel() else "_is_avx512_bf16_supported"
+        native = device.type == "cpu" and getattr(torch.cpu, check, bool)()
     return torch.bfloat16 if native else torch.float32
+
+
+def _is_intel() -> bool:
+    try:
+        return "GenuineIntel" in Path("/proc/cpuinfo").read_text()
+    except OSError:
+        return False
 
 
 @contextmanager
