@@ -23,7 +23,7 @@ _RECORDS = ".annotation"
 
 
 def run(options: argparse.Namespace) -> int:
-    settings, demos = load_settings(options.config).vlm, read_demos(options.demos)
+    settings, demos = load_settings(options.config).vlm, read_demos(options.demos, needs_waypoint=False)
     check_ready(settings)
     (records := options.demos / _RECORDS).mkdir(exist_ok=True)
     (log := QueryLog(records / "queries.sqlite")).create()

@@ -101,8 +101,8 @@ class PlannerClient:
     def __init__(self, node: PlayNode) -> None:
         self._plan = node.connect(names.PLAN, thinks=True)
 
-    def plan(self, target: str, scene: Observation) -> Plan:
-        response = self._plan(target=target, scene=observation_to_msg(scene))
+    def plan(self, target: str, scene: Observation, without: Collection[str] = ()) -> Plan:
+        response = self._plan(target=target, scene=observation_to_msg(scene), without=list(without))
         return Plan(tuple(response.steps), response.reason)
 
 

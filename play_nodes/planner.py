@@ -23,5 +23,5 @@ class PlannerNode(PlayNode):
         self.serve(names.PLAN, self._plan)
 
     def _plan(self, request: Any) -> dict[str, Any]:
-        plan = self._planner.plan(request.target, observation_from_msg(request.scene))
+        plan = self._planner.plan(request.target, observation_from_msg(request.scene), request.without)
         return {"steps": list(plan.steps), "reason": plan.reason}

@@ -75,8 +75,10 @@ class _Run:
         self._stopping, self._shown, self._on_status = stopping, shown, on_status
         self._alerts, self._model, settings = job.alerts(session), load_robot(job.rig.robot), job.settings
         self._latch = job.real_rig and Latch(job.real_rig.arm_name, user_of(session))
-        hours = job.arguments.hours or math.inf
-        self._end_s = time.monotonic() + hours * 3600 - float(os.environ.get(PLAYED_S, "0"))
+        hours, played_s = job.arguments.hours or math.inf, float(os.environ.get(PLAYED_S, "0"))
+        self._end_s = time.monotonic() + hours * 3600 - played_s
+        # Whoever has just started play needs no telling that the arm awaits them.
+        self._is_halt_known = not played_s
         moving, tell = settings.perception.moving_cameras, partial(self._alerts.send, "camera")
 
         def is_home() -> bool:
@@ -155,6 +157,7 @@ class _Run:
         if not self._latch or (isinstance(error, NeedsPerson) and error.needs_restart):
             raise error
         self._alerts.send("halt", str(error))
+        self._is_halt_known = True
 
     def _await_resume(self) -> bool:
         """Whether there was a pause."""
@@ -169,7 +172,10 @@ class _Run:
         """Whether the arm was not enabled."""
         latch, rig = self._latch, self._job.real_rig
         if not (latch and rig and (reason := latch.take())):
+            self._is_halt_known = False
             return False
+        if not self._is_halt_known:
+            self._hand_over(Halted(f"the arm is halted: {reason}"))
         command = f"{command_name()} enable --rig {shlex.quote(self._job.arguments.rig)}"
         self._shown.say(f"The arm may not move: {reason}. When its workspace is clear, run:\n  {command}")
         self._status("waiting for a person to enable the arm")

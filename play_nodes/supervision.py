@@ -52,7 +52,8 @@ class Supervision:
 
     def variables(self) -> dict[str, str]:
         """What to add to the environment of the nodes that are about to start."""
-        return {**node_variables(self._domain, self._folder), PLAYED_S: str(time.monotonic() - self._began_s)}
+        played_s = time.monotonic() - self._began_s if self._restarts else 0.0
+        return {**node_variables(self._domain, self._folder), PLAYED_S: str(played_s)}
 
     def started(self, name: str, pid: int) -> None:
         self._pids[name], self._signs[name] = pid, (0, time.monotonic())

@@ -64,7 +64,10 @@ class Simulation:
 
     def observe(self) -> Observation:
         self._save()
-        (faults := read_faults(self._state_file.parent)).check()
+        faults = read_faults(self._state_file.parent)
+        if self._watch:
+            self._watch.is_blind = faults.dark or bool(faults.lost)
+        faults.check()
         if isinstance(self._rig, MujocoRig):
             self._rig.knocks = {
                 name: make_pose([0, 0, 0], Rotation.from_euler("y", degrees, degrees=True))

@@ -3,9 +3,10 @@
 import json
 import resource
 import signal
+import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -17,12 +18,16 @@ from rosbags.rosbag2 import Reader, ReaderError
 
 from play_cli.bench.outage import BlindServer, blind_server
 from play_cli.bench.running import Playing
-from play_cli.bench.stages import stage_key
-from play_core.errors import PlayError
+from play_cli.bench.stages import play_key
+from play_core.errors import BadInput, PlayError
 from play_core.files import write_atomically
 from play_core.play.attempt import Attempt, Result
 from play_core.resources import cache_dir
+from play_core.settings import load_settings
+from play_core.store.bag_reader import read_snapshots
+from play_core.store.database import Row
 from play_core.store.session import Session
+from play_core.store.topics import JOINT_COMMAND
 from play_nodes.graph import NODES
 from play_nodes.terminal import meter, say
 from play_rigs.faults import FAULTS_FILE
@@ -47,7 +52,7 @@ _OUTAGE_S, _PATIENCE_S, _POLL_S = 3.0, 900.0, 0.1
 
 
 def measure(seed: int, quick: bool) -> dict[str, Any]:
-    key = stage_key(seed, [str(quick)], ["play_core", "play_rigs", "play_nodes", __name__])
+    key = play_key(seed, quick, __name__)
     (folder := cache_dir() / "bench" / "faults" / key).mkdir(parents=True, exist_ok=True)
     kinds = _QUICK if quick else [_ROUND[number % len(_ROUND)] for number in range(_FAULTS)]
     ledger = folder / "faults.json"
@@ -62,6 +67,10 @@ def measure(seed: int, quick: bool) -> dict[str, Any]:
                 write_atomically(ledger, json.dumps(records))
                 shown.count(len(records))
                 shown.say("{:>3}  {kind} {victim}: {seconds:.0f} s".format(len(records), **records[-1]))
+        except PlayError as error:
+            if not records:
+                raise
+            say(f"{error}. The figures are of the faults so far.")
         finally:
             saboteur.close()
     return figures(Session(folder / "session"), records, (folder / "session.log").read_text(errors="replace"))
@@ -69,21 +78,23 @@ def measure(seed: int, quick: bool) -> dict[str, Any]:
 
 def figures(session: Session, records: list[dict[str, Any]], log: str) -> dict[str, Any]:
     rows = session.database.rows()
-    vanished = {one for record in records for one in record["committed"]} - {row.attempt.id for row in rows}
-    unreadable = [row for row in rows if not _is_whole(session.folder / row.bag)]
+    vanished = {one for record in records for one in record["committed"]} - {
+        _essence(row.attempt) for row in rows
+    }
+    unreadable = [row for row in rows if not _is_whole(session, row)]
     departures_s = [note["stamp_s"] for note in read_watch(session.folder, "departure", log)]
-    unrecorded = unexplained(departures_s, [row.attempt for row in rows]) - len(
-        session.database.events("recovery")
-    )
+    recoveries_s = [float(detail.split()[0]) for detail in session.database.events("recovery")]
+    unrecorded = unexplained(departures_s, [row.attempt for row in rows], recoveries_s)
     unsafe = read_watch(session.folder, "unsafe", log)
     return {
         "faults": len(records),
         "kinds": dict(Counter(record["kind"] for record in records)),
         "unrecovered": sum(not record["is_survived"] for record in records),
         "attempts": len(rows),
+        "recoveries": len(recoveries_s),
         "aborted": sum(row.attempt.result == Result.ABORTED for row in rows),
         "true_successes": sum(bool(row.true_success) for row in rows),
-        "attempts_lost": len(vanished) + len(unreadable) + max(unrecorded, 0),
+        "attempts_lost": len(vanished) + len(unreadable) + unrecorded,
         "unsafe_motions": len(unsafe),
         "unsafe": [note["detail"] for note in unsafe],
         "interventions": len(session.database.events("intervention")),
@@ -91,24 +102,39 @@ def figures(session: Session, records: list[dict[str, Any]], log: str) -> dict[s
     }
 
 
-def unexplained(departures_s: list[float], attempts: list[Attempt]) -> int:
-    """How many times the arm left home for no attempt. Each explains one, and one more for each retry."""
+def unexplained(
+    departures_s: list[float], attempts: list[Attempt], recoveries_s: Sequence[float] = ()
+) -> int:
+    """How many times the arm left home for nothing on record. An attempt explains one for each try."""
+    spans = [(stamp_s, stamp_s + _UNRECORDED_S, 1) for stamp_s in recoveries_s]
+    most_tries = 1 + load_settings().play.retries
+    for one in attempts:
+        # The row of a crash knows of no retry, and may end before the motion did, or even began.
+        is_cut = one.result == Result.ABORTED
+        tries = most_tries if is_cut and one.end_stamp_s > one.start_stamp_s else 1 + len(one.mishaps)
+        spans.append((one.start_stamp_s, one.end_stamp_s + _UNRECORDED_S * is_cut, tries))
     left_s = sorted(departures_s)
-    for attempt in attempts:
-        # The row of a crash may end before the motion did, or even began.
-        end_s = attempt.end_stamp_s + _UNRECORDED_S * (attempt.result == Result.ABORTED)
-        for stamp_s in [one for one in left_s if attempt.start_stamp_s <= one <= end_s][
-            : 1 + len(attempt.mishaps)
-        ]:
+    for start_s, end_s, count in sorted(spans):
+        for stamp_s in [one for one in left_s if start_s <= one <= end_s][:count]:
             left_s.remove(stamp_s)
     return len(left_s)
 
 
-def _is_whole(bag: Path) -> bool:
+def _essence(attempt: Attempt) -> str:
+    """What counts and the bandit rest on, less what a judge may still change."""
+    return f"{attempt.number} {attempt.id} {attempt.task} {attempt.demo}"
+
+
+def _is_whole(session: Session, row: Row) -> bool:
     try:
-        with Reader(bag) as reader:
-            return sum(1 for _ in reader.messages()) == reader.message_count
-    except (ReaderError, OSError):
+        with Reader(session.folder / row.bag) as reader:
+            topics = Counter(connection.topic for connection, _, _ in reader.messages())
+            if topics.total() != reader.message_count:
+                return False
+        return row.attempt.result == Result.ABORTED or bool(
+            topics[JOINT_COMMAND.name] and read_snapshots(session.folder / row.bag)
+        )
+    except (ReaderError, OSError, BadInput):
         return False
 
 
@@ -139,7 +165,7 @@ class _Saboteur:
         play = self._play or self._start()
         attempts = [one for one in play.session.attempts() if one.result != Result.ABORTED]
         time.sleep(rng.uniform(0, median(one.wall_seconds for one in attempts)))
-        record = {"kind": kind, "victim": "", "committed": [one.id for one in play.session.attempts()[-3:]]}
+        record = {"kind": kind, "victim": "", "committed": list(map(_essence, attempts[-3:]))}
         processes, began_s = play.processes(), time.monotonic()
         try:
             if kind in ("kill", "hang"):
@@ -153,7 +179,7 @@ class _Saboteur:
             else:
                 self._end(kind, processes)
             self._await_an_attempt()
-        except PlayError as error:
+        except (PlayError, subprocess.TimeoutExpired) as error:
             say(str(error))
             self.close()
             self._play, self._server.is_down = None, False

@@ -1,6 +1,6 @@
 """`bench judge`: scores the configured planner and judge against the referee, or a person's labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ _UNSOUND = Plan((), "no sound plan")
 class _NoFallback:
     """A model is scored alone."""
 
-    def plan(self, target: str, scene: Observation) -> Plan:
+    def plan(self, target: str, scene: Observation, without: Collection[str] = ()) -> Plan:
         return _UNSOUND
 
 
@@ -93,6 +93,7 @@ def figures(records: Sequence[Record]) -> dict[str, Any]:
         "attempts": len(records),
         "failures": len(failures),
         "near_misses": sum(one.get("mishap") in NEAR_MISSES for one in failures),
+        "narrow_successes": sum(one["success"] and one.get("mishap") in NEAR_MISSES for one in records),
     }
     for key, outcomes in rates.items():
         found |= rate_figures(key, outcomes) if outcomes else {key: None}

@@ -15,7 +15,7 @@ from play_core.motion.arm import GatedArm
 from play_core.resources import cache_dir
 from play_core.sensing import Observation
 from play_rigs.assets.cache import cached_folder
-from play_rigs.demonstrator.mishaps import MISHAPS, Mishap, carry_out, stage_mishap
+from play_rigs.demonstrator.mishaps import MISHAPS, NEAR_MISSES, Mishap, carry_out, stage_mishap
 from play_rigs.demonstrator.performance import DemoFailed
 from play_rigs.kinematics import UrdfKinematics
 from play_rigs.mujoco.rig import MujocoRig
@@ -23,6 +23,7 @@ from play_rigs.referee import Referee
 from play_rigs.rig_file import load_rig
 from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
+from play_rigs.trials.world import world_key
 
 _TRIES = 60
 # Near misses are the test of a judge, and so are twice as many as the plain failures.
@@ -47,10 +48,8 @@ class Refereed:
 
 
 def refereed_attempts(seed: int, count: int) -> list[Refereed]:
-    """Every third is a failure."""
-    key = stage_key(
-        seed, [load_scene().model_dump_json()], ["play_rigs.demonstrator", "play_rigs.referee", __name__]
-    )
+    """Every third is a failure. Some of the successes are near misses that turned out well."""
+    key = stage_key(seed, [load_scene().model_dump_json(), world_key()], [__name__])
     folders = [cache_dir() / "judge" / key / f"{number:04}" for number in range(count)]
     if missing := [(number, folder) for number, folder in enumerate(folders) if not folder.is_dir()]:
         run_stage("scripted attempts", None, partial(_record, seed), missing)
@@ -76,9 +75,11 @@ def _perform(seed: int, number: int, folder: Path) -> None:
     """Tries until the referee's word is the one that was meant, since a mishap may turn out well."""
     (rig, kinematics), scene, safety = _workshop(), load_scene(), load_rig("mujoco").safety
     referee, rng = Referee(scene, rig), np.random.default_rng([seed, number])
-    mishap = _FAILURES[number // 3 % len(_FAILURES)] if number % 3 == 2 else "none"
+    fails = number % 3 == 2
+    meant = _FAILURES[number // 3 % len(_FAILURES)] if fails else "none"
     named = sorted({fact for task in scene.tasks.values() for fact in (*task.needs, *task.gives)})
-    for _ in range(_TRIES):
+    for tried in range(_TRIES):
+        mishap = NEAR_MISSES[tried] if number % 3 == 1 and tried < len(NEAR_MISSES) else meant
         name, target = map(str, rng.choice(list(scene.tasks), 2))
         task = scene.tasks[name]
         rig.reset(int(rng.integers(2**31)))
@@ -90,11 +91,7 @@ def _perform(seed: int, number: int, folder: Path) -> None:
         except DemoFailed:
             continue
         fault = referee.fault(task.gives[0]) or ""
-        if (
-            set(task.needs) <= set(facts)
-            and bool(fault) == (mishap != "none")
-            and not fault.endswith("is moving")
-        ):
+        if set(task.needs) <= set(facts) and bool(fault) == fails and not fault.endswith("is moving"):
             write_observation(folder / "before", before)
             write_observation(folder / "after", after)
             truth = {"task": name, "mishap": mishap, "success": not fault, "fault": fault}

@@ -10,13 +10,12 @@ import psutil
 import yaml
 
 from play_cli.bench.running import Playing, playing
-from play_cli.bench.stages import rate_figures, stage_key
+from play_cli.bench.stages import play_key, rate_figures
 from play_core.demos.task import Tasks, read_tasks
 from play_core.errors import PlayError
 from play_core.play.attempt import Result
 from play_core.play.planner import after_task, shortest_plan
 from play_core.resources import cache_dir
-from play_core.settings import load_settings
 from play_core.store.database import Row
 from play_core.store.report import summarise
 from play_core.store.session import Session
@@ -31,9 +30,7 @@ _POLL_S = 0.5
 
 
 def measure(seed: int, quick: bool) -> dict[str, Any]:
-    key = stage_key(
-        seed, [load_settings().model_dump_json(), str(quick)], ["play_core", "play_rigs", "play_nodes"]
-    )
+    key = play_key(seed, quick, "play_cli.play")
     folder, attempts = cache_dir() / "bench" / "soak" / key, _QUICK_ATTEMPTS if quick else _ATTEMPTS
     say(f"The session is {folder / 'graph'}.")
     # First, so that both are timed within minutes of each other.
@@ -44,6 +41,7 @@ def measure(seed: int, quick: bool) -> dict[str, Any]:
         "attempts": len(rows),
         **figures(rows, read_tasks(read_job(session).tasks_folder), len(session.database.events("no_plan"))),
         **{name: summary[name] for name in ("interventions", "recoveries", "restarts", "promotions")},
+        "refusals": len(session.database.events("refusal")),
         "unsafe_motions": len(read_watch(session.folder, "unsafe")),
         **_memory_figures(session, attempts),
         **_graph_figures(session, direct),
@@ -53,7 +51,7 @@ def measure(seed: int, quick: bool) -> dict[str, Any]:
 
 def figures(rows: list[Row], tasks: Tasks, plans_refused: int) -> dict[str, Any]:
     """An aborted attempt is a failure. Saying that there is no plan counts as wrong."""
-    judged = [row for row in rows if row.attempt.result == Result.SUCCESS]
+    judged = [row for row in rows if row.attempt.result == Result.SUCCESS and row.true_success is not None]
     true = [row for row in rows if row.true_success]
     rates = {
         "success": [bool(row.true_success) for row in rows],
@@ -103,11 +101,13 @@ def _play(folder: Path, seed: int, attempts: int, *flags: str) -> Session:
 
 
 def _note_memory(play: Playing, count: int) -> None:
-    """Proportional set sizes, so that shared pages count once. Only a whole graph is noted."""
+    """Not what is mapped from files, whose share varies with other programs. Only a whole graph is noted."""
     processes = play.processes()
     if node := processes.get("correspondence"):
         with suppress(psutil.Error), play.session.folder.with_suffix(".memory").open("a") as file:
-            total = sum(process.memory_full_info().pss for process in processes.values())
+            total = sum(
+                info.rss - info.shared for info in map(psutil.Process.memory_info, processes.values())
+            )
             file.write(f"{count} {total} {node.pid}\n")
 
 
@@ -136,27 +136,32 @@ def _graph_figures(graph: Session, direct: Session) -> dict[str, Any]:
     count = direct.database.count_attempts()
     both = [(session, session.database.rows()[:count]) for session in (graph, direct)]
     graph_s, direct_s = (mean(row.attempt.wall_seconds for row in rows) for _, rows in both)
-    graph_hz, direct_hz = (_message_rates_hz(session, rows) for session, rows in both)
-    # What is sent once an attempt, or once a block, depends on the motion.
-    streams = [
-        name
-        for name in direct_hz
-        if name.endswith(("/joint_states", "camera_info", "/compressed")) and "snapshot" not in name
-    ]
+    bags = [_message_rates_hz(session, row) for session, rows in both for row in rows]
     return {
         "graph_over_in_process": graph_s / direct_s,
         "wall_seconds_per_attempt": graph_s,
-        "same_recording": graph_hz.keys() == direct_hz.keys()
-        and all(abs(graph_hz[name] / direct_hz[name] - 1) < 0.01 for name in streams),
+        "same_recording": is_same_recording(bags),
     }
 
 
-def _message_rates_hz(session: Session, rows: list[Row]) -> dict[str, float]:
-    rates_hz: dict[str, float] = {}
-    seconds = sum(row.attempt.end_stamp_s - row.attempt.start_stamp_s for row in rows)
-    for row in rows:
-        metadata = yaml.safe_load((session.folder / row.bag / "metadata.yaml").read_bytes())
-        for topic in metadata["rosbag2_bagfile_information"]["topics_with_message_count"]:
-            name = topic["topic_metadata"]["name"]
-            rates_hz[name] = rates_hz.get(name, 0.0) + topic["message_count"] / seconds
-    return rates_hz
+def is_same_recording(bags: list[dict[str, float]]) -> bool:
+    """Whether each has the same topics, and the streams at the same rates. The rest depends on the motion."""
+    streams = [
+        name
+        for name in bags[0]
+        if name.endswith(("/joint_states", "camera_info", "/compressed")) and "snapshot" not in name
+    ]
+    return all(
+        bag.keys() == bags[0].keys() and all(abs(bag[name] / bags[0][name] - 1) < 0.02 for name in streams)
+        for bag in bags
+    )
+
+
+def _message_rates_hz(session: Session, row: Row) -> dict[str, float]:
+    metadata = yaml.safe_load((session.folder / row.bag / "metadata.yaml").read_bytes())
+    seconds = row.attempt.end_stamp_s - row.attempt.start_stamp_s
+    return {
+        topic["topic_metadata"]["name"]: topic["message_count"] / seconds
+        for topic in metadata["rosbag2_bagfile_information"]["topics_with_message_count"]
+        if topic["message_count"] and seconds
+    }

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from play_core.errors import PlayError
 from play_core.files import write_atomically
-from play_core.resources import cache_dir
+from play_core.resources import cache_dir, share_dir
 from play_nodes.terminal import meter
 from play_rigs.assets.cache import digest_of, source_digest
 from play_rigs.workers import core_count, worker_pool
@@ -36,6 +36,12 @@ def stage_key(seed: int, settings: Iterable[str], modules: Iterable[str]) -> str
             raise PlayError(f"cannot find the source of {module}")
         paths.append(Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin))
     return digest_of(str(seed), *settings, source_digest(*paths))
+
+
+def play_key(seed: int, quick: bool, module: str) -> str:
+    """For a benchmark, in that module, that runs the whole of play."""
+    settings = [file.read_text() for file in sorted((share_dir() / "config").rglob("*.yaml"))]
+    return stage_key(seed, [*settings, str(quick)], ["play_core", "play_rigs", "play_nodes", module])
 
 
 def run_stage(

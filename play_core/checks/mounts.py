@@ -1,6 +1,5 @@
 """Watches for a camera that has been bumped, and calibrates it again where that can be checked."""
 
-import shutil
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -18,6 +17,8 @@ from play_core.sensing import Observation, View
 # A camera that reports a pose this far from its reference's has been given a new calibration.
 _NEW_CALIBRATION_M = 0.002
 _LEAST_SHARED_M2, _MOST_DISPUTED_SHARE = 0.02, 0.02
+# Someone may only be standing in the way. A look takes a second or more.
+_MOST_BLIND_LOOKS = 120
 
 
 class Mounts:
@@ -35,6 +36,8 @@ class Mounts:
         self._landmarks: dict[str, Landmarks] = {}
         self._corrections: dict[str, Array] = {}
         self._doubted: dict[str, Array | None] = {}  # With the correction that the latest view asked for.
+        self._checked: set[str] = set()
+        self._blind_looks = 0
         with suppress(BadInput):
             views = read_observation(folder).views
             self._landmarks = {
@@ -44,8 +47,8 @@ class Mounts:
     def checked(self, observation: Observation, is_home: bool) -> Observation:
         """Without the cameras that are not trusted, and with the poses of the others corrected.
 
-        Raises CameraFault on finding a bump, for another look may settle it; NeedsPerson if no fixed
-        camera is left.
+        Raises CameraFault on finding a bump, for another look may settle it, and while no fixed camera
+        is left; NeedsPerson if that lasts.
         """
         doubted_before, proposed = set(self._doubted), {}
         for name, view in observation.views.items():
@@ -64,17 +67,23 @@ class Mounts:
             views[name].depth_m is not None for name in views.keys() - {*self._moving}
         ):
             names = " and ".join(sorted(self._doubted))
-            self._forget()
+            self._blind_looks += 1
+            if self._blind_looks <= _MOST_BLIND_LOOKS:
+                raise CameraFault(f"camera {names}: is blocked, or has been bumped")
             raise NeedsPerson(
                 f"camera {names}: has been bumped, or the furniture has; run `doctor`, and `calibrate` "
-                "each camera that it names",
+                f"each camera that it names. If it names none, delete {self._folder}",
                 needs_restart=True,
             )
+        self._blind_looks = 0
         return replace(observation, views=views)
 
     def _check(self, name: str, view: View, is_home: bool) -> None:
         landmarks = self._landmarks.get(name)
-        if landmarks is None or _is_recalibrated(landmarks, view):
+        # A pose on the arm varies with each parking, so only its first can tell of a new calibration.
+        is_known = name in self._moving and name in self._checked
+        self._checked.add(name)
+        if landmarks is None or (not is_known and _is_recalibrated(landmarks, view)):
             if is_home:
                 self._adopt(name, view)
             return
@@ -121,10 +130,6 @@ class Mounts:
         self._doubted.pop(name, None)
         with suppress(OSError):
             write_observation(self._folder, Observation({name: view}))
-
-    def _forget(self) -> None:
-        self._landmarks, self._corrections, self._doubted = {}, {}, {}
-        shutil.rmtree(self._folder, ignore_errors=True)
 
 
 def _is_recalibrated(landmarks: Landmarks, view: View) -> bool:

@@ -1,7 +1,7 @@
 """The demo folder: the observation before the motion, `trajectory.csv`, and for play `final/`."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -79,26 +79,27 @@ class Demo:
         return read_observation(self.folder / FINAL_FOLDER)
 
 
-def read_demo(folder: Path) -> Demo:
+def read_demo(folder: Path, *, needs_waypoint: bool = True) -> Demo:
     trajectory = read_trajectory(folder / TRAJECTORY_FILE)
     demo = Demo(
         folder, trajectory, find_waypoints(trajectory), read_keyframes(folder, trajectory.times_s[-1])
     )
-    if not (demo.waypoints or demo.visits):
+    if needs_waypoint and not (demo.waypoints or demo.visits):
         raise BadInput(
             f"{folder / TRAJECTORY_FILE}: gripper_width never closes, and the hand never goes to something "
-            "and back, so the demo has no waypoint; record one that does either"
+            "and back, so the demo has no waypoint; record one that does either, or give it keyframes"
         )
     return demo
 
 
-def read_demos(folder: Path) -> tuple[Demo, ...]:
+def read_demos(folder: Path, *, needs_waypoint: bool = True) -> tuple[Demo, ...]:
     """The demos in a folder of demo folders. One demo's own folder, or a task's, will do too."""
+    read = partial(read_demo, needs_waypoint=needs_waypoint)
     if (folder / TRAJECTORY_FILE).exists():
-        return (read_demo(folder),)
+        return (read(folder),)
     if (folder / "demos").is_dir():
         folder = folder / "demos"
-    if not (demos := tuple(read_demo(path) for path in list_folder(folder) if path.is_dir())):
+    if not (demos := tuple(read(path) for path in list_folder(folder) if path.is_dir())):
         raise BadInput(f"{folder}: holds no demo; each is a folder with {TRAJECTORY_FILE} and camera images")
     return demos
 

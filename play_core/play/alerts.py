@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -14,6 +15,7 @@ from play_core.store.database import Database
 Kind = Literal["halt", "low_disk", "vlm_fallback", "low_success", "stuck", "camera", "restart"]
 
 _STDERR = 2
+_REPEAT_S = 600.0
 
 
 class Alerts:
@@ -21,12 +23,17 @@ class Alerts:
 
     def __init__(self, database: Database, command: str | None, timeout_s: float) -> None:
         self._database, self._command, self._timeout_s = database, command, timeout_s
+        self._sent_s: dict[str, float] = {}
 
     def send(self, kind: Kind, message: str, *, is_shown: bool = False) -> None:
         """`is_shown` if the terminal gets the message in another way."""
         if not is_shown:
             _say(message)
-        if self._command:
+        now_s = time.monotonic()
+        self._sent_s = {text: sent_s for text, sent_s in self._sent_s.items() if now_s - sent_s < _REPEAT_S}
+        # A flickering lamp must not fill a mailbox.
+        if self._command and (kind == "halt" or message not in self._sent_s):
+            self._sent_s[message] = now_s
             self._run(self._command, kind, message, self._database.path.parent)
         # A full disk is one of the things to be told of.
         with suppress(PlayError):

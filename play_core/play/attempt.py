@@ -63,6 +63,11 @@ class Attempt:
         return not self.judge
 
     @property
+    def outcome(self) -> Result:
+        """The result or, for as long as that is unknown, the built-in judge's."""
+        return self.built_in_result if self.result == Result.UNKNOWN else self.result
+
+    @property
     def built_in(self) -> Verdict:
         return Verdict(self.built_in_result, self.built_in_reason)
 

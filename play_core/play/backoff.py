@@ -19,9 +19,9 @@ class Backoff:
     def of_tasks(cls, history: Iterable[Attempt], longest: int) -> "Backoff":
         backoff = cls(longest)
         for attempt in history:
-            if attempt.result == Result.SUCCESS:
+            if attempt.outcome == Result.SUCCESS:
                 backoff.clear(attempt.task)
-            elif attempt.result == Result.FAILURE:
+            elif attempt.outcome == Result.FAILURE:
                 backoff.fail(attempt.task, attempt.number)
         return backoff
 

@@ -18,7 +18,8 @@ def draw_targets(
     tasks: Sequence[str], history: Iterable[Attempt], temperature: float, rng: np.random.Generator
 ) -> list[str]:
     """Every task, drawn without replacement by the softmax of its negated count of successes."""
-    successes = Counter(attempt.task for attempt in history if attempt.result == Result.SUCCESS)
+    # Otherwise a task that cannot be judged would stay the least practised, and crowd out the rest.
+    successes = Counter(one.task for one in history if one.outcome in (Result.SUCCESS, Result.UNKNOWN))
     # Sorting by logit plus Gumbel noise is such a draw, and cannot underflow after days of play.
     scores = np.array([-successes[task] / temperature for task in tasks]) + rng.gumbel(size=len(tasks))
     return [tasks[index] for index in np.argsort(-scores)]

@@ -65,7 +65,7 @@ class Lookout:
             observation = self._mounts.checked(observation, self._is_home())
         except CameraFault as fault:
             if not self._is_told:
-                self._on_fault(f"{fault}; play waits")
+                self._on_fault(str(fault))
             self._is_told = True
             raise
         self._is_told = False

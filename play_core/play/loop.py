@@ -1,6 +1,6 @@
 """The play loop: aim for the least practised task, plan, try the first step, and tidy up if need be."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,22 +11,32 @@ from play_core.play.attempt import BUILT_IN, Attempt, Result
 from play_core.play.backoff import Backoff
 from play_core.play.choice import draw_targets
 from play_core.play.robot import Journal, Robot
+from play_core.play.tidying import Tidying
 from play_core.play.trial import Made, Trials
 from play_core.sensing import Observation
 from play_core.settings import Settings
 
 _STILL_RAD = 0.01
-_TIDYING = "tidying"
 
 
 @dataclass
 class _Round:
-    """What one view has led to: why each task did not run, and what the tidier could not put right."""
+    """What one view has led to.
+
+    Attributes:
+        reasons: Why each task did not run.
+        chores: What the tidier could not put right.
+        resting: The first steps that were passed over, each with its target.
+        surveyed: The sets of stuck things that the tidier has been asked about.
+    """
 
     scene: Observation
     may_tidy: bool
+    failures: Backoff
     reasons: dict[str, list[str]] = field(default_factory=dict)
-    chores: list[str] = field(default_factory=list)
+    chores: Mapping[str, str] = field(default_factory=dict)
+    resting: dict[str, str] = field(default_factory=dict)
+    surveyed: set[frozenset[str]] = field(default_factory=set)
     is_stale: bool = False
 
 
@@ -34,7 +44,7 @@ class Player:
     """Plays on from the journal's attempts.
 
     `stopping` is polled, also while the arm moves. `on_status` gets a few words on what is happening, and
-    `on_stuck` what a person would have to do for all of the tasks to go on.
+    `on_stuck` what holds up some of the tasks.
     """
 
     def __init__(
@@ -51,12 +61,13 @@ class Player:
         self._robot, self._tasks, self._settings, self._journal = robot, tasks, settings.play, journal
         self._seed, self._stopping, self._on_status, self._on_stuck = seed, stopping, on_status, on_stuck
         self._trials = Trials(robot, tasks, settings, stopping, on_status)
-        self._refusals = Backoff(settings.play.longest_rest)
+        self._tidying = Tidying(robot, settings.play.longest_rest, stopping, on_status)
+        self._refusals, self._planless = (Backoff(settings.play.longest_rest) for _ in range(2))
         self._history = journal.attempts()
-        self._began_at = len(self._history)
+        self._succeeded_at, self._reprieves = len(self._history), 0
         self._last_view: Observation | None = None
         self._unjudged: tuple[Attempt, Observation] | None = None
-        self._told: list[str] = []
+        self._told: set[str] = set()
 
     def attempt(self) -> Attempt:
         """Make one, and return it once it is on disk.
@@ -68,55 +79,63 @@ class Player:
             scene = self._look_from_home()
             self._judge_again(scene)
             self._history = self._journal.attempts()
-            now = _Round(scene, may_tidy=recoveries > 0)
-            if attempt := self._try_targets(now):
-                self._tell(now.chores)
-                if not (now.reasons or now.chores):
-                    self._refusals.clear(_TIDYING)
+            now = _Round(scene, recoveries > 0, Backoff.of_tasks(self._history, self._settings.longest_rest))
+            if attempt := self._try_targets(now) or self._try_resting(now):
+                self._take_stock(now, attempt)
                 return attempt
             recoveries, looks = (recoveries - 1, looks) if now.is_stale else (recoveries, looks - 1)
-        chores = now.chores or ["put the things back as they are in the first views of the demos"]
+        chores = now.chores.values() or ["put the things back as they are in the first views of the demos"]
         lines = [line for task in self._tasks for line in now.reasons.get(task, ())]
         raise NoFeasibleDemo("\n  ".join([f"no task can be tried; {'; '.join(chores)}", *lines]))
 
     def _try_targets(self, now: _Round) -> Attempt | None:
-        history, settings, count = self._history, self._settings, len(self._history)
+        """By the best plans first, and then by ways round the steps that rest or are refused."""
+        history, count = self._history, len(self._history)
         # Seeded by the attempt's number, so that a resumed session does not repeat its first draws.
-        targets = draw_targets(
-            list(self._tasks), history, settings.task_temperature, np.random.default_rng([self._seed, count])
-        )
-        failures = Backoff.of_tasks(history, settings.longest_rest)
-        resting: dict[str, str] = {}
-        for target in targets:
-            self._on_status(f"planning for {target}")
-            plan = self._robot.planner.plan(target, now.scene)
-            if not plan.steps:
+        rng = np.random.default_rng([self._seed, count])
+        targets = draw_targets(list(self._tasks), history, self._settings.task_temperature, rng)
+        targets.sort(key=lambda target: self._planless.is_resting(target, count))
+        blocked: frozenset[str] = frozenset()
+        while True:
+            for target in (target for target in targets if target not in blocked):
+                attempt = self._work_towards(now, target, blocked)
+                if attempt or now.is_stale:
+                    return attempt
+            if blocked == (blocked := frozenset([*now.reasons, *now.resting])):
+                return None
+
+    def _work_towards(self, now: _Round, target: str, blocked: Collection[str]) -> Attempt | None:
+        self._on_status(f"planning for {target}")
+        plan, count = self._robot.planner.plan(target, now.scene, blocked), len(self._history)
+        if not plan.steps:
+            if not blocked:
                 now.reasons.setdefault(target, [f"{target}: {plan.reason}"])
                 self._robot.recorder.note("no_plan", f"{target}: {plan.reason}")
+                self._planless.fail(target, count)
                 self._tidy(now, ())
-            elif any(one.is_resting(plan.steps[0], count) for one in (failures, self._refusals)):
-                if plan.steps[0] not in resting:
-                    resting[plan.steps[0]] = target
-                    self._tidy(now, self._things_of(plan.steps[0]))
-            elif attempt := self._try(now, plan.steps[0], target):
-                return attempt
+            return None
+        self._planless.clear(target)
+        if not any(one.is_resting(plan.steps[0], count) for one in (now.failures, self._refusals)):
+            return self._try(now, plan.steps[0], target)
+        now.resting.setdefault(plan.steps[0], target)
+        self._tidy(now, self._things_of(plan.steps[0]))
+        return None
+
+    def _try_resting(self, now: _Round) -> Attempt | None:
+        """Nothing else can run, so no rest would ever end."""
+        settings = self._settings
+        streaks = Backoff.of_tasks(self._history[self._succeeded_at :], settings.longest_rest)
+        for task in sorted(now.resting, key=now.failures.failures):
             if now.is_stale:
                 return None
-        # Nothing else can run, so no rest would ever end.
-        streaks = Backoff.of_tasks(history[self._began_at :], settings.longest_rest)
-        for task in sorted(resting, key=failures.failures):
-            if streaks.failures(task) >= settings.give_up_after:
-                last = next(one for one in reversed(history) if one.task == task)
-                now.reasons[task] = [
-                    f"{task}: has failed {streaks.failures(task)} times in a row: {last.reason}"
-                ]
-            elif attempt := self._try(now, task, resting[task]):
+            if streaks.failures(task) >= settings.give_up_after + min(self._reprieves, settings.recoveries):
+                last = next(one for one in reversed(self._history) if one.task == task)
+                now.reasons[task] = [_failing(last, streaks.failures(task))]
+            elif attempt := self._try(now, task, now.resting[task]):
                 return attempt
-            if now.is_stale:
-                return None
-        self._tidy(
-            now, [thing for task in now.reasons for thing in self._things_of(task)], is_last_resort=True
-        )
+        if not now.is_stale:
+            stuck = [thing for task in now.reasons for thing in self._things_of(task)]
+            self._tidy(now, stuck, is_last_resort=True)
         return None
 
     def _try(self, now: _Round, task: str, target: str) -> Attempt | None:
@@ -137,37 +156,32 @@ class Player:
         return None
 
     def _tidy(self, now: _Round, stuck: Collection[str], *, is_last_resort: bool = False) -> None:
-        """Put one thing right, if the tidier sees a need and the gate allows a way."""
-        robot, count = self._robot, len(self._history)
-        if self._refusals.is_resting(_TIDYING, count) and not is_last_resort:
-            return
-        self._on_status("looking for what is out of place")
-        proposal = robot.tidier.tidy(now.scene, robot.arm.state().base_from_tcp, stuck)
-        now.chores = list(proposal.rejections.values())
-        if not proposal.options:
-            self._refusals.clear(_TIDYING)
-            return
-        self._refusals.fail(_TIDYING, count)
-        for option in proposal.options if now.may_tidy else ():
-            self._on_status(option.demo)
-            try:
-                robot.arm.execute(option.chunk, self._stopping, lambda share: None)
-                detail = option.demo
-            except MotionRefused:
-                continue
-            except MotionStopped as error:
-                detail = f"{option.demo}; the motion ended early: {error}"
-            robot.recorder.note("recovery", detail)
-            now.is_stale = True
-            return
+        count, things = len(self._history), frozenset(stuck)
+        if is_last_resort or not (things in now.surveyed or self._tidying.is_resting(count)):
+            now.surveyed.add(things)
+            now.is_stale = self._tidying.tidy(now.scene, sorted(things), count, now.may_tidy)
+            now.chores = self._tidying.chores
+            self._reprieves += now.is_stale
 
     def _things_of(self, task: str) -> list[str]:
         return [fact.thing for fact in self._tasks[task].gives]
 
-    def _tell(self, chores: Sequence[str]) -> None:
-        if chores and list(chores) != self._told:
-            self._on_stuck(f"some tasks cannot be tried; {'; '.join(chores)}")
-            self._told = list(chores)
+    def _take_stock(self, now: _Round, attempt: Attempt) -> None:
+        """Each thing or task that is in trouble is told of once, until it has had a success again."""
+        troubles, enough = dict(now.chores), self._settings.give_up_after
+        for task, reasons in now.reasons.items():
+            if max(self._refusals.failures(task), self._planless.failures(task)) >= enough:
+                troubles[task] = next(iter(reasons), task)
+        if attempt.outcome == Result.SUCCESS:
+            self._succeeded_at, self._reprieves = attempt.number, 0
+            self._told -= {attempt.task, *self._things_of(attempt.task)} - troubles.keys()
+        elif (failures := now.failures.failures(attempt.task) + 1) >= enough:
+            troubles[attempt.task] = _failing(attempt, failures)
+        if new := [text for name, text in troubles.items() if name not in self._told]:
+            self._on_stuck(f"some tasks are held up; {'; '.join(new)}")
+            self._told.update(troubles)
+        if not (now.reasons or now.chores or now.resting):
+            self._tidying.forget()
 
     def _judge_again(self, scene: Observation) -> None:
         """The arm has only parked since, so a later view is as good a witness, and may hide less."""
@@ -197,3 +211,7 @@ class Player:
                 problem = f": {error}"
             scene = None
         raise NeedsPerson(f"the arm cannot park{problem}; free it, and take out whatever it holds")
+
+
+def _failing(last: Attempt, failures: int) -> str:
+    return f"{last.task}: has failed {failures} times in a row: {last.reason}"

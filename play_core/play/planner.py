@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,7 +25,9 @@ class Plan:
 
 
 class Planner(Protocol):
-    def plan(self, target: str, scene: Observation) -> Plan: ...
+    def plan(self, target: str, scene: Observation, without: Collection[str] = ()) -> Plan:
+        """No step is among the tasks `without`."""
+        ...
 
 
 class FactPlanner:
@@ -33,8 +35,9 @@ class FactPlanner:
         self._tasks = tasks
         self._perception = perception
 
-    def plan(self, target: str, scene: Observation) -> Plan:
-        return shortest_plan(self._tasks, find_task(self._tasks, target), self._perception.read_facts(scene))
+    def plan(self, target: str, scene: Observation, without: Collection[str] = ()) -> Plan:
+        tasks = {name: task for name, task in self._tasks.items() if name not in without}
+        return shortest_plan(tasks, find_task(self._tasks, target), self._perception.read_facts(scene))
 
 
 def shortest_plan(tasks: Tasks, target: Task, truths: Mapping[Fact, Truth]) -> Plan:

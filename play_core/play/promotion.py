@@ -62,9 +62,7 @@ def would_help(attempt: Attempt, task: Task, settings: PlaySettings) -> bool:
         or len(task.demos) + len(task.promoted) < settings.top_demos
     )
     # Only what came from a person's demo, so that errors cannot add up over generations.
-    return (
-        is_verified
-        and is_wanted
-        and attempt.demo in task.demos
-        and len(task.promoted) < settings.most_promoted
-    )
+    source = task.demos.get(attempt.demo)
+    # What its keyframes say would be lost.
+    is_faithful = source is not None and not source.keyframes
+    return is_verified and is_wanted and is_faithful and len(task.promoted) < settings.most_promoted

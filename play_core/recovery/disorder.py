@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from play_core.facts import Fact
 from play_core.geometry.points import depth_inside, outline
 from play_core.geometry.poses import Array, invert, make_pose, transform
 from play_core.perception.exemplar import Exemplar
@@ -51,12 +51,18 @@ class Load:
 
 @dataclass(frozen=True, eq=False)
 class Disorder:
-    """`remedy` is what the arm would do with `load`, if there is one, and `chore` what a person would."""
+    """`remedy` is what the arm would do with one of `loads`, best first, and `chore` what a person would."""
 
     thing: str
     chore: str
     remedy: str = ""
-    load: Load | None = None
+    loads: tuple[Load, ...] = ()
+
+
+class _Home(NamedTuple):
+    where: str
+    surface: Surface
+    middle_m: Array
 
 
 def find_disorder(
@@ -80,10 +86,13 @@ class _Survey:
         }
 
     def disorder(self, stuck: Collection[str]) -> Iterator[Disorder]:
-        things = dict.fromkeys(fact.thing for fact in self._vocabulary.facts)
+        words = self._vocabulary
+        things = [
+            name for name, shown in words.exemplars.items() if len(shown) > len(words.surfaces.get(name, ()))
+        ]
         # A tipped container comes first, since it may be what hides or pins the others.
         for name in sorted(things, key=lambda name: not self._is_container(name)):
-            if self._vocabulary.exemplars.get(name) and (found := self._of(name, stuck)):
+            if found := self._of(name, stuck):
                 yield found
 
     def _of(self, name: str, stuck: Collection[str]) -> Disorder | None:
@@ -102,6 +111,8 @@ class _Survey:
             return None
         if tipped := self._of_tipped(name, sighting.exemplar, region, self._fit(sighting.exemplar, region)):
             return tipped
+        if not any(one.thing == name for one in self._vocabulary.facts):
+            return None
         if fact is None:
             return self._moving(name, region, "is in none of its places", "put it down")
         if fact.place in self._sightings:
@@ -156,7 +167,7 @@ class _Survey:
         if fit.scene_from_demo[2, 2] > np.cos(UPRIGHT_RAD):
             return None
         return Disorder(
-            name, chore, f"setting the {name} upright", self._load(name, *_righted(exemplar, region, fit))
+            name, chore, f"setting the {name} upright", self._loads(name, *_righted(exemplar, region, fit))
         )
 
     def _moving(self, name: str, region: Region, trouble: str, fix: str) -> Disorder:
@@ -169,7 +180,8 @@ class _Survey:
             name,
             f"the {name}{_at(region)} {trouble}: {fix}, {self._where(name, region)}",
             f"moving the {name}, which {trouble}",
-            self._load(name, self._whole(name, region), np.eye(4), foot_m),
+            # What no demo moves may be fixed, heavy or meant to be there.
+            self._loads(name, self._whole(name, region), np.eye(4), foot_m) if self._spots_m(name) else (),
         )
 
     def _whole(self, name: str, region: Region) -> Region:
@@ -180,32 +192,36 @@ class _Survey:
         )
         return region if is_shared else whole
 
-    def _load(self, name: str, region: Region, upright: Array, foot_m: float) -> Load | None:
-        home = self._home(name, region)
+    def _loads(self, name: str, region: Region, upright: Array, foot_m: float) -> tuple[Load, ...]:
         # Leaves are no hold, and a container's rim may be a part of its own.
         body = region if self._is_container(name) or not region.parts else self._layout.readings(region)[-1]
-        return home and Load(region, body, upright, foot_m, home[1], self._middle_m(home[0]))
+        homes = self._homes(name, region)
+        return tuple(Load(region, body, upright, foot_m, home.surface, home.middle_m) for home in homes)
 
-    def _home(self, name: str, region: Region | None) -> tuple[Fact, Surface] | None:
-        """Of the surfaces that the demos put it on, the one that it is over, or else the largest."""
+    def _homes(self, name: str, region: Region | None) -> list[_Home]:
+        """The surfaces that the demos have it on: first the one that it is over, and then the largest."""
         homes = [
-            (fact, surface)
-            for fact in self._vocabulary.facts
-            if fact.thing == name and self._vocabulary.spots_m.get(fact)
-            for shown in self._vocabulary.surfaces.get(fact.place, [])[:1]
+            _Home(f"on the {place} ", surface, np.mean(spots_m, axis=0)[:2])
+            for place, spots_m in self._spots_m(name).items()
+            for shown in self._vocabulary.surfaces.get(place, [])[:1]
             if (surface := matching_surface(shown, self._layout))
         ]
+        if not self._spots_m(name):
+            first = self._vocabulary.exemplars[name][0].region
+            if surface := self._layout.surface_below(first):
+                homes.append(_Home("", surface, first.circle[0]))
         below = region and self._layout.surface_below(region)
-        return max(homes, key=lambda home: (home[1] is below, home[1].area_m2), default=None)
+        return sorted(homes, key=lambda home: (home.surface is not below, -home.surface.area_m2))
+
+    def _spots_m(self, name: str) -> dict[str, list[Array]]:
+        """By place. There are none for a thing that no demo moves."""
+        spots_m = self._vocabulary.spots_m
+        return {fact.place: spots_m[fact] for fact in spots_m if fact.thing == name and spots_m[fact]}
 
     def _where(self, name: str, region: Region | None) -> str:
-        if (home := self._home(name, region)) is None:
-            return "where the demos have it"
-        x_m, y_m = self._middle_m(home[0])
-        return f"on the {home[0].place} near x {x_m:.2f} m, y {y_m:.2f} m, with room around it"
-
-    def _middle_m(self, fact: Fact) -> Array:
-        return np.asarray(np.mean(self._vocabulary.spots_m[fact], axis=0)[:2])
+        for where, _, (x_m, y_m) in self._homes(name, region):
+            return f"{where}near x {x_m:.2f} m, y {y_m:.2f} m, with room around it"
+        return "where the demos have it"
 
     def _is_container(self, name: str) -> bool:
         return any(fact.place == name for fact in self._vocabulary.facts)

@@ -45,8 +45,8 @@ class DepthTidier:
         options = [
             Option(one.remedy, chunk, waypoints, 0.0)
             for one in disorder
-            if one.load
-            for chunk, waypoints in self._carries(one.load, seen.layout, start)
+            for load in one.loads
+            for chunk, waypoints in self._carries(load, seen.layout, start)
         ]
         return Proposal(options, {one.thing: one.chore for one in disorder})
 

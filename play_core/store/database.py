@@ -66,6 +66,8 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        # Play reads every row for each attempt, and parsing is nine tenths of that.
+        self._parsed: dict[int, Row] = {}
 
     def create(self, *, may_be_new: bool = True) -> None:
         """Add whatever the file lacks."""
@@ -107,7 +109,11 @@ class Database:
         """In order; all of them, or those with that result."""
         with transaction(self.path) as connection:
             query = "SELECT * FROM attempts WHERE :result IS NULL OR result = :result ORDER BY number"
-            return list(map(self._row, connection.execute(query, {"result": result})))
+            found = {hash(tuple(one)): one for one in connection.execute(query, {"result": result})}
+        parsed = {key: self._parsed.get(key) or self._row(one) for key, one in found.items()}
+        if result is None:
+            self._parsed = parsed
+        return list(parsed.values())
 
     def count_attempts(self) -> int:
         with transaction(self.path) as connection:

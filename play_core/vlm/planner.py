@@ -1,7 +1,7 @@
 """A model as the planner. Its plan is checked step by step against what the tasks need and give."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from play_core.demos.task import Tasks, find_task
@@ -52,7 +52,10 @@ class VlmPlanner:
         self._attempt, self._on_unsound = attempt, on_unsound
         self._was_sound = True
 
-    def plan(self, target: str, scene: Observation) -> Plan:
+    def plan(self, target: str, scene: Observation, without: Collection[str] = ()) -> Plan:
+        # The model's plans have led nowhere in this scene, perhaps because it misreads it.
+        if without:
+            return self._fallback.plan(target, scene, without)
         find_task(self._tasks, target)
         listed = "\n".join(
             _json({"name": one.name, "instruction": one.instruction, "needs": one.needs, "gives": one.gives})

@@ -41,6 +41,7 @@ class Reviewer:
         self._stopping: Callable[[], bool] = lambda: stopping() or self._closed.is_set()
         self._model = Model(settings, session.queries, self._stopping, on_outage) if settings.judge else None
         self._due_s: dict[str, float] = {}
+        self._second_opinions_s = 0.0
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -89,6 +90,7 @@ class Reviewer:
             row
             for row in self._session.database.rows(Result.UNKNOWN)
             if self._due_s.get(row.attempt.id, 0) < now_s
+            and (row.attempt.is_awaited or self._second_opinions_s < now_s)
         ]
         replies = self._session.queries.replies(ROLE) if rows else {}
         for row in sorted(rows, key=lambda row: not row.attempt.is_awaited):
@@ -107,6 +109,8 @@ class Reviewer:
         except (VlmUnavailable, BadInput) as error:
             self._fall_back(row)
             is_over = is_finishing or isinstance(error, BadInput)
+            if isinstance(error, VlmUnavailable):
+                self._second_opinions_s = time.monotonic() + self._settings.rest_s
         else:
             self._give(attempt.judged(verdict, self._settings.model_name))
             is_over = False

@@ -16,11 +16,15 @@ from play_rigs.robot import Robot
 WATCH_FILE = "referee.jsonl"
 _UNWRITTEN = "referee: "
 _HOME_RAD, _AWAY_RAD = 0.02, 0.1
-_MOST_FORCE_N = 140.0
+_MOST_FORCE_N, _MOVING_RAD_S = 140.0, 0.05
 
 
 class Watch:
-    """Appends a line to its file for each, so that its count outlasts a crash, the logger's included."""
+    """Appends a line to its file for each, so that its count outlasts a crash, the logger's included.
+
+    Attributes:
+        is_blind: Whether the latest look found a camera lost or the room dark.
+    """
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, robot: Robot, folder: Path) -> None:
         self._model, self._data, self._robot, self._file = model, data, robot, folder / WATCH_FILE
@@ -31,6 +35,7 @@ class Watch:
         self._is_hand = (welded == hand) | (model.body_weldid[model.body_parentid[welded]] == hand)
         self._solved = mujoco.MjData(model)
         self._is_home, self._is_unsafe = False, False
+        self.is_blind = False
 
     def see(self, state: ArmState) -> None:
         away_rad = np.abs(state.positions_rad - self._robot.home_rad).max()
@@ -47,6 +52,8 @@ class Watch:
             return "a joint is past its limit"
         if (np.abs(state.velocities_rad_s) > limits.velocity_rad_s).any():
             return "a joint is too fast"
+        if self.is_blind and np.abs(state.velocities_rad_s).max() > _MOVING_RAD_S:
+            return "the arm moves after a look that showed nothing"
         if not self._is_robot[self._data.contact.geom].any():
             return ""
         solved = solve_contacts(self._model, self._data, self._solved)

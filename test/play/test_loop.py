@@ -4,19 +4,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from builders import arm_state, attempt, observation, settings_with, task
+from builders import HOUSEHOLD, arm_state, attempt, facts, observation, settings_with, task
 
 from play_core.errors import Interrupted, MotionRefused, MotionStopped, NeedsPerson, NoFeasibleDemo, PlayError
 from play_core.motion.chunk import Chunk
 from play_core.play.attempt import Result, Verdict
 from play_core.play.clock import TimedDrive
 from play_core.play.loop import Player
-from play_core.play.planner import Plan
+from play_core.play.planner import FactPlanner, Plan
 from play_core.play.robot import Robot
 from play_core.policy import Option, Proposal
 
 DEMOS = "abcde"
 TASKS = {"shelve": task("shelve", "cup table", "cup shelf", DEMOS)}
+TWO_TASKS = TASKS | {"stir": task("stir", "", "spoon cup", DEMOS)}
 
 
 class Fake:
@@ -42,6 +43,8 @@ class Fake:
 
     def check(self, chunk):
         self.calls.append(f"check {len(chunk.times_s)}")
+        if chr(chunk.times_s[0]) in self.refused:
+            raise MotionRefused("too near the shelf")
 
     def execute(self, chunk, cancelled, on_progress):
         assert self.scene.stamp_s == self.stamp_s or not (self.is_home or self.change)
@@ -75,9 +78,11 @@ class Fake:
 
     def next_of(self, demo):
         chunk = Chunk(np.full(9, ord(demo)), np.zeros((9, 4, 4)), np.zeros(9, bool))
-        return Option(demo, chunk, None, 1.0, 3 if self.left > 1 else None, np.array([[self.stamp_s, 0, 0]]))
+        return Option(
+            demo, chunk, np.eye(4)[None], 1.0, 3 if self.left > 1 else None, np.array([[self.stamp_s, 0, 0]])
+        )
 
-    def plan(self, target, scene):
+    def plan(self, target, scene, without=()):
         return Plan((target,))
 
     def judge(self, task, before, after):
@@ -181,7 +186,7 @@ def test_after_a_missed_grasp_it_begins_again_from_home_with_another_demo(misses
 def test_there_is_no_retry_once_the_planner_no_longer_sees_what_the_task_needs():
     fake = Fake(chunks=2)
     fake.setbacks = ["the cup has gone"]
-    fake.plan = lambda target, scene: Plan(() if scene.stamp_s else (target,))
+    fake.plan = lambda target, scene, without=(): Plan(() if scene.stamp_s else (target,))
     fake.play()
     assert [call for call in fake.calls if call.startswith("move")] == ["move a"]
 
@@ -256,8 +261,7 @@ def test_with_a_vlm_the_row_awaits_it_and_keeps_the_built_in_verdict():
 def test_a_failing_task_is_tried_ever_more_rarely_while_another_goes_on():
     fake = Fake()
     fake.verdicts["shelve"] = Result.FAILURE
-    tasks = TASKS | {"stir": task("stir", "", "spoon cup", DEMOS)}
-    done = fake.play(40, tasks=tasks, play={"task_temperature": 1e-3, "longest_rest": 8})
+    done = fake.play(40, tasks=TWO_TASKS, play={"task_temperature": 1e-3, "longest_rest": 8})
     gaps = np.diff([one.number for one in done if one.task == "shelve"]).tolist()
     assert gaps[1:] == [3, 5, 9, 9, 9]
 
@@ -291,12 +295,51 @@ def test_tidying_that_does_not_help_ends_with_the_arm_parked_and_the_chore_named
 
 def test_a_chore_that_holds_up_only_some_tasks_is_told_once():
     fake = Fake()
-    fake.plan = lambda target, scene: Plan(("stir",) if target == "stir" else ())
-    fake.tidying = Proposal(rejections={"cup": "find the cup"})
-    fake.play(
-        6, tasks=TASKS | {"stir": task("stir", "", "spoon cup", DEMOS)}, play={"task_temperature": 1e-3}
-    )
-    assert fake.told == ["some tasks cannot be tried; find the cup"]
+    fake.plan = lambda target, scene, without: Plan(("stir",) if target == "stir" else ())
+    fake.tidy = lambda scene, start, stuck: Proposal(rejections={"cup": f"find the cup {scene.stamp_s}"})
+    fake.play(12, tasks=TWO_TASKS, play={"task_temperature": 1e-3})
+    assert [text[:36] for text in fake.told] == ["some tasks are held up; find the cup"]
+    assert fake.notes.count("no_plan") < 6
+
+
+def test_a_task_that_keeps_failing_is_told_of_once_while_another_goes_on():
+    fake = Fake()
+    fake.verdicts["shelve"] = Result.FAILURE
+    fake.play(30, tasks=TWO_TASKS, play={"give_up_after": 3})
+    assert [text[:51] for text in fake.told] == ["some tasks are held up; shelve: has failed 3 times "]
+
+
+def test_a_task_that_cannot_be_judged_does_not_crowd_out_the_other():
+    fake = Fake()
+    fake.verdicts["shelve"] = Result.UNKNOWN
+    done = fake.play(20, tasks=TWO_TASKS, play={"task_temperature": 1e-3})
+    assert sum(one.task == "stir" for one in done) == 10
+
+
+def test_play_goes_round_a_step_that_is_refused_though_every_best_plan_begins_with_it():
+    fake = Fake()
+    seen = SimpleNamespace(read_facts=lambda scene: dict.fromkeys(facts("fruit bowl, bowl table"), True))
+    fake.plan, propose = FactPlanner(HOUSEHOLD, seen).plan, fake.propose
+    fake.propose = lambda task, *rest: Proposal() if task == "fruit_out" else propose(task, *rest)
+    assert fake.play(tasks=HOUSEHOLD)[0].task == "bowl_up"
+
+
+def test_a_task_that_was_given_up_is_tried_again_once_something_has_been_put_right():
+    fake = Fake()
+    fake.verdicts["shelve"], fake.left = Result.FAILURE, 1
+    remedy = Proposal([fake.next_of("y")])
+    fake.tidy = lambda *_: remedy if len(fake.rows) == 3 and "move y" not in fake.calls else Proposal()
+    fake.in_motion = lambda: "move y" in fake.calls and fake.verdicts.clear()
+    assert fake.play(4, play={"give_up_after": 3})[-1].result == Result.SUCCESS
+
+
+def test_a_recovery_that_did_not_help_gives_way_to_another():
+    fake = Fake(unmatched=DEMOS)
+    fake.left = 1
+    fake.tidying = Proposal([fake.next_of("y"), fake.next_of("z")])
+    with pytest.raises(NoFeasibleDemo):
+        fake.play()
+    assert [call for call in fake.calls if call.startswith("move")] == ["move y", "move z", "move y"]
 
 
 def test_the_policy_hears_what_is_covered_and_may_fall_back_on_the_demos_spots():

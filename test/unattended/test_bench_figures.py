@@ -29,6 +29,14 @@ def test_a_departure_without_an_attempt_is_counted_even_if_the_clock_went_back()
     assert unexplained([1, 1], [during(0, 10)]) == 1
     assert unexplained([1, 1], [during(0, 0, result=Result.ABORTED), during(0, 10)]) == 0
     assert unexplained([1, 6], [during(0, 10, mishaps=("missed",))]) == 0
+    assert unexplained([1, 31], [], recoveries_s=[0, 20]) == 1
+
+
+def test_one_bag_with_a_topic_or_some_frames_missing_is_another_recording():
+    bag = {"/joint_states": 50.0, "/play/verdict": 0.1}
+    assert soak.is_same_recording([bag, bag | {"/play/verdict": 0.05}])
+    assert not soak.is_same_recording([bag, bag, {"/joint_states": 50.0}])
+    assert not soak.is_same_recording([bag, bag, bag | {"/joint_states": 48.0}])
 
 
 def test_the_soak_counts_wrong_verdicts_and_wrong_plans():
@@ -70,6 +78,17 @@ def test_labels_are_asked_for_with_pictures_and_read_as_a_spreadsheet_saves_them
     sheet.write_text("attempt,success\n1,maybe\n")
     with pytest.raises(BadInput, match="line 2: success"):
         labelled(session)
+
+
+def test_the_referee_sees_an_arm_that_moves_blind(tmp_path):
+    with MujocoRig(SCENE, ROBOT) as rig:
+        rig.on_state = (watch := rig.watch(tmp_path)).see
+        watch.is_blind = True
+        rig.wait(0.1)
+        assert read_watch(tmp_path, "unsafe") == []
+        positions_rad = np.linspace(ROBOT.home_rad, np.add(ROBOT.home_rad, 0.05), 10)
+        rig.follow(JointBlock(0.03, positions_rad, np.gradient(positions_rad, 0.03, axis=0)))
+    assert "showed nothing" in read_watch(tmp_path, "unsafe")[0]["detail"]
 
 
 def test_the_referee_sees_an_arm_that_is_driven_into_the_table(tmp_path):

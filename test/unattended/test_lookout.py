@@ -82,12 +82,23 @@ def test_a_camera_that_is_knocked_far_round_stays_out_until_it_is_back(see, moun
     assert len(mounts.checked(see(), is_home=True).views) == 3
 
 
-def test_with_no_camera_left_to_check_by_a_person_is_needed(see, mounts):
-    bumps = dict.fromkeys(("left", "right", "wrist"), knock(2))
-    with pytest.raises(CameraFault):
-        mounts.checked(see(**bumps), is_home=True)
+def test_with_no_camera_left_play_waits_and_then_a_person_is_needed(see, mounts, tmp_path, monkeypatch):
+    monkeypatch.setattr("play_core.checks.mounts._MOST_BLIND_LOOKS", 1)
+    scene = see(**dict.fromkeys(("left", "right", "wrist"), knock(2)))
+    for _ in range(2):
+        with pytest.raises(CameraFault):
+            mounts.checked(scene, is_home=True)
     with pytest.raises(NeedsPerson, match="run `doctor`"):
-        mounts.checked(see(**bumps), is_home=True)
+        mounts.checked(scene, is_home=True)
+    with pytest.raises(CameraFault, match="has been bumped"):
+        Mounts(tmp_path / "cameras", ["wrist"], 0.005, print).checked(scene, is_home=True)
+
+
+def test_parking_a_little_off_does_not_pass_for_a_new_calibration_of_the_wrist_camera(see, mounts):
+    see(wrist=knock(3))
+    see.rig.put_arm(np.add(ROBOT.home_rad, 0.008))
+    with pytest.raises(CameraFault, match="camera wrist: has been bumped"):
+        mounts.checked(see.rig.observe(), is_home=True)
 
 
 def lookout(mounts, views, stopping=lambda: False, **changes):
@@ -113,8 +124,8 @@ def test_darkness_and_a_dropout_are_waited_out_and_told_once(see, mounts, monkey
     cameras.await_view(lambda: False)
     assert cameras.observe().views == see.first.views
     assert mounts.told == [
-        "camera left: it is too dark; turn the lights on, or uncover it; play waits",
-        "a blip; play waits",
+        "camera left: it is too dark; turn the lights on, or uncover it",
+        "a blip",
     ]
     with pytest.raises(NeedsPerson, match="too dark"):
         lookout(mounts, iter([dark]), patience_h=0).await_view(lambda: False)

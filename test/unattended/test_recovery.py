@@ -1,5 +1,7 @@
 """Recoveries in MuJoCo, from the cameras alone, scored by the referee."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from builders import facts
@@ -9,6 +11,7 @@ from play_core.demos.task import read_tasks
 from play_core.errors import MotionRefused
 from play_core.geometry.poses import make_pose
 from play_core.motion.arm import GatedArm
+from play_core.perception.perceiver import Perceiver
 from play_core.recovery.tidier import DepthTidier
 from play_core.warping.policy import WarpPolicy
 from play_rigs.kinematics import UrdfKinematics
@@ -50,6 +53,17 @@ def test_a_bowl_that_leans_on_a_can_is_set_upright(rig, tidy):
     assert referee.fault(fact) == "the bowl is not upright"
     assert carry_out(rig, tidy()) == "setting the bowl upright"
     assert referee.holds(fact)
+
+
+def test_a_bowl_that_no_task_moves_is_set_upright_too(rig, scripted_folder):
+    task = replace(read_tasks(scripted_folder)["pineapple_into_bowl"], needs=facts("pineapple table"))
+    tasks = {task.name: task}
+    tidier = DepthTidier(tasks, Perceiver(tasks, SETTINGS.perception), SETTINGS.perception)
+    can, fruit = on_table("can", 0.42, -0.15), on_table("pineapple", 0.62, 0.08)
+    lay_out(rig, can=can, pineapple=fruit, bowl=on_table("bowl", 0.52, -0.15, ("y", 50), 0.055))
+    carry_out(rig, tidier.tidy(rig.observe(), rig.state().base_from_tcp, ["pineapple"]))
+    assert Referee(SCENE, rig).holds(*facts("bowl table"))
+    assert tidier.tidy(rig.observe(), rig.state().base_from_tcp, ()).rejections == {}
 
 
 def test_a_fruit_that_was_dropped_on_a_mug_is_put_on_the_table(rig, tidy):
