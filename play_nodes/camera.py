@@ -10,7 +10,6 @@ class CameraNode(PlayNode):
     """Publishes the rig's pictures as small compressed streams, and serves full RGB-D snapshots."""
 
     NAME = "camera"
-    THREADS = 2
     SECTIONS = ("recording",)
 
     def set_up(self) -> None:

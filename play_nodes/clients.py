@@ -3,8 +3,6 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from rclpy.action import ActionClient
-
 from play_core.errors import PlayError
 from play_core.facts import Fact, Truth
 from play_core.geometry.poses import Array
@@ -16,6 +14,7 @@ from play_core.play.planner import Plan
 from play_core.policy import Proposal
 from play_core.sensing import ArmState, Observation
 from play_nodes import convert, names
+from play_nodes.calls import SteadyActionClient
 from play_nodes.convert import observation_to_msg, state_from_msg
 from play_nodes.convert_plans import covered_to_fields, match_from_msg, proposal_from_msg
 from play_nodes.node import WIND_DOWN_S, PlayNode
@@ -150,7 +149,7 @@ class ArmClient:
         self._node = node
         self._state, self._set_scene = map(node.connect, (names.ARM_STATE, names.SET_SCENE))
         self._check = node.connect(names.CHECK, thinks=True)
-        self._move = ActionClient(node, names.MOVE.type, names.MOVE.name, callback_group=node.any_time)
+        self._move = SteadyActionClient(node, names.MOVE.type, names.MOVE.name, callback_group=node.any_time)
         node.cleanup.callback(self._move.destroy)
         node.expect(names.MOVE.name, self._move.server_is_ready)
         self.lead_s = 0.0

@@ -14,7 +14,6 @@ class JudgeNode(PlayNode):
     """Says, from the views before and after, whether an attempt succeeded."""
 
     NAME = "judge"
-    THREADS = 2
 
     def set_up(self) -> None:
         self._judge = FactJudge(read_tasks(self.job.tasks_folder), PerceptionClient(self))

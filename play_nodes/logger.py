@@ -3,7 +3,6 @@
 import time
 from typing import Any
 
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.qos import QoSProfile
 
 from play_core.demos.task import read_tasks
@@ -13,6 +12,7 @@ from play_core.store.cdr import stamp_ns_of
 from play_core.store.recorder import SessionRecorder
 from play_core.store.topics import Topic
 from play_nodes import convert, names
+from play_nodes.calls import Polled
 from play_nodes.clients import RefereeClient
 from play_nodes.node import WIND_DOWN_S, PlayNode
 
@@ -20,22 +20,14 @@ _QUEUE = QoSProfile(depth=2000)
 _COLLECT_S = 0.1
 
 
-class _Polled(MutuallyExclusiveCallbackGroup):
-    """Keeps subscriptions from the executor, whose round for each message costs more than writing it."""
-
-    def can_execute(self, entity: Any) -> bool:
-        return False
-
-
 class LoggerNode(PlayNode):
     """Writes every recorded topic into the open attempt's bag, and commits its row."""
 
     NAME = "logger"
-    THREADS = 2
     SECTIONS = ("recording",)
 
     def set_up(self) -> None:
-        job, polled = self.job, _Polled()
+        job, polled = self.job, Polled()
         self._inputs = {
             topic: self.create_subscription(
                 names.class_of(topic),
@@ -55,7 +47,6 @@ class LoggerNode(PlayNode):
         self._recorder = self.cleanup.enter_context(recorder)
         self.cleanup.callback(self._collect)
         self.await_peers()
-        # The timer and the services share the node's default group, so one thread writes at a time.
         self.create_timer(_COLLECT_S, self._collect)
         self.serve(names.BEGIN_ATTEMPT, self._begin)
         self.serve(names.NOTE_MOTION, lambda request: recorder.note_motion(request.detail))

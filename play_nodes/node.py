@@ -28,6 +28,7 @@ from play_core.store.session import Session
 from play_core.store.telemetry import Sink
 from play_core.store.topics import Topic
 from play_nodes import names
+from play_nodes.calls import BlockingClient
 from play_nodes.convert import outcome_of, raise_unless_ok
 from play_nodes.graph import STOP_GRACE_S
 from play_nodes.job import Job, read_job
@@ -49,7 +50,7 @@ WIND_DOWN_S = STOP_GRACE_S / 4
 class PlayNode(Node):
     """A subclass connects to what it needs and then offers its services, so an offer means that it is ready.
 
-    `THREADS` must be above 1 for a node that makes calls while it answers one. `SECTIONS` are the settings
+    `THREADS` must be above 1 for a node that answers two calls at once. `SECTIONS` are the settings
     that it reads, and shows as ROS parameters. `cleanup` is unwound when it ends.
     """
 
@@ -100,20 +101,16 @@ class PlayNode(Node):
 
         A service that `thinks` gets longer to answer, and is not waited for once this node is stopping.
         """
-        client = self.create_client(
-            service.type, service.name, qos_profile=SERVICE_QOS, callback_group=self.any_time
-        )
-        self.expect(service.name, client.service_is_ready)
+        client = BlockingClient(self, service.type, service.name, SERVICE_QOS)
+        self.expect(service.name, client.is_ready)
         limit_s, grace_s = (
             (self.deadlines.thinking_s, 0.0) if thinks else (self.deadlines.call_s, WIND_DOWN_S)
         )
 
         def call(**fields: Any) -> Any:
-            future = client.call_async(service.type.Request(**fields))
-            try:
-                response = self.result_of(future, service.name, limit_s, grace_s)
-            finally:
-                client.remove_pending_request(future)
+            response = client.call(
+                service.type.Request(**fields), self._patience(service.name, limit_s, grace_s)
+            )
             if thinks and self.stopping():
                 raise Interrupted
             raise_unless_ok(response.outcome)
@@ -129,17 +126,26 @@ class PlayNode(Node):
         grace_s: float,
         meanwhile: Callable[[], None] | None = None,
     ) -> Any:
-        done, begun_s = threading.Event(), time.monotonic()
+        done, check = threading.Event(), self._patience(name, limit_s, grace_s)
         future.add_done_callback(lambda _: done.set())
         while not done.wait(_POLL_S):
+            check()
+            if meanwhile:
+                meanwhile()
+        return future.result()
+
+    def _patience(self, name: str, limit_s: float, grace_s: float) -> Callable[[], None]:
+        """What raises once a call that begins now has been waited for long enough."""
+        begun_s = time.monotonic()
+
+        def check() -> None:
             waited_s = time.monotonic() - begun_s
             if self.stopping.is_older_than(grace_s) and waited_s > grace_s / 2:
                 raise Interrupted
             if waited_s > limit_s:
                 raise NodeLost(f"{name} did not answer in {limit_s:g} s")
-            if meanwhile:
-                meanwhile()
-        return future.result()
+
+        return check
 
     def advertise(self, kind: Any, name: str, qos: QoSProfile = STREAM_QOS) -> Any:
         # Each default event handler would be polled in every round of the executor.

@@ -13,7 +13,6 @@ class PlannerNode(PlayNode):
     """Finds the tasks that lead from a scene to a target task."""
 
     NAME = "planner"
-    THREADS = 2
 
     def set_up(self) -> None:
         self._planner = self.job.planner(

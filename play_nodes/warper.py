@@ -13,7 +13,6 @@ class WarperNode(PlayNode):
     """Bends demos to fit a scene, and corrects them by what the cameras see on the way."""
 
     NAME = "warper"
-    THREADS = 2
     SECTIONS = ("perception",)
 
     def set_up(self) -> None:

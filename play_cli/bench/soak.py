@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 from typing import Any
 
 import psutil
@@ -135,7 +135,8 @@ def _memory_figures(session: Session, attempts: int) -> dict[str, Any]:
 def _graph_figures(graph: Session, direct: Session) -> dict[str, Any]:
     count = direct.database.count_attempts()
     both = [(session, session.database.rows()[:count]) for session in (graph, direct)]
-    graph_s, direct_s = (mean(row.attempt.wall_seconds for row in rows) for _, rows in both)
+    # Medians, since whichever comes first pays for studying the demos.
+    graph_s, direct_s = (median(row.attempt.wall_seconds for row in rows) for _, rows in both)
     bags = [_message_rates_hz(session, row) for session, rows in both for row in rows]
     return {
         "graph_over_in_process": graph_s / direct_s,

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import numpy as np
 from control_msgs.action import FollowJointTrajectory
-from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
@@ -16,6 +15,7 @@ from play_core.geometry.poses import Array
 from play_core.motion.kinematics import Kinematics
 from play_core.motion.rates import RateLimits
 from play_core.motion.settings import SafetySettings
+from play_nodes.calls import SteadyActionClient
 from play_nodes.outside.joints import JointFeed, Sample
 from play_nodes.outside.ros_arm_goals import trajectory_goal
 from play_nodes.outside.ros_arm_gripper import RosGripper
@@ -70,7 +70,7 @@ class RosArmLink:
             self._feed = JointFeed(polled, settings, robot)
             self._gripper = RosGripper(spun, settings, self._feed, safety.grasp_force_n)
             self._controller = Controller(
-                ActionClient(spun, FollowJointTrajectory, settings.trajectory_action),
+                SteadyActionClient(spun, FollowJointTrajectory, settings.trajectory_action),
                 self._feed.joint_names,
                 settings,
                 RateLimits(kinematics, safety, safety.braking_share),
@@ -195,7 +195,7 @@ class RosArmLink:
         self._executor.shutdown()
         for node in self._nodes:
             for client in list(node.waitables):
-                if isinstance(client, ActionClient):
+                if isinstance(client, SteadyActionClient):
                     client.destroy()
             node.destroy_node()
 

@@ -4,10 +4,10 @@ import threading
 import time
 
 from control_msgs.action import GripperCommand
-from rclpy.action import ActionClient
 from rclpy.node import Node
 
 from play_core.errors import PlayError
+from play_nodes.calls import SteadyActionClient
 from play_nodes.outside.joints import JointFeed
 from play_nodes.outside.ros_arm_goals import Goal
 from play_rigs.hardware.ros_arm_settings import RosArmSettings
@@ -25,7 +25,7 @@ class RosGripper:
     """Goes by what the fingers did, since a good grasp is reported as aborted or stalled by most servers."""
 
     def __init__(self, node: Node, settings: RosArmSettings, feed: JointFeed, opening_force_n: float) -> None:
-        self.client = ActionClient(node, GripperCommand, settings.gripper_action)
+        self.client = SteadyActionClient(node, GripperCommand, settings.gripper_action)
         self._settings, self._feed, self._opening_force_n = settings, feed, opening_force_n
         self._name = f"the gripper at {settings.gripper_action}"
         self._closed, fully_open = settings.gripper_commands or (feed.travel[0][0], feed.travel[-1][0])

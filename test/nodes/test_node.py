@@ -4,20 +4,25 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import rclpy
+from rclpy.action import ActionServer
+from rclpy.executors import SingleThreadedExecutor
 
 from play_core.errors import PlayError
 from play_core.settings import load_settings
 from play_nodes import names
+from play_nodes.calls import BlockingClient, SteadyActionClient
 from play_nodes.graph import claim_domain, node_variables
 from play_nodes.job import Job
 from play_nodes.network import use_loopback
-from play_nodes.node import PlayNode
+from play_nodes.node import SERVICE_QOS, PlayNode
 
 
 class Caller(PlayNode):
@@ -54,6 +59,57 @@ def test_a_peer_that_never_appears_or_never_answers_is_an_error(node):
         node.await_peers()
     with pytest.raises(PlayError, match=r"/judge/judge did not answer in 0\.2 s"):
         judge(task="shelve")
+
+
+@pytest.fixture
+def server(node):
+    """Another node, which spins together with the caller."""
+    other, executor, ended = rclpy.create_node("server"), SingleThreadedExecutor(), threading.Event()
+    executor.add_node(other), executor.add_node(node)
+
+    def spin():
+        while not ended.is_set():
+            executor.spin_once(0.01)
+
+    (thread := threading.Thread(target=spin)).start()
+    yield other
+    ended.set()
+    thread.join()
+    executor.shutdown()
+    other.destroy_node()
+
+
+def test_the_late_answer_to_a_call_that_was_given_up_is_not_taken_for_the_next(node, server):
+    def respond(request, response):
+        time.sleep(0.2)
+        response.reason = request.target
+        return response
+
+    def give_up():
+        raise TimeoutError
+
+    server.create_service(names.PLAN.type, "/echo", respond)
+    client = BlockingClient(node, names.PLAN.type, "/echo", SERVICE_QOS)
+    while not client.is_ready():
+        time.sleep(0.01)
+    with pytest.raises(TimeoutError):
+        client.call(names.PLAN.type.Request(target="first"), give_up)
+    assert client.call(names.PLAN.type.Request(target="second"), lambda: None).reason == "second"
+
+
+def test_a_goal_that_is_accepted_while_it_is_being_registered_is_not_lost(node, server):
+    def move(goal):
+        goal.succeed()
+        return names.MOVE.type.Result()
+
+    ActionServer(server, names.MOVE.type, "/quick", move)
+    client = SteadyActionClient(node, names.MOVE.type, "/quick")
+    assert client.wait_for_server(10)
+    add_future = client.add_future
+    client.add_future = lambda future: (time.sleep(0.1), add_future(future))
+    handle = node.result_of(client.send_goal_async(names.MOVE.type.Goal()), "goal", 10, 0)
+    assert handle.accepted
+    assert [future for future in client._futures if not future.done()] == []
 
 
 def test_dds_listens_on_loopback_only(node):
