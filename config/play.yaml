@@ -62,6 +62,7 @@ recording:
   frame_rate_hz: 10.0
   state_rate_hz: 50.0
   jpeg_quality: 85
+  depth: snapshots          # before and after; or also with every frame: stream; or none
   flush_s: 1.0              # at most this much of a bag is lost to a crash
   keep_free_gb: 0.5         # play ends while the disk still has this much room
 

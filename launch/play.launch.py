@@ -1,10 +1,12 @@
 """Plays as `robot-play play` does: `ros2 launch robot_play play.launch.py attempts:=6 out:=DIR`."""
 
 import difflib
+import shutil
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import yaml
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
@@ -19,16 +21,17 @@ from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
 from launch import LaunchContext, LaunchDescription
+from play_core.resources import share_dir
 from play_nodes import graph
 from play_nodes.supervision import POLL_S, Supervision
 
+_ARGUMENTS = graph.ARGUMENTS | graph.VIEWERS
 _claims = []
 
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
-        DeclareLaunchArgument(name, default_value="", description=text)
-        for name, text in graph.ARGUMENTS.items()
+        DeclareLaunchArgument(name, default_value="", description=text) for name, text in _ARGUMENTS.items()
     ]
     return LaunchDescription([*arguments, OpaqueFunction(function=prepare)])
 
@@ -36,15 +39,15 @@ def generate_launch_description() -> LaunchDescription:
 def prepare(context: LaunchContext) -> list[Any]:
     """Check the inputs and make the session's folder, before any node starts."""
     # Other names may belong to a launch file that includes this one, so only near misses are refused.
-    for name in context.launch_configurations.keys() - graph.ARGUMENTS.keys():
-        if close := difflib.get_close_matches(name.lower(), graph.ARGUMENTS, n=1, cutoff=0.8):
+    for name in context.launch_configurations.keys() - _ARGUMENTS.keys():
+        if close := difflib.get_close_matches(name.lower(), _ARGUMENTS, n=1, cutoff=0.8):
             raise RuntimeError(f"{name}: unknown argument; did you mean {close[0]}?")
-        get_logger("play").warning(f"{name} is ignored; the arguments are {', '.join(graph.ARGUMENTS)}")
-    given = {name: value for name in graph.ARGUMENTS if (value := context.launch_configurations[name])}
+        get_logger("play").warning(f"{name} is ignored; the arguments are {', '.join(_ARGUMENTS)}")
+    given = {name: value for name in _ARGUMENTS if (value := context.launch_configurations[name])}
     folder = Path(given.setdefault("out", str(graph.default_out()))).expanduser()
-    dry_run = given.pop("dry_run", "false").lower()
-    if dry_run not in ("true", "false"):
-        raise RuntimeError(f"dry_run: must be true or false, not {dry_run}")
+    dry_run, rviz, view = (is_on(name, given.pop(name, "false")) for name in ("dry_run", "rviz", "view"))
+    if rviz and not shutil.which("rviz2"):
+        raise RuntimeError("rviz: rviz2 is not installed; install it, or give view:=true for Rerun")
     _claims.append(graph.claim_folder(folder))
 
     def on_prepared(event: Any, context: LaunchContext) -> list[Any]:
@@ -56,15 +59,43 @@ def prepare(context: LaunchContext) -> list[Any]:
         _claims.append(claim)
         supervision = Supervision(folder, domain)
         watch(context, supervision)
-        return [LogInfo(msg=f"The nodes are in ROS domain {domain}."), *nodes(names, folder, supervision)]
+        viewers = [open_rviz(folder, domain)] if rviz else []
+        if view:
+            viewers.append(
+                ExecuteProcess(
+                    cmd=[program, "report", str(folder), "--follow", "--view"], name="view", output="screen"
+                )
+            )
+        told = LogInfo(msg=f"The nodes are in ROS domain {domain}.")
+        return [told, *nodes(names, folder, supervision), *viewers]
 
+    program = ExecutableInPackage("robot-play", "robot_play")
     command = [
-        ExecutableInPackage("robot-play", "robot_play"),
+        program,
         "prepare",
         *(f"--{name}={value}" for name, value in given.items()),
-        *(["--dry-run"] if dry_run == "true" else []),
+        *(["--dry-run"] if dry_run else []),
     ]
     return [ExecuteProcess(cmd=command, name="prepare", output="screen", on_exit=on_prepared)]
+
+
+def is_on(name: str, value: str) -> bool:
+    if value.lower() not in ("true", "false"):
+        raise RuntimeError(f"{name}: must be true or false, not {value}")
+    return value.lower() == "true"
+
+
+def open_rviz(folder: Path, domain: int) -> ExecuteProcess:
+    """It outlasts a restart of the nodes, and closing it does not end play."""
+    told = yaml.safe_load((folder / "session.yaml").read_bytes())
+    variables = {"ROS_DOMAIN_ID": str(domain)}
+    if told["rig"]["network"] == "loopback":
+        variables["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    clock = f"use_sim_time:={str('ros_domain' not in told['rig']).lower()}"
+    command = ["rviz2", "-d", str(share_dir() / "rviz" / "play.rviz"), "-f", told["base_frame"]]
+    return ExecuteProcess(
+        cmd=[*command, "--ros-args", "-p", clock], additional_env=variables, output="screen"
+    )
 
 
 def nodes(names: tuple[str, ...], folder: Path, supervision: Supervision) -> list[Any]:

@@ -1,6 +1,7 @@
 """Argument types that several commands share."""
 
 import argparse
+import re
 from pathlib import Path
 
 
@@ -11,6 +12,17 @@ def path(text: str) -> Path:
         return Path(text).expanduser()
     except RuntimeError:
         raise argparse.ArgumentTypeError(f"{text}: there is no such home folder") from None
+
+
+def span(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", text)):
+        raise argparse.ArgumentTypeError("give a number, or a range such as 20-30")
+    return int(found[1]), int(found[2] or found[1])
+
+
+def add_bags(parser: argparse.ArgumentParser) -> None:
+    told = "a folder to which bags have been moved; may be repeated"
+    parser.add_argument("--bags", type=path, action="append", default=[], metavar="DIR", help=told)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

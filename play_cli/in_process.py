@@ -8,7 +8,6 @@ from play_core.play.clock import TimedDrive
 from play_core.play.judge import FactJudge
 from play_core.play.robot import Robot
 from play_core.recovery.tidier import DepthTidier
-from play_core.store.recorder import SessionRecorder
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmTelemetry
 from play_core.warping.policy import WarpPolicy
@@ -33,7 +32,7 @@ def play_in_process(job: Job, session: Session, stopping: StopRequest) -> None:
         else:
             rig = stack.enter_context(open_real_rig(job.rig, user_of(session)))
         referee = None if isinstance(rig, RealRig) else rig.ask_referee
-        recorder = stack.enter_context(SessionRecorder(session, tasks, settings.recording.flush_s, referee))
+        recorder = stack.enter_context(job.recorder(session, tasks, referee))
         of_arm, of_play = ArmTelemetry(recorder.write, model), job.play_telemetry(recorder.write)
         if isinstance(rig, RealRig):
             rig.observe()

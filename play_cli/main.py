@@ -4,17 +4,18 @@ import argparse
 import errno
 import importlib
 import io
+import keyword
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from play_cli.arguments import add_json, path
+from play_cli.arguments import add_bags, add_json, path, span
 from play_core.errors import BadInput, Interrupted, PlayError
-from play_nodes.graph import ARGUMENTS, thread_variables
+from play_nodes.graph import ARGUMENTS, VIEWERS, thread_variables
 
 # Commands whose `__init__.py` is light, and declares their arguments.
-_PACKAGES = ("calibrate", "teach", "doctor", "home_hand", "stand_in", "bench")
+_PACKAGES = ("export", "import", "calibrate", "teach", "doctor", "home-hand", "stand-in", "bench")
 _BAD_PATH = (errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.ENOENT, errno.ENOTDIR)
 
 
@@ -50,6 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
         one.add_argument("--dry-run", action="store_true", help=ARGUMENTS["dry_run"])
         add_settings(one)
     play.add_argument("--in-process", action="store_true", help="run in this process, without ROS")
+    play.add_argument("--view", action="store_true", help=VIEWERS["view"])
 
     enable = command("enable", "let a real arm move, once you have seen that its workspace is clear")
     enable.add_argument("--rig", type=path, metavar="FILE", required=True, help="the rig's file")
@@ -57,6 +59,26 @@ def build_parser() -> argparse.ArgumentParser:
 
     report = command("report", "sum up a play session, live or ended")
     report.add_argument("session", type=path, metavar="DIR")
+    report.add_argument("--html", type=path, metavar="FILE", help="write a page of charts and pictures")
+    report.add_argument(
+        "--view",
+        type=path,
+        nargs="?",
+        const=True,
+        metavar="FILE.rrd",
+        help="replay it in Rerun, or save that",
+    )
+    report.add_argument(
+        "--attempts", type=span, metavar="N[-M]", help="those to replay; the last ten by default"
+    )
+    report.add_argument("--follow", action="store_true", help="with --view: show a running play as it goes")
+    add_bags(report)
+
+    override = command("override", "put your verdict on some attempts in place of the judge's")
+    override.add_argument("session", type=path, metavar="DIR")
+    override.add_argument("attempts", type=int, nargs="+", metavar="N", help="an attempt's number")
+    override.add_argument("verdict", choices=("success", "failure", "undo"))
+    override.add_argument("--reason", default="overridden", metavar="TEXT")
 
     annotate = command("annotate", "have a VLM pick keyframes and anchor pixels in demos")
     annotate.add_argument("demos", type=path, metavar="DIR", help="a demo, a folder of demos, or a task")
@@ -100,9 +122,13 @@ def build_parser() -> argparse.ArgumentParser:
         add_json(one)
 
     for name in _PACKAGES:
-        package = importlib.import_module(f"play_cli.{name}")
-        package.add_arguments(command(name.replace("_", "-"), package.SUMMARY))
+        package = _module_of(name)
+        package.add_arguments(command(name, package.SUMMARY))
     return parser
+
+
+def _module_of(command: str) -> Any:
+    return importlib.import_module(f"play_cli.{command.replace('-', '_')}{'_' * keyword.iskeyword(command)}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -111,7 +137,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
-        code: int = importlib.import_module(f"play_cli.{options.command.replace('-', '_')}").run(options)
+        code: int = _module_of(options.command).run(options)
         sys.stdout.flush()
     except PlayError as error:
         print(f"robot-play: {error}", file=sys.stderr)

@@ -5,6 +5,7 @@ import importlib.util
 import json
 
 from play_cli.prepare import make_job
+from play_cli.view import start_following, viewer_command
 from play_core.errors import BadInput, PlayError
 from play_core.store.report import summarise
 from play_core.store.session import Session
@@ -25,15 +26,16 @@ def run(options: argparse.Namespace) -> int:
     except ValueError as error:
         raise BadInput(str(error)) from None
     with claim:
+        viewer = viewer_command(session.folder, []) if options.view else []
         job = make_job(options, session)
         try:
-            return _play(job, session, stopping, in_process=options.in_process)
+            return _play(job, session, stopping, viewer, in_process=options.in_process)
         finally:
             if options.json and session.exists:
                 print(json.dumps({"session": str(session.folder), **summarise(session)}))
 
 
-def _play(job: Job, session: Session, stopping: StopRequest, *, in_process: bool) -> int:
+def _play(job: Job, session: Session, stopping: StopRequest, viewer: list[str], *, in_process: bool) -> int:
     attempts = session.attempts() if session.exists else []
     held, is_whole = len(attempts), not any(attempt.is_awaited for attempt in attempts)
     if not job.dry_run and job.arguments.attempts and held >= job.arguments.attempts and is_whole:
@@ -41,6 +43,8 @@ def _play(job: Job, session: Session, stopping: StopRequest, *, in_process: bool
         say(f"{session.folder} holds {held} attempts already. A larger --attempts, or --hours, plays on.")
         return 0
     session.begin_run(job.model_dump(mode="json"))
+    if viewer:
+        start_following(viewer)
     if not in_process:
         return run_graph(session.folder, stopping)
 

@@ -1,5 +1,6 @@
 """Draws a hand's path over what the cameras see."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -19,12 +20,47 @@ _HEIGHT = 480
 # OpenCV's drawing overflows far outside the image.
 _FARTHEST_PX = 10_000
 
+Drawn = tuple[Observation, Array, Array]
+"""Views, a path of the hand, and its waypoints."""
+
 
 def draw_path(observation: Observation, base_from_tcp: Array, waypoints: Array, title: str = "") -> Array:
     """Every view side by side, as RGB, with the path as a line and the waypoints' poses numbered from 1."""
     return np.hstack(
         [_drawn(title + name, view, base_from_tcp, waypoints) for name, view in observation.views.items()]
     )
+
+
+def draw_matches(demo: Drawn, scene: Drawn, colours: Sequence[tuple[int, int, int]]) -> Array:
+    """The demo above the scene, with a line in each colour between that waypoint's pixels in a camera."""
+    parts = [(Observation(dict(sorted(one[0].views.items()))), one[1], one[2]) for one in (demo, scene)]
+    above, below = (draw_path(*part, title) for part, title in zip(parts, ("demo, ", "scene, "), strict=True))
+    width = max(above.shape[1], below.shape[1])
+    picture = np.vstack([np.pad(one, ((0, 0), (0, width - one.shape[1]), (0, 0))) for one in (above, below)])
+    starts, ends = (_pixels(views, waypoints) for views, _, waypoints in parts)
+    for name in starts.keys() & ends.keys():
+        for start, end, colour in zip(starts[name], ends[name] + (0, _HEIGHT), colours, strict=False):
+            if np.isfinite([start, end]).all():
+                cv2.line(
+                    picture,
+                    start.round().astype(int).tolist(),
+                    end.round().astype(int).tolist(),
+                    colour,
+                    2,
+                    cv2.LINE_AA,
+                )
+    return picture
+
+
+def _pixels(observation: Observation, poses: Array) -> dict[str, Array]:
+    """Where each view shows the poses in `draw_path`'s picture; NaN where it does not."""
+    found, left_px = {}, 0
+    for name, view in observation.views.items():
+        camera = fitted(view.camera)
+        pixels = camera.project(position_of(poses))[0]
+        found[name] = np.where(camera.contains(pixels)[:, None], pixels + np.array([left_px, 0]), np.nan)
+        left_px += camera.width
+    return found
 
 
 def fitted(camera: Camera) -> Camera:

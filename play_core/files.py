@@ -13,6 +13,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from play_core.errors import BadInput
 
+_MOST_BYTES, _MOST_YAML_BYTES = 200_000_000, 4_000_000
+# Aliases count in full, since a few lines of them can stand for billions of values.
+_DEEPEST_YAML, _MOST_YAML_VALUES = 32, 200_000
+
 
 class Section(BaseModel):
     """A validated, frozen part of a YAML file. Unknown keys, NaN and infinity are errors."""
@@ -53,18 +57,27 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most_bytes: int = _MOST_BYTES) -> bytes:
     try:
-        return path.read_bytes()
+        # A device or a pipe has no size.
+        with path.open("rb") as file:
+            if (
+                os.fstat(file.fileno()).st_size <= most_bytes
+                and len(data := file.read(most_bytes + 1)) <= most_bytes
+            ):
+                return data
     except FileNotFoundError:
         raise BadInput(f"{path}: no such file") from None
     except OSError as error:
         raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
+    raise BadInput(
+        f"{path}: is larger than the limit of {most_bytes / 1e6:g} MB; check that it is the right file"
+    )
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = _MOST_BYTES) -> str:
     """Decode UTF-8, UTF-16 with a byte-order mark, or Windows-1252, with any line ending."""
-    data = read_bytes(path)
+    data = read_bytes(path, most_bytes)
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
         try:
@@ -106,11 +119,39 @@ _Loader.add_constructor("tag:yaml.org,2002:bool", _construct_bool)
 _Loader.add_constructor("tag:yaml.org,2002:int", _construct_int)
 
 
+def read_settings_text(path: Path) -> str:
+    """Without the no-break spaces of text that was pasted from a web page, or spaces at the ends of lines."""
+    text = read_text(path, _MOST_YAML_BYTES).replace("\N{NO-BREAK SPACE}", " ")
+    return "\n".join(line.rstrip(" \t") for line in text.split("\n"))
+
+
+def check_yaml_size(text: str, path: Path) -> None:
+    """Before anything is built of it. Raises BadInput, and yaml.YAMLError."""
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    count = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+            # Until it ends, an alias of it would hold itself.
+            sizes[event.anchor] = _MOST_YAML_VALUES
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > _DEEPEST_YAML:
+            raise BadInput(f"{path}: is nested deeper than the limit of {_DEEPEST_YAML} levels; flatten it")
+        if count > _MOST_YAML_VALUES:
+            raise BadInput(
+                f"{path}: with its aliases, holds more than the limit of {_MOST_YAML_VALUES:,} values"
+            )
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file; empty for an empty file."""
-    # Text pasted from a web page has no-break spaces.
-    text = re.sub(r"[ \t]+$", "", read_text(path).replace("\N{NO-BREAK SPACE}", " "), flags=re.MULTILINE)
+    text = read_settings_text(path)
     try:
+        check_yaml_size(text, path)
         content = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""

@@ -39,6 +39,7 @@ class RecordingSettings(Section):
     frame_rate_hz: float = Field(ge=0.1, le=60)
     state_rate_hz: float = Field(ge=1, le=250)
     jpeg_quality: int = Field(ge=1, le=100)
+    depth: Literal["none", "snapshots", "stream"] = "snapshots"
     flush_s: PositiveFloat
     keep_free_gb: NonNegativeFloat
 

@@ -13,6 +13,7 @@ from play_core.errors import BadInput
 from play_core.files import read_text
 from play_core.geometry.poses import Array
 
+_MOST_ROWS = 1_000_000
 _DELIMITERS = ",;\t| "
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/[ADV]|#NV")
@@ -20,13 +21,13 @@ _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/[ADV]|#NV")
 Row = tuple[int, list[str]]
 
 
-def read_table(path: Path, columns: Sequence[str]) -> tuple[Array, list[int]]:
+def read_table(path: Path, columns: Sequence[str], most_rows: int = _MOST_ROWS) -> tuple[Array, list[int]]:
     """The named columns as an (N, columns) array of finite numbers, and each row's line number.
 
     The header is the first line that holds every name, in any order and case. Other columns, blank
     rows, `#` comments and repeats of the header are passed over.
     """
-    rows = read_cells(path, columns)
+    rows = read_cells(path, columns, most_rows)
     values = [
         [_number(cell, f"{path}: line {line}: {name}") for name, cell in zip(columns, cells, strict=True)]
         for line, cells in rows
@@ -34,9 +35,15 @@ def read_table(path: Path, columns: Sequence[str]) -> tuple[Array, list[int]]:
     return np.array(values, dtype=float).reshape(-1, len(columns)), [line for line, _ in rows]
 
 
-def read_cells(path: Path, columns: Sequence[str]) -> list[Row]:
+def read_cells(path: Path, columns: Sequence[str], most_rows: int = _MOST_ROWS) -> list[Row]:
     """As `read_table`, but each row's line number and its text in those columns."""
-    header, rows = _split(path, read_text(path), columns)
+    text = read_text(path)
+    if (
+        text.count("\n") > most_rows
+        and (count := sum(bool(line.strip()) for line in text.split("\n"))) > most_rows
+    ):
+        raise BadInput(f"{path}: has {count:,} lines, and the limit is {most_rows:,}; keep fewer")
+    header, rows = _split(path, text, columns)
     for name in columns:
         if header.count(name) > 1:
             raise BadInput(f"{path}: the column {name} is given twice; remove one")

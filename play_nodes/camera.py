@@ -13,7 +13,8 @@ class CameraNode(PlayNode):
     SECTIONS = ("recording",)
 
     def set_up(self) -> None:
-        streams = [topic for camera in self.job.cameras for topic in camera_topics(camera).stream]
+        has_depth = self.job.settings.recording.depth == "stream"
+        streams = [topic for camera in self.job.cameras for topic in camera_topics(camera).stream(has_depth)]
         telemetry = self.job.play_telemetry(self.publishing([TF, *streams]))
         self.create_subscription(
             names.RIG_FRAMES.type,

@@ -106,7 +106,7 @@ def points_from_msg(points: Any) -> Array:
     return rows_of(points.xyz_m, 3, "xyz_m")
 
 
-def _image_to_msg(header: Any, pixels: Array, encoding: str) -> Any:
+def image_to_msg(header: Any, pixels: Array, encoding: str) -> Any:
     data = array.array("B", pixels.tobytes())
     height, width = pixels.shape[:2]
     return Image(
@@ -134,10 +134,10 @@ def observation_to_msg(observation: Observation) -> Any:
                     k=camera.matrix.astype(float).ravel(),
                 ),
                 pose_in_base=pose_to_msg(camera.base_from_camera),
-                color=_image_to_msg(header, view.rgb, "rgb8"),
+                color=image_to_msg(header, view.rgb, "rgb8"),
                 depth=Image()
                 if view.depth_m is None
-                else _image_to_msg(header, depth_to_counts(view.depth_m), "16UC1"),
+                else image_to_msg(header, depth_to_counts(view.depth_m), "16UC1"),
             )
         )
     return msg.Observation(stamp=stamp, views=views)

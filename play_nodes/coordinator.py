@@ -5,12 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
-
 from play_core.errors import PlayError
 from play_core.play.robot import Robot
 from play_core.store.topics import PLAY_TOPICS, TF, camera_topics
 from play_nodes import clients, names
+from play_nodes.display import Display
 from play_nodes.names import Name
 from play_nodes.node import PlayNode
 from play_nodes.playing import play_job
@@ -26,8 +25,6 @@ class CoordinatorNode(PlayNode):
     SECTIONS = ("play",)
 
     def set_up(self) -> None:
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._status = self.advertise(names.STATUS.type, names.STATUS.name, latched)
         if self.job.real_rig:
             heartbeat = self.advertise(names.HEARTBEAT.type, names.HEARTBEAT.name)
             self.expect("the executor", heartbeat.get_subscription_count)
@@ -38,7 +35,8 @@ class CoordinatorNode(PlayNode):
             self.job.alerts(self.session).send("halt", f"play has ended: {error}", is_shown=True)
             raise
         snapshots = [topic for camera in self.job.cameras for topic in camera_topics(camera).snapshot]
-        arm = clients.ArmClient(self)
+        recorded = self.job.play_telemetry(self.publishing([TF, *PLAY_TOPICS, *snapshots]))
+        arm, self._display = clients.ArmClient(self), Display(self, self._tasks, recorded)
         self._robot = Robot(
             clients.CamerasClient(self),
             arm,
@@ -47,7 +45,7 @@ class CoordinatorNode(PlayNode):
             clients.JudgeClient(self),
             clients.TidierClient(self),
             clients.RecorderClient(self),
-            self.job.play_telemetry(self.publishing([TF, *PLAY_TOPICS, *snapshots])),
+            self._display,
             lambda: arm.lead_s,
         )
         with meter() as shown:
@@ -82,13 +80,10 @@ class CoordinatorNode(PlayNode):
             while not ended.is_set():
                 executor.spin_once(timeout_sec=0.1)
 
-        def publish_status(text: str) -> None:
-            self._status.publish(names.STATUS.type(data=text))
-
         spinner = threading.Thread(target=spin)
         spinner.start()
         try:
-            play_job(self.job, self.session, self._tasks, self._robot, self.stopping, publish_status)
+            play_job(self.job, self.session, self._tasks, self._robot, self.stopping, self._display.status)
         finally:
             ended.set()
             spinner.join()

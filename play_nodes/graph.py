@@ -36,6 +36,7 @@ ARGUMENTS = {
     "config": "a YAML file of settings that differ from config/play.yaml",
     "dry_run": "plan each task that can start, and draw the plans, without moving",
 }
+VIEWERS = {"rviz": "open RViz", "view": "show play in Rerun as it goes"}
 
 STOP_GRACE_S = 20
 """How long a node has to end, once asked, before it is killed."""

@@ -8,17 +8,19 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from play_core.demos.task import Tasks, read_tasks, with_promoted
 from play_core.files import Section, validate
+from play_core.fingers import position_at
 from play_core.perception.anchors import Perception
 from play_core.perception.settings import Recipe
 from play_core.play.alerts import Alerts
 from play_core.play.planner import FactPlanner, Planner
 from play_core.settings import Settings
+from play_core.store.recorder import AskReferee, SessionRecorder
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmModel, PlayTelemetry, Sink
 from play_core.vlm.model import Model
 from play_core.vlm.planner import VlmPlanner
-from play_rigs.fingers import position_at
 from play_rigs.rig_file import RealRigFile, RigFile, SimulatedRigFile
+from play_rigs.robot import load_robot
 
 
 class Arguments(Section):
@@ -67,12 +69,16 @@ class Job(Section):
         model = Model(self.settings.vlm, session.queries, stopping, on_fallback)
         return VlmPlanner(tasks, model, built_in, lambda: session.database.count_attempts() + 1, on_fallback)
 
+    def recorder(self, session: Session, tasks: Tasks, referee: AskReferee | None) -> SessionRecorder:
+        travel = load_robot(self.rig.robot).travel
+        return SessionRecorder(session, tasks, self.settings.recording.flush_s, referee, travel)
+
     def play_telemetry(self, sink: Sink) -> PlayTelemetry:
-        return PlayTelemetry(sink, self.base_frame, self.settings.recording.jpeg_quality)
+        recording = self.settings.recording
+        return PlayTelemetry(sink, self.base_frame, recording.jpeg_quality, recording.depth != "none")
 
     def arm_model(self) -> ArmModel:
         from play_rigs.kinematics import UrdfKinematics
-        from play_rigs.robot import load_robot
 
         robot = load_robot(self.rig.robot)
         kinematics = UrdfKinematics(robot)

@@ -9,7 +9,6 @@ from play_core.demos.task import read_tasks
 from play_core.play.attempt import Attempt
 from play_core.store import topics
 from play_core.store.cdr import stamp_ns_of
-from play_core.store.recorder import SessionRecorder
 from play_core.store.topics import Topic
 from play_nodes import convert, names
 from play_nodes.calls import Polled
@@ -37,13 +36,11 @@ class LoggerNode(PlayNode):
                 callback_group=polled,
                 raw=True,
             )
-            for topic in topics.recorded_topics(job.cameras)
+            for topic in topics.recorded_topics(job.cameras, job.settings.recording.depth == "stream")
         }
         self._latest_s: dict[Topic, float] = {}
-        recorder = SessionRecorder(
-            self.session, read_tasks(job.tasks_folder), job.settings.recording.flush_s,
-            RefereeClient(self).ask if job.refereed else None,
-        )  # fmt: skip
+        referee = RefereeClient(self).ask if job.refereed else None
+        recorder = job.recorder(self.session, read_tasks(job.tasks_folder), referee)
         self._recorder = self.cleanup.enter_context(recorder)
         self.cleanup.callback(self._collect)
         self.await_peers()

@@ -4,9 +4,12 @@ import importlib
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
+from nav_msgs.msg import Path
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Empty, String
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
 from play_core.store.topics import Topic
 from robot_play import action, msg, srv
@@ -56,4 +59,13 @@ STOP = Name("/play/stop", Trigger)
 CLOCK = Name("/clock", Clock)
 DIAGNOSTICS = Name("/diagnostics", DiagnosticArray)
 HEARTBEAT = Name("/play/heartbeat", Empty)
+
 STATUS = Name("/play/status", String)
+ROBOT_DESCRIPTION = Name("/robot_description", String)
+CLOUD = Name("/play/cloud", PointCloud2)
+MATCHES = Name("/play/matches", Image)
+SOURCE_PATH = Name("/play/source_path", Path)
+WAYPOINTS = Name("/play/waypoints", MarkerArray)
+WORKSPACE = Name("/play/workspace", MarkerArray)
+TALLY = Name("/play/tally", MarkerArray)
+DISPLAYED = (STATUS, ROBOT_DESCRIPTION, CLOUD, MATCHES, SOURCE_PATH, WAYPOINTS, WORKSPACE, TALLY)

@@ -26,7 +26,6 @@ from play_nodes.dry_run import show_plans
 from play_nodes.graph import PLAYED_S
 from play_nodes.job import Job, user_of
 from play_nodes.terminal import Meter, command_name, meter, print_next_steps, print_summary
-from play_rigs.fingers import width_at_m
 from play_rigs.hardware.latch import Latch
 from play_rigs.robot import load_robot
 
@@ -145,8 +144,7 @@ class _Run:
         settings = self._job.settings.play
         if settings.promote == "never" or (settings.promote == "simulation" and self._job.real_rig):
             settings = settings.model_copy(update={"most_promoted": 0})
-        width_at = partial(width_at_m, self._model.travel)
-        return Promoter(self._session, self._tasks, settings, width_at, self._job.rig.safety.empty_width_m)
+        return Promoter(self._session, self._tasks, settings, self._job.rig.safety.empty_width_m)
 
     def _hand_over(self, error: Halted | NeedsPerson) -> None:
         """A real arm is halted before anyone is called to it, and play waits. Otherwise the error goes on."""

@@ -106,7 +106,11 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     count = summary["interventions"]
     notes = [f"{summary['robot_seconds']:.0f} s of robot time", f"{count} intervention{'s' * (count != 1)}"]
     notes += [f"{summary[key]} {key}" for key in ("unknown", "aborted") if summary[key]]
-    notes += [f"{key}: {summary[key]}" for key in ("recoveries", "restarts", "promotions") if summary[key]]
+    notes += [
+        f"{key}: {summary[key]}"
+        for key in ("recoveries", "restarts", "promotions", "overrides")
+        if summary[key]
+    ]
     notes += [f"{summary['vlm_spent_usd']:.2f} USD spent on the VLM"] * bool(summary["vlm_spent_usd"])
     console.print(", ".join(notes) + ".")
     if "true_successes" in summary:

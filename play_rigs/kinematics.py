@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from play_core.errors import BadInput
+from play_core.fingers import position_at
 from play_core.geometry.poses import (
     Array,
     angle_between,
@@ -19,7 +20,6 @@ from play_core.geometry.poses import (
 from play_core.motion.kinematics import Part, Role
 from play_core.motion.shapes import Convex, box_corners
 from play_rigs.collision_model import link_name, load_model
-from play_rigs.fingers import position_at
 from play_rigs.robot import Robot
 from play_rigs.urdf import moving_joints
 

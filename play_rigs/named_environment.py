@@ -18,7 +18,7 @@ _ENDING_S = 10.0
 
 def set_up(environment: str) -> None:
     """Install what the environment lacks, with the progress on stderr. `Server` would do so in silence."""
-    done = subprocess.run([*_entering(environment), "true"], check=False)
+    done = subprocess.run([*entering(environment), "true"], check=False)
     if done.returncode:
         raise PlayError(f"the environment {environment} could not be set up; the reason is above")
 
@@ -27,7 +27,7 @@ class Server:
     """A module that answers each line of its input with one, and ends when its input does. Thread-safe."""
 
     def __init__(self, environment: str, module: str) -> None:
-        command = [*_entering(environment), "python", "-P", "-m", module]
+        command = [*entering(environment), "python", "-P", "-m", module]
         self._name = environment
         self._lock = threading.Lock()
         self._errors = FileIO(os.memfd_create(f"{environment}-errors"), "r+")
@@ -70,7 +70,7 @@ class Server:
         self._errors.close()
 
 
-def _entering(environment: str) -> list[str]:
+def entering(environment: str) -> list[str]:
     if not (run := share_dir() / "run").is_file():
         raise PlayError(
             f"{environment} needs an environment of its own; use ./run in a checkout of robot_play"

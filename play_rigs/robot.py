@@ -9,9 +9,9 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from play_core.errors import BadInput
 from play_core.files import Section, load_yaml, read_text
+from play_core.fingers import Pairs, Travel
 from play_core.motion.limits import Limits
 from play_rigs.config import config_file
-from play_rigs.fingers import Pairs, Travel
 from play_rigs.urdf import Mimic, carriers, make_root, moving_joints
 
 _PACKAGE = "package://"

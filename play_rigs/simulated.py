@@ -61,7 +61,7 @@ class SimulatedRig(ABC):
 
     @abstractmethod
     def frames(self) -> Observation:
-        """Small colour views, as `on_frames` gets them."""
+        """Small views, as `on_frames` gets them."""
 
     @abstractmethod
     def state(self) -> ArmState: ...

@@ -15,7 +15,10 @@ class Streams(Section):
     frame_rate_hz: float = Field(default=10.0, gt=0, le=250)
     width: int = Field(default=320, ge=16, le=4096)
     height: int = Field(default=240, ge=16, le=4096)
+    has_depth: bool = False
 
     @classmethod
     def of(cls, recording: RecordingSettings) -> Self:
-        return cls(**recording.model_dump(include=set(cls.model_fields)))
+        return cls(
+            **recording.model_dump(include=set(cls.model_fields)), has_depth=recording.depth == "stream"
+        )

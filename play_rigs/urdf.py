@@ -1,12 +1,14 @@
 """The tree of a URDF's joints."""
 
 import xml.etree.ElementTree as ET
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from play_core.geometry.poses import invert, make_pose, position_of, rotation_of
+from play_core.geometry.poses import Array, invert, make_pose, position_of, rotation_of
 
 
 @dataclass(frozen=True)
@@ -77,3 +79,18 @@ def _chain(urdf: ET.Element, link: str) -> list[ET.Element]:
         chain.append(above[link])
         link = parent.get("link", "")
     return chain
+
+
+def visual_meshes(urdf: ET.Element) -> Iterator[tuple[str, Array, Path]]:
+    """For each: its link's name, its pose on that link, and its file."""
+    for link in urdf.findall("link"):
+        for visual in link.findall("visual"):
+            origin = visual.find("origin")
+            given = {} if origin is None else origin.attrib
+            xyz, rpy = (np.array(given.get(key, "0 0 0").split(), dtype=float) for key in ("xyz", "rpy"))
+            for mesh in visual.iter("mesh"):
+                yield (
+                    link.attrib["name"],
+                    make_pose(xyz, Rotation.from_euler("xyz", rpy)),
+                    Path(mesh.attrib["filename"]),
+                )

@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from play_core.errors import BadInput
-from play_core.files import read_text, read_yaml
+from play_core.files import check_yaml_size, read_settings_text, read_yaml
 from play_core.geometry.poses import Array
 
 
@@ -19,7 +19,7 @@ def read_storage(path: Path) -> dict[str, Any]:
 
     `cv2.FileStorage` is not used: it refuses byte-order marks, and crashes on some damaged files.
     """
-    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")
+    text = read_settings_text(path)
     try:
         if text.lstrip().startswith("<"):
             content = _from_xml(ET.fromstring(text.strip()))
@@ -30,7 +30,8 @@ def read_storage(path: Path) -> dict[str, Any]:
             return dict(json.loads(plain))
         if "%YAML" in text or "!!opencv" in text:
             plain = re.sub(r"(?m)^\s*%YAML.*$|!!opencv-[\w-]+|[ \t]+$", "", text)
-            content = yaml.safe_load(re.sub(r"(?<=[A-Za-z]):(?=[\d.\[-])", ": ", plain))
+            check_yaml_size(plain := re.sub(r"(?<=[A-Za-z]):(?=[\d.\[-])", ": ", plain), path)
+            content = yaml.safe_load(plain)
             return content if isinstance(content, dict) else {}
     except (ET.ParseError, yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{path}: is damaged: {' '.join(str(error).split())[:150]}; save it again") from None

@@ -1,6 +1,7 @@
 """Reads and writes colour and depth images."""
 
 import io
+import warnings
 from pathlib import Path
 
 import cv2
@@ -12,6 +13,7 @@ from play_core.files import read_bytes
 from play_core.geometry.poses import Array
 
 DEPTH_UNIT_M = 0.001
+_MOST_PIXELS = 52_000_000
 
 
 def read_image(path: Path) -> Array:
@@ -47,6 +49,11 @@ def encode_jpeg(rgb: Array, quality: int) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
+def decode_jpeg(data: Array) -> Array:
+    """One that we have written."""
+    return cv2.cvtColor(np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGB)
+
+
 def encode_depth_png(depth_m: Array) -> bytes:
     return cv2.imencode(".png", depth_to_counts(depth_m))[1].tobytes()
 
@@ -55,8 +62,15 @@ def _decode(path: Path) -> Image.Image:
     # Pillow, because OpenCV pads a truncated JPEG with grey and reports success.
     data = read_bytes(path)
     try:
-        image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF"))
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(io.BytesIO(data), formats=("PNG", "JPEG", "BMP", "TIFF", "WEBP", "PPM", "GIF"))
+        if image.width * image.height > _MOST_PIXELS:
+            raise Image.DecompressionBombError
         image.load()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except Image.DecompressionBombError:
+        raise BadInput(
+            f"{path}: is larger than the limit of {_MOST_PIXELS / 1e6:g} megapixels; scale it down"
+        ) from None
+    except (OSError, SyntaxError, ValueError):
         raise BadInput(f"{path}: is not a whole, readable image; save it again as PNG or JPEG") from None
     return image

@@ -21,7 +21,7 @@ _ROLES = {
     ".yml": "calibration",
 }
 _USUAL_CAMERAS = {"left", "right", "wrist"}
-_JPEG_QUALITY = 95
+JPEG_QUALITY = 95
 # A depth image whose median is outside this range was saved in another unit than its file says.
 _PLAUSIBLE_DEPTH_M = (0.03, 5.0)
 
@@ -46,7 +46,7 @@ def read_observation(folder: Path) -> Observation:
 def write_observation(folder: Path, observation: Observation) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, view in observation.views.items():
-        (folder / f"{name}.jpg").write_bytes(encode_jpeg(view.rgb, _JPEG_QUALITY))
+        (folder / f"{name}.jpg").write_bytes(encode_jpeg(view.rgb, JPEG_QUALITY))
         write_calibration(folder / f"{name}.yaml", view.camera)
         if view.depth_m is not None:
             (folder / f"{name}.depth.png").write_bytes(encode_depth_png(view.depth_m))

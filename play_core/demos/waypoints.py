@@ -6,12 +6,15 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from play_core.demos.trajectory import Trajectory
-from play_core.geometry.poses import Array
+from play_core.geometry.poses import Array, angle_between, position_of
 
 # A change of width that lasts under half of this, or is smaller than that, is not a gripper event.
 _DEBOUNCE_S = 0.4
 _LEAST_CHANGE_M = 0.003
 _SETTLED_M = 0.001
+# Of their travel, by which fingers go on sinking into a soft load.
+_CREEP_SHARE = 0.05
+_FIDGET_S, _FIDGET_M, _FIDGET_RAD = 0.8, 0.03, 0.25
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,33 @@ def find_waypoints(trajectory: Trajectory) -> tuple[Waypoint, ...]:
     for start, stop in _closed_spans(widths_m, max(_LEAST_CHANGE_M, 6 * noise_m)):
         span_m = widths_m[start:stop]
         closed_m = span_m[span_m < (span_m.min() + span_m[0]) / 2]
-        held = start + np.flatnonzero(span_m <= np.median(closed_m) + settled_m)
+        held_m = float(np.median(closed_m))
+        held = start + np.flatnonzero(span_m <= held_m + max(settled_m, _CREEP_SHARE * (span_m[0] - held_m)))
         first, last = int(held[0]), int(held[-1])
+        # Where the fingers hardly pause, the median lies on the slopes.
+        while first < last and widths_m[first] - widths_m[first + 1] > settled_m:
+            first += 1
+        while last > first and widths_m[last] - widths_m[last - 1] > settled_m:
+            last -= 1
         closing = np.flatnonzero(widths_m[start:first] >= widths_m[start] - settled_m)
         waypoints.append(Waypoint(first, True, start + int(closing[-1]) if len(closing) else start))
         if stop < len(widths_m):
             opened = np.flatnonzero(widths_m[stop:] >= widths_m[start] - 2 * settled_m)
             waypoints.append(Waypoint(last, False, stop + int(opened[0]) if len(opened) else stop))
-    return tuple(waypoints)
+    pairs = [waypoints[number : number + 2] for number in range(0, len(waypoints), 2)]
+    meant = [pair for pair in pairs if not _is_fidget(trajectory, pair)]
+    return tuple(one for pair in meant or pairs for one in pair)
+
+
+def _is_fidget(trajectory: Trajectory, pair: list[Waypoint]) -> bool:
+    """A teleoperator's brief squeeze of the trigger, which carries nothing anywhere."""
+    rows = [one.index for one in pair]
+    if len(rows) < 2 or np.ptp(trajectory.times_s[rows]) > _FIDGET_S:
+        return False
+    first, last = trajectory.base_from_tcp[rows]
+    return bool(
+        np.linalg.norm(position_of(last - first)) < _FIDGET_M and angle_between(first, last) < _FIDGET_RAD
+    )
 
 
 def commanded_widths(trajectory: Trajectory, waypoints: tuple[Waypoint, ...]) -> Array:

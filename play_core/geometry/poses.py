@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import Rotation, Slerp
 
 Array = NDArray[Any]
 
@@ -29,6 +29,21 @@ def position_of(pose: Array) -> Array:
 
 def rotation_of(pose: Array) -> Rotation:
     return Rotation.from_matrix(np.array(pose[..., :3, :3]), **_UNCHECKED)
+
+
+def poses_at(times: Array, knots: Array, poses: Array) -> Array:
+    """Between the poses at two or more rising knots, and held beyond them."""
+    positions_m = [np.interp(times, knots, axis) for axis in position_of(poses).T]
+    turns = Slerp(knots, rotation_of(poses))(np.clip(times, knots[0], knots[-1]))
+    return make_pose(np.stack(positions_m, axis=1), turns)
+
+
+def pose_rows(poses: Array) -> Array:
+    """(N, 7) of x, y, z, qx, qy, qz, qw. Rows can be interpolated, as no quaternion's sign flips."""
+    quaternions = rotation_of(poses).as_quat()
+    flips = np.where(np.sum(quaternions[1:] * quaternions[:-1], axis=1) < 0, -1.0, 1.0)
+    quaternions[1:] *= np.cumprod(flips)[:, None]
+    return np.column_stack([position_of(poses), quaternions])
 
 
 def invert(pose: Array) -> Array:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Slerp
 
 from play_core.errors import MotionRefused
-from play_core.geometry.poses import Array, angle_between, make_pose, position_of, rotation_of
+from play_core.geometry.poses import Array, angle_between, poses_at, position_of, rotation_of
 from play_core.motion.chunk import Chunk
 
 _DWELL_M = 0.002
@@ -143,7 +142,5 @@ def resampled(stroke: Stroke) -> Stroke:
 
 
 def interpolated(stroke: Stroke, times_s: Array) -> Stroke:
-    positions_m = [np.interp(times_s, stroke.times_s, axis) for axis in position_of(stroke.base_from_tcp).T]
-    turns = Slerp(stroke.times_s, rotation_of(stroke.base_from_tcp))(times_s)
     chunk_times_s = np.interp(times_s, stroke.times_s, stroke.chunk_times_s)
-    return Stroke(times_s, chunk_times_s, make_pose(np.stack(positions_m, axis=1), turns))
+    return Stroke(times_s, chunk_times_s, poses_at(times_s, stroke.times_s, stroke.base_from_tcp))

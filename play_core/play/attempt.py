@@ -5,6 +5,8 @@ from enum import StrEnum
 
 BUILT_IN = "built-in"
 """The name of the judge that needs no language model."""
+PERSON = "person"
+"""The judge of a verdict that has been overridden."""
 
 
 class Result(StrEnum):
@@ -33,7 +35,7 @@ class Attempt:
     what the attempt would take on an arm: the motion, and the wall time that it waited on computation.
 
     Attributes:
-        judge: Who gave the result: `BUILT_IN` or a model's name. Empty while a model's is awaited.
+        judge: Who gave the result: `BUILT_IN`, `PERSON` or a model's name. Empty while a model's is awaited.
         built_in_result: With `built_in_reason`, what the built-in judge said, whoever has the last word.
         mishaps: What ended each try that went wrong.
         confidence: The policy's, before the arm moved.

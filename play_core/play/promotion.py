@@ -1,12 +1,13 @@
 """Makes demos of some successes. docs/unattended.md says which, and why that cannot drift."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Iterable
+from pathlib import Path
 
 from play_core.demos.demo import write_demo
 from play_core.demos.task import Task, Tasks
 from play_core.errors import BadInput
-from play_core.play.attempt import Attempt, Result
+from play_core.play.attempt import PERSON, Attempt, Result
 from play_core.settings import PlaySettings
 from play_core.store.bag_reader import read_motion, read_snapshots
 from play_core.store.database import Row
@@ -15,37 +16,37 @@ from play_core.teaching.tidying import UnusableRecording, tidied
 
 
 class Promoter:
-    """`width_at` gives the gripper's opening for a finger joint's position."""
-
-    def __init__(
-        self,
-        session: Session,
-        tasks: Tasks,
-        settings: PlaySettings,
-        width_at: Callable[[float], float],
-        empty_width_m: float,
-    ) -> None:
+    def __init__(self, session: Session, tasks: Tasks, settings: PlaySettings, empty_width_m: float) -> None:
         self._session, self._tasks, self._settings = session, tasks, settings
-        self._width_at, self._empty_width_m = width_at, empty_width_m
+        self._empty_width_m = empty_width_m
         self._next = session.database.count_attempts() + 1
+        self._overridden: set[Attempt] = set()
 
     def consider(self, rows: list[Row]) -> None:
-        """Each new attempt once, in order, as soon as it has its verdict."""
+        """Each new attempt once, in order, as soon as it has its verdict; and again if it is overridden."""
+        withdraw_overruled(self._session, rows)
+        for row in rows[: self._next - 1]:
+            if row.attempt.judge == PERSON and row.attempt not in self._overridden:
+                self._overridden.add(row.attempt)
+                self._consider(row)
         for row in rows[self._next - 1 :]:
             if row.attempt.is_awaited:
                 return
             self._next += 1
-            if (task := self._tasks.get(row.attempt.task)) and would_help(row.attempt, task, self._settings):
-                self._promote(row, task)
+            self._consider(row)
 
-    def _promote(self, row: Row, task: Task) -> None:
-        session, bag = self._session, self._session.folder / row.bag
-        folder = session.promoted / task.name / f"attempt_{row.attempt.number}"
+    def _consider(self, row: Row) -> None:
+        session, bag, task = self._session, self._session.folder / row.bag, self._tasks.get(row.attempt.task)
+        folder = _folder_of(session, row.attempt)
+        if not task or folder.exists() or not would_help(row.attempt, task, self._settings):
+            return
         # The other nodes list this folder at any time, and pass over hidden entries.
         staging = folder.with_name(f".{folder.name}")
         try:
             first, final = read_snapshots(bag)
-            motion = read_motion(bag, self._width_at)
+            if not first.has_depth:
+                return
+            motion = read_motion(bag)
             trajectory = tidied(motion, motion.base_from_tcp[0], self._empty_width_m)
             write_demo(staging, first, trajectory, final)
             staging.rename(folder)
@@ -55,8 +56,19 @@ class Promoter:
         session.database.add_event("promotion", f"{task.name}/{folder.name}, from {row.attempt.demo}")
 
 
+def withdraw_overruled(session: Session, rows: Iterable[Row]) -> None:
+    """Delete the demos of attempts that no longer count as successes. Not while an attempt is under way."""
+    present = set(session.promoted.glob("*/attempt_*"))
+    for attempt in (row.attempt for row in rows if present and row.attempt.result != Result.SUCCESS):
+        if (folder := _folder_of(session, attempt)) in present:
+            shutil.rmtree(hidden := folder.with_name(f".{folder.name}"), ignore_errors=True)
+            shutil.rmtree(folder.rename(hidden))
+            session.database.add_event("withdrawal", f"{attempt.task}/{folder.name}")
+
+
 def would_help(attempt: Attempt, task: Task, settings: PlaySettings) -> bool:
-    is_verified = attempt.result == attempt.built_in_result == Result.SUCCESS and not attempt.mishaps
+    is_confirmed = attempt.judge == PERSON or attempt.built_in_result == Result.SUCCESS
+    is_verified = attempt.result == Result.SUCCESS and is_confirmed and not attempt.mishaps
     is_wanted = (
         attempt.confidence < settings.promote_below
         or len(task.demos) + len(task.promoted) < settings.top_demos
@@ -66,3 +78,7 @@ def would_help(attempt: Attempt, task: Task, settings: PlaySettings) -> bool:
     # What its keyframes say would be lost.
     is_faithful = source is not None and not source.keyframes
     return is_verified and is_wanted and is_faithful and len(task.promoted) < settings.most_promoted
+
+
+def _folder_of(session: Session, attempt: Attempt) -> Path:
+    return session.promoted / attempt.task / f"attempt_{attempt.number}"

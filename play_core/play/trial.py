@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from play_core.demos.task import Task, Tasks
 from play_core.errors import PlayError
@@ -59,7 +60,7 @@ class Trials:
 
         performance = Performance(
             robot.cameras, robot.arm, robot.policy, name, settings.retries,
-            self._stopping, on_status, robot.announcer.option,
+            self._stopping, on_status, partial(robot.announcer.option, name),
             covered_by(task, self._tasks, history) if settings.spread else None, robot.recorder.note_motion,
         )  # fmt: skip
 

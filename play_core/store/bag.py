@@ -42,7 +42,9 @@ class _Dumper(yaml.SafeDumper):
 
 def mcap_of(folder: Path) -> Path:
     # `ros2 bag reindex` finds only files that are named so.
-    return folder / f"{folder.name}_0.mcap"
+    usual = folder / f"{folder.name}_0.mcap"
+    # A bag may have been renamed.
+    return usual if usual.exists() else next(folder.glob("*_0.mcap"), usual)
 
 
 def change_result(folder: Path, result: str) -> None:

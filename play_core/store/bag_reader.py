@@ -1,23 +1,25 @@
 """Reads an attempt back from its bag: all that is whole in it, its snapshots, and the hand's motion."""
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import cv2
 import numpy as np
-from mcap.reader import make_reader
+from mcap.reader import McapReader, make_reader
 from mcap.records import Channel, Message, Metadata, Schema
 from mcap.stream_reader import StreamReader
-from scipy.spatial.transform import Rotation
 
-from play_core.demos.images import depth_from_counts
+from play_core.demos.images import decode_jpeg, depth_from_counts
 from play_core.demos.trajectory import Trajectory
 from play_core.errors import BadInput
+from play_core.fingers import width_at_m
 from play_core.geometry.camera import Camera
-from play_core.geometry.poses import Array, make_pose
+from play_core.geometry.frames import pose_of, poses_of
+from play_core.geometry.poses import Array
 from play_core.sensing import Observation, View
 from play_core.store import topics
 from play_core.store.bag import LABELS, mcap_of
@@ -25,100 +27,150 @@ from play_core.store.cdr import decode
 from play_core.store.telemetry import DEPTH_HEADER
 from play_core.store.topics import Topic
 
+_FRANKA_TRAVEL = "[[0, 0], [0.04, 0.08]]"
 
-def salvage(folder: Path) -> tuple[dict[str, str], list[tuple[Topic, bytes]]]:
-    """A bag's labels, and its messages up to where the file is cut off or damaged."""
-    labels: dict[str, str] = {}
+Record = dict[str, str] | tuple[Topic, bytes]
+
+
+def records_in(file: IO[bytes]) -> Iterator[Record]:
+    """Labels and messages in the order of their writing, up to where the file is cut off or damaged."""
     types: dict[int, str] = {}
     channels: dict[int, Topic] = {}
-    messages: list[tuple[Topic, bytes]] = []
+    try:
+        for record in StreamReader(file, validate_crcs=True).records:
+            match record:
+                case Metadata() if record.name == LABELS:
+                    yield record.metadata
+                case Schema():
+                    types[record.id] = record.name
+                case Channel():
+                    channels[record.id] = Topic(record.topic, types[record.schema_id])
+                case Message():
+                    yield channels[record.channel_id], record.data
+    except (OSError, MemoryError):
+        raise
+    except Exception:  # mcap, struct and zstandard each have errors of their own for a torn record.
+        return
+
+
+def salvage(folder: Path) -> tuple[dict[str, str], list[tuple[Topic, bytes]]]:
+    """A bag's labels, and those of its messages that are whole."""
+    labels: dict[str, str] = {}
+    messages = []
     with suppress(FileNotFoundError), mcap_of(folder).open("rb") as file:
-        try:
-            for record in StreamReader(file, validate_crcs=True).records:
-                match record:
-                    case Metadata() if record.name == LABELS:
-                        labels |= record.metadata
-                    case Schema():
-                        types[record.id] = record.name
-                    case Channel():
-                        channels[record.id] = Topic(record.topic, types[record.schema_id])
-                    case Message():
-                        messages.append((channels[record.channel_id], record.data))
-        except (OSError, MemoryError):
-            raise
-        except Exception:  # mcap, struct and zstandard each have errors of their own for a torn record.
-            pass
+        for record in records_in(file):
+            if isinstance(record, dict):
+                labels |= record
+            else:
+                messages.append(record)
     return labels, messages
+
+
+def read_labels(folder: Path) -> dict[str, str]:
+    """What a closed bag says it is of; nothing if it is not one of play's. Raises BadInput."""
+    with _reader(folder) as reader:
+        found = [record.metadata for record in reader.iter_metadata() if record.name == LABELS]
+    return {name: value for labels in found for name, value in labels.items()}
+
+
+def read_messages(folder: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Topic, Any]]:
+    """Decoded, in the order of their writing. Raises BadInput."""
+    with _reader(folder) as reader:
+        summary = reader.get_summary()
+        names = summary and [one.topic for one in summary.channels.values() if is_wanted(one.topic)]
+        for schema, channel, message in reader.iter_messages(names, log_time_order=False):
+            if schema and is_wanted(channel.topic):
+                yield Topic(channel.topic, schema.name), decode(schema.name, message.data)
 
 
 def read_snapshots(folder: Path) -> tuple[Observation, Observation]:
     """The full-size views from before and after the motion. Raises BadInput."""
-    shots: dict[float, dict[str, dict[Topic, Any]]] = defaultdict(lambda: defaultdict(dict))
-    poses: dict[tuple[float, str], Any] = {}
-    for topic, content in _decoded(folder, lambda name: "/snapshot/" in name or name == topics.TF.name):
-        if topic == topics.TF:
-            poses |= {(_stamp_s(one), one.child_frame_id): one.transform for one in content.transforms}
-        else:
-            shots[_stamp_s(content)][topic.name.split("/")[2]][topic] = content
-    if len(shots) < 2:
+    shots = Snapshots()
+    for topic, content in read_messages(folder, lambda name: "/snapshot/" in name or name == topics.TF.name):
+        shots.add(topic, content)
+    if len(shots.stamps_s) < 2:
         raise BadInput(f"{folder}: lacks the snapshot from after the motion")
+    try:
+        return shots.observation(min(shots.stamps_s)), shots.observation(max(shots.stamps_s))
+    except KeyError:
+        raise BadInput(f"{folder}: lacks a part of a snapshot") from None
 
-    def observation(stamp_s: float) -> Observation:
+
+class Snapshots:
+    """Joins the messages of /tf and the snapshots' topics into observations."""
+
+    def __init__(self) -> None:
+        self._shots: dict[float, dict[str, dict[Topic, Any]]] = defaultdict(lambda: defaultdict(dict))
+        self._poses: dict[tuple[float, str], Any] = {}
+        self.stamps_s = self._shots.keys()
+
+    def add(self, topic: Topic, content: Any) -> None:
+        if topic == topics.TF:
+            self._poses |= {(stamp_of(one), one.child_frame_id): one.transform for one in content.transforms}
+        else:
+            self._shots[stamp_of(content)][topics.camera_of(topic.name)][topic] = content
+
+    def observation(self, stamp_s: float) -> Observation:
+        """Raises KeyError if a part is missing."""
         views = {}
-        for name, found in shots[stamp_s].items():
-            own, pose = topics.camera_topics(name), poses.get((stamp_s, topics.optical_frame(name)))
-            if pose is None or not found.keys() >= {own.snapshot_image, own.snapshot_info}:
-                raise BadInput(f"{folder}: lacks a part of camera {name}'s snapshot")
-            info, depth = found[own.snapshot_info], found.get(own.snapshot_depth)
+        for name, found in self._shots[stamp_s].items():
+            own, pose = topics.camera_topics(name), self._poses[stamp_s, topics.optical_frame(name)]
+            depth = found.get(own.snapshot_depth)
             views[name] = View(
-                Camera(info.width, info.height, info.k.reshape(3, 3), _pose(pose.translation, pose.rotation)),
-                cv2.cvtColor(_image(found[own.snapshot_image].data), cv2.COLOR_BGR2RGB),
-                depth and depth_from_counts(_image(depth.data[len(DEPTH_HEADER) :])),
+                camera_of(found[own.snapshot_info], pose_of(pose.translation, pose.rotation)),
+                decode_jpeg(found[own.snapshot_image].data),
+                depth and depth_of(depth),
             )
         return Observation(views, stamp_s)
 
-    return observation(min(shots)), observation(max(shots))
+
+def read_motion(folder: Path) -> Trajectory:
+    """What the arm measured. Raises BadInput."""
+    wanted = {topics.TCP_POSE.name, topics.JOINT_STATES.name}
+    stamps_s, poses, joints = measured(read_messages(folder, wanted.__contains__), folder)
+    return Trajectory(stamps_s - stamps_s[0], poses, widths_m(read_labels(folder), joints))
 
 
-def read_motion(folder: Path, width_at: Callable[[float], float]) -> Trajectory:
-    """What the arm measured. `width_at` gives the opening for a finger joint's position. Raises BadInput."""
-    poses, widths_m = {}, {}
-    for topic, content in _decoded(folder, {topics.TCP_POSE.name, topics.JOINT_STATES.name}.__contains__):
+def measured(messages: Iterable[tuple[Topic, Any]], folder: Path) -> tuple[Array, Array, Array]:
+    """Rising stamps, with the hand's pose and the positions of all joints, the fingers last."""
+    poses, joints = {}, {}
+    for topic, content in messages:
         if topic == topics.TCP_POSE:
-            poses[_stamp_s(content)] = _pose(content.pose.position, content.pose.orientation)
-        else:
-            widths_m[_stamp_s(content)] = width_at(content.position[-1])
-    if len(stamps_s := sorted(poses.keys() & widths_m.keys())) < 2:
+            poses[stamp_of(content)] = content.pose
+        elif topic == topics.JOINT_STATES:
+            joints[stamp_of(content)] = content.position
+    if len(stamps_s := sorted(poses.keys() & joints.keys())) < 2:
         raise BadInput(f"{folder}: holds no motion")
-    return Trajectory(
-        np.subtract(stamps_s, stamps_s[0]),
-        np.stack([poses[stamp_s] for stamp_s in stamps_s]),
-        np.array([widths_m[stamp_s] for stamp_s in stamps_s]),
-    )
+    base_from_tcp = poses_of([poses[stamp_s] for stamp_s in stamps_s])
+    return np.array(stamps_s), base_from_tcp, np.array([joints[stamp_s] for stamp_s in stamps_s])
 
 
-def _decoded(folder: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Topic, Any]]:
-    path = mcap_of(folder)
-    try:
-        with path.open("rb") as file:
-            for schema, channel, message in make_reader(file).iter_messages(log_time_order=False):
-                if schema and is_wanted(channel.topic):
-                    yield Topic(channel.topic, schema.name), decode(schema.name, message.data)
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
-    except Exception:  # As in `salvage`.
-        raise BadInput(f"{path}: is not a whole MCAP file") from None
+def widths_m(labels: Mapping[str, str], joints: Array) -> Array:
+    travel = tuple(map(tuple, json.loads(labels.get("finger_travel", _FRANKA_TRAVEL))))
+    return np.array([width_at_m(travel, position) for position in joints[:, -1]])
 
 
-def _stamp_s(content: Any) -> float:
+def stamp_of(content: Any) -> float:
     return float(content.header.stamp.sec + content.header.stamp.nanosec / 1e9)
 
 
-def _pose(position: Any, turn: Any) -> Array:
-    return make_pose(
-        [position.x, position.y, position.z], Rotation.from_quat([turn.x, turn.y, turn.z, turn.w])
+def camera_of(info: Any, base_from_camera: Array) -> Camera:
+    return Camera(info.width, info.height, info.k.reshape(3, 3), base_from_camera)
+
+
+def depth_of(content: Any) -> Array:
+    return depth_from_counts(
+        np.asarray(cv2.imdecode(content.data[len(DEPTH_HEADER) :], cv2.IMREAD_UNCHANGED))
     )
 
 
-def _image(data: Array) -> Array:
-    return np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED))
+@contextmanager
+def _reader(folder: Path) -> Iterator[McapReader]:
+    path = mcap_of(folder)
+    try:
+        with path.open("rb") as file:
+            yield make_reader(file, validate_crcs=True)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
+    except Exception:  # As in `records_in`.
+        raise BadInput(f"{path}: is not a whole MCAP file") from None

@@ -3,13 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from play_core.errors import BadInput
 from play_core.facts import Fact
-from play_core.play.attempt import BUILT_IN, Attempt, Result
+from play_core.play.attempt import BUILT_IN, PERSON, Attempt, Result, Verdict
 from play_core.store.sqlite import now, transaction
 
 _SCHEMA = """
@@ -44,6 +44,7 @@ _OPTIONAL_COLUMNS = {
     "confidence": "REAL NOT NULL DEFAULT 0",
     "placed": "TEXT NOT NULL DEFAULT '[]'",
     "true_facts": "TEXT",
+    "original": "TEXT",
 }
 _FIELDS = frozenset(field.name for field in fields(Attempt))
 
@@ -53,12 +54,14 @@ class Row:
     """`bag` is a path from the session's folder. `true_success` is the referee's word, where there is one.
 
     `true_facts` are those of the tasks' facts that held before the attempt, by the referee too.
+    `original` is the attempt as the judge has it, if a person has overridden that.
     """
 
     attempt: Attempt
     bag: str
     true_success: bool | None
     true_facts: tuple[Fact, ...] | None = None
+    original: Attempt | None = None
 
 
 class Database:
@@ -91,15 +94,38 @@ class Database:
             query = f"INSERT INTO attempts (run, {names}) VALUES ((SELECT max(number) FROM runs), {slots})"
             connection.execute(query, values)
 
-    def change_verdict(self, attempt: Attempt) -> str:
-        """Returns the attempt's bag."""
-        names = ("result", "reason", "judge", "built_in_result", "built_in_reason")
-        changes = ", ".join(f"{name} = :{name}" for name in names)
+    def change_verdict(self, attempt: Attempt) -> Row:
+        """The judge's, which a person's still overrides."""
         with transaction(self.path) as connection:
+            changes = "built_in_result = :built_in_result, built_in_reason = :built_in_reason"
             connection.execute(f"UPDATE attempts SET {changes} WHERE id = :id", asdict(attempt))
-            return str(
-                connection.execute("SELECT bag FROM attempts WHERE id = ?", (attempt.id,)).fetchone()[0]
+            row = self._find(connection, attempt.id)
+            return self._decide(connection, attempt, row.attempt if row.original else None)
+
+    def override(self, attempt_id: str, verdict: Verdict | None) -> Row:
+        """Put a person's verdict in place of the judge's, or with None put the judge's back."""
+        self.create(may_be_new=False)
+        with transaction(self.path) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            row = self._find(connection, attempt_id)
+            said = verdict and replace(
+                row.attempt, result=verdict.result, reason=verdict.reason, judge=PERSON
             )
+            detail = f"{row.attempt.number}: {f'{verdict.result}: {verdict.reason}' if verdict else 'undone'}"
+            connection.execute("INSERT INTO events VALUES (NULL, ?, 'override', ?)", (now(), detail))
+            return self._decide(connection, row.original or row.attempt, said)
+
+    def _decide(self, connection: sqlite3.Connection, judges: Attempt, persons: Attempt | None) -> Row:
+        original = persons and json.dumps(
+            {"result": judges.result, "reason": judges.reason, "judge": judges.judge}
+        )
+        values = asdict(persons or judges) | {"original": original}
+        changes = "result = :result, reason = :reason, judge = :judge, original = :original"
+        connection.execute(f"UPDATE attempts SET {changes} WHERE id = :id", values)
+        return self._find(connection, judges.id)
+
+    def _find(self, connection: sqlite3.Connection, attempt_id: str) -> Row:
+        return self._row(connection.execute("SELECT * FROM attempts WHERE id = ?", (attempt_id,)).fetchone())
 
     def add_event(self, kind: str, detail: str) -> None:
         with transaction(self.path) as connection:
@@ -133,10 +159,12 @@ class Database:
             named["placed"] = tuple(map(tuple, json.loads(named.get("placed", "[]"))))
             facts = json.loads(dict(found).get("true_facts") or "null")
             true_facts = None if facts is None else tuple(Fact(*fact) for fact in facts)
-        except (ValueError, TypeError):
+            attempt, said = Attempt(**named), json.loads(dict(found).get("original") or "null")
+            original = said and replace(attempt, **said | {"result": Result(said["result"])})
+        except (ValueError, TypeError, KeyError):
             raise BadInput(
                 f"{self.path}: attempt {named['number']}: result must be one of {', '.join(Result)}, "
-                "and mishaps, placed and true_facts must be JSON lists"
+                "and mishaps, placed, true_facts and original must be JSON"
             ) from None
         truth = found["true_success"]
-        return Row(Attempt(**named), found["bag"], None if truth is None else bool(truth), true_facts)
+        return Row(attempt, found["bag"], None if truth is None else bool(truth), true_facts, original)

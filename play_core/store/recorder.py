@@ -1,5 +1,6 @@
 """Writes a session: a bag for each attempt, and then its row."""
 
+import json
 import shutil
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -9,11 +10,12 @@ from typing import Self
 from play_core.demos.task import Tasks, find_task
 from play_core.errors import PlayError
 from play_core.facts import Fact, Truth
+from play_core.fingers import Pairs
 from play_core.play.attempt import Attempt, Result
 from play_core.store.bag import BagWriter
 from play_core.store.database import Row
 from play_core.store.repair import repair
-from play_core.store.session import Session, bag_labels
+from play_core.store.session import FORMAT_VERSION, Session
 from play_core.store.topics import JOINT_COMMAND, Topic
 
 AskReferee = Callable[[Sequence[Fact]], Sequence[Truth]]
@@ -23,10 +25,18 @@ class SessionRecorder:
     """Implements `Recorder`, as a context manager that holds the session's lock and first repairs it.
 
     A simulator's `referee` is asked before and after each attempt. Its answers go into the row and
-    nowhere else.
+    nowhere else. `travel` is the gripper's, so that a bag tells its opening wherever it is taken.
     """
 
-    def __init__(self, session: Session, tasks: Tasks, flush_s: float, referee: AskReferee | None) -> None:
+    def __init__(
+        self,
+        session: Session,
+        tasks: Tasks,
+        flush_s: float,
+        referee: AskReferee | None,
+        travel: Pairs | None = None,
+    ) -> None:
+        self._travel = {"finger_travel": json.dumps(travel)} if travel else {}
         self._session = session
         self._tasks = tasks
         self._flush_s = flush_s
@@ -56,8 +66,16 @@ class SessionRecorder:
             dict(zip(self._facts, self._referee(self._facts), strict=True)) if self._referee else {}
         )
         folder = self._session.bags / f"{number:06}_{attempt_id[:8]}"
+        labels = {
+            "robot_play_format_version": str(FORMAT_VERSION),
+            "attempt_id": attempt_id,
+            "task": task,
+            "instruction": wanted.instruction,
+            "needs": json.dumps(wanted.needs, ensure_ascii=False),
+            "gives": json.dumps(wanted.gives, ensure_ascii=False),
+        }
         with self._writing, self._reporting_disk():
-            self._bag = BagWriter(folder, bag_labels(attempt_id, task, wanted.instruction), self._flush_s)
+            self._bag = BagWriter(folder, labels | self._travel, self._flush_s)
             self._has_motion = False
 
     def note_motion(self, demo: str) -> None:

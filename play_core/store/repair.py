@@ -8,7 +8,7 @@ from play_core.store.bag import BagWriter, mcap_of
 from play_core.store.bag_reader import salvage
 from play_core.store.cdr import decode, stamp_ns_of
 from play_core.store.database import Row
-from play_core.store.session import Session, bag_labels
+from play_core.store.session import Session
 from play_core.store.topics import JOINT_COMMAND, VERDICT
 
 _CUT_OFF = Verdict(Result.ABORTED, "a process ended before the attempt did")
@@ -46,7 +46,7 @@ def _mend(folder: Path, session: Session) -> Attempt | None:
 
     staging = folder.parent / _STAGING
     shutil.rmtree(staging, ignore_errors=True)
-    writer = BagWriter(staging / folder.name, bag_labels(attempt.id, task, labels.get("instruction", "")))
+    writer = BagWriter(staging / folder.name, labels)
     for topic, data in messages:
         writer.write(topic, data)
     writer.close(verdict.result)

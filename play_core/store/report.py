@@ -8,10 +8,10 @@ from play_core.store.database import Row
 from play_core.store.session import Session
 
 
-def summarise(session: Session) -> dict[str, Any]:
-    """The keys are those of `report --json`, which docs/commands.md lists."""
+def summarise(session: Session, attempts: int | None = None) -> dict[str, Any]:
+    """With the keys of `report --json`, which docs/commands.md lists; of the first `attempts`, or of all."""
     description = session.read()
-    rows = session.database.rows()
+    rows = session.database.rows()[:attempts]
     refereed = bool(description.get("refereed"))
     tasks = dict.fromkeys([*(description.get("task_names") or ()), *(row.attempt.task for row in rows)])
     return {
@@ -23,6 +23,7 @@ def summarise(session: Session) -> dict[str, Any]:
         "recoveries": len(session.database.events("recovery")),
         "restarts": len(session.database.events("restart")),
         "promotions": len(session.database.events("promotion")),
+        "overrides": sum(row.original is not None for row in rows),
         "vlm_spent_usd": round(session.queries.spent_usd(), 4),
         "tasks": {
             task: _tally([row for row in rows if row.attempt.task == task], refereed) for task in tasks

@@ -13,9 +13,9 @@ import yaml
 
 from play_core.errors import BadInput
 from play_core.files import list_folder, read_yaml, write_atomically
-from play_core.play.attempt import Attempt
+from play_core.play.attempt import Attempt, Verdict
 from play_core.resources import project_version
-from play_core.store.database import Database
+from play_core.store.database import Database, Row
 from play_core.store.queries import QueryLog
 
 FORMAT_VERSION = 1
@@ -92,12 +92,19 @@ class Session:
         return [row.attempt for row in self.database.rows()]
 
     def change_verdict(self, attempt: Attempt) -> None:
+        self._label(self.database.change_verdict(attempt))
+
+    def override(self, attempt_id: str, verdict: Verdict | None) -> Row:
+        """With None, the judge's verdict holds again."""
+        return self._label(self.database.override(attempt_id, verdict))
+
+    def _label(self, row: Row) -> Row:
         from play_core.store.bag import change_result
 
-        bag = self.database.change_verdict(attempt)
         # The row is what counts. The label is for those who have only the bag.
         with suppress(OSError, BadInput, KeyError):
-            change_result(self.folder / bag, attempt.result)
+            change_result(self.folder / row.bag, row.attempt.result)
+        return row
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -113,15 +120,6 @@ class Session:
             yield
         finally:
             os.close(descriptor)
-
-
-def bag_labels(attempt_id: str, task: str, instruction: str) -> dict[str, str]:
-    return {
-        "robot_play_format_version": str(FORMAT_VERSION),
-        "attempt_id": attempt_id,
-        "task": task,
-        "instruction": instruction,
-    }
 
 
 def _versions() -> dict[str, str]:

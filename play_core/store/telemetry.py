@@ -18,7 +18,7 @@ from play_core.motion.drive import Command
 from play_core.motion.kinematics import Kinematics
 from play_core.play.attempt import Attempt
 from play_core.policy import Option
-from play_core.sensing import ArmState, Observation
+from play_core.sensing import ArmState, Observation, View
 from play_core.store import topics
 from play_core.store.cdr import encode, message
 from play_core.store.topics import Topic
@@ -113,7 +113,8 @@ class ArmTelemetry:
 class PlayTelemetry:
     """The cameras' streams, and the play loop's `Announcer`."""
 
-    def __init__(self, sink: Sink, base_frame: str, jpeg_quality: int) -> None:
+    def __init__(self, sink: Sink, base_frame: str, jpeg_quality: int, with_depth: bool = True) -> None:
+        self._with_depth = with_depth
         self._sink = sink
         self._base_frame = base_frame
         self._jpeg_quality = jpeg_quality
@@ -124,6 +125,7 @@ class PlayTelemetry:
             header, to = _header(observation.stamp_s, topics.optical_frame(name)), topics.camera_topics(name)
             self._sink(to.info, encode(_camera_info(header, view.camera)))
             self._sink(to.image, encode(_jpeg(header, view.rgb, self._jpeg_quality)))
+            self._depth(to.depth, header, view)
 
     def snapshot(self, observation: Observation) -> None:
         self._camera_poses(observation)
@@ -131,11 +133,9 @@ class PlayTelemetry:
             header, to = _header(observation.stamp_s, topics.optical_frame(name)), topics.camera_topics(name)
             self._sink(to.snapshot_info, encode(_camera_info(header, view.camera)))
             self._sink(to.snapshot_image, encode(_jpeg(header, view.rgb, _SNAPSHOT_JPEG_QUALITY)))
-            if view.depth_m is not None:
-                data = DEPTH_HEADER + encode_depth_png(view.depth_m)
-                self._sink(to.snapshot_depth, encode(_image(header, "16UC1; compressedDepth png", data)))
+            self._depth(to.snapshot_depth, header, view)
 
-    def option(self, option: Option, stamp_s: float) -> None:
+    def option(self, task: str, option: Option, stamp_s: float) -> None:
         header = _header(stamp_s, self._base_frame)
         self._sink(
             topics.ANCHORS, encode(message("geometry_msgs/PoseArray", header, _poses(option.waypoints)))
@@ -150,6 +150,11 @@ class PlayTelemetry:
         header = _header(attempt.end_stamp_s, self._base_frame)
         fields = attempt.id, attempt.task, attempt.demo, attempt.result.value, attempt.reason
         self._sink(topics.VERDICT, encode(message("robot_play/Verdict", header, *fields)))
+
+    def _depth(self, topic: Topic, header: Any, view: View) -> None:
+        if self._with_depth and view.depth_m is not None:
+            data = DEPTH_HEADER + encode_depth_png(view.depth_m)
+            self._sink(topic, encode(_image(header, "16UC1; compressedDepth png", data)))
 
     def _camera_poses(self, observation: Observation) -> None:
         frames = [(topics.optical_frame(name), self._base_frame) for name in observation.views]

@@ -42,17 +42,17 @@ class CameraTopics(NamedTuple):
 
     image: Topic
     info: Topic
+    depth: Topic
     snapshot_image: Topic
     snapshot_depth: Topic
     snapshot_info: Topic
 
-    @property
-    def stream(self) -> tuple[Topic, ...]:
-        return self[:2]
+    def stream(self, has_depth: bool) -> tuple[Topic, ...]:
+        return self[: 2 + has_depth]
 
     @property
     def snapshot(self) -> tuple[Topic, ...]:
-        return self[2:]
+        return self[3:]
 
 
 def check_camera_name(camera: str, source: Path | str) -> None:
@@ -65,16 +65,22 @@ def camera_topics(camera: str) -> CameraTopics:
     return CameraTopics(
         Topic(f"{prefix}/color/image_raw/compressed", _IMAGE),
         Topic(f"{prefix}/color/camera_info", _INFO),
+        Topic(f"{prefix}/depth/image_raw/compressedDepth", _IMAGE),
         Topic(f"{prefix}/snapshot/color/compressed", _IMAGE),
         Topic(f"{prefix}/snapshot/depth/compressedDepth", _IMAGE),
         Topic(f"{prefix}/snapshot/camera_info", _INFO),
     )
 
 
+def camera_of(topic_name: str) -> str:
+    return topic_name.split("/")[2]
+
+
 def optical_frame(camera: str) -> str:
     return f"{camera}_optical_frame"
 
 
-def recorded_topics(cameras: Iterable[str]) -> list[Topic]:
-    of_cameras = [topic for camera in cameras for topic in camera_topics(camera)]
+def recorded_topics(cameras: Iterable[str], streams_depth: bool = False) -> list[Topic]:
+    each = map(camera_topics, cameras)
+    of_cameras = [topic for one in each for topic in (*one.stream(streams_depth), *one.snapshot)]
     return [*ARM_TOPICS, *COMMAND_TOPICS, *PLAY_TOPICS, *of_cameras]

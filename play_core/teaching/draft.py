@@ -16,6 +16,7 @@ from play_core.errors import BadInput
 from play_core.files import load_yaml
 from play_core.geometry.poses import Array
 from play_core.sensing import Observation
+from play_core.staging import staged
 from play_core.teaching.descriptions import check_task_name
 
 # In a folder of their own, or the demo's reader might take them for a camera's files.
@@ -115,14 +116,5 @@ def _next_number(demos: Path) -> int:
 
 
 def _put(source: Path, target: Path) -> None:
-    """Have a copy appear whole, even on another disk and across a loss of power."""
-    partial = target.with_name(f".{target.name}.partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    (shutil.copytree if source.is_dir() else shutil.copyfile)(source, partial)
-    for path in (partial, *partial.rglob("*")):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-    partial.rename(target)
+    with staged(target) as draft:
+        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, draft)

@@ -17,7 +17,7 @@ from play_core.demos.trajectory import Trajectory
 from play_core.demos.visits import find_visits
 from play_core.demos.waypoints import find_waypoints
 from play_core.errors import PlayError
-from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
+from play_core.geometry.poses import Array, make_pose, pose_rows
 
 _METRES_PER_RADIAN = 0.2
 _WORKING_PERIOD_S = 0.02
@@ -156,11 +156,8 @@ def _at(times_s: Array, knots_s: Array, points: Array) -> Array:
 
 
 def _as_points(poses: Array) -> Array:
-    quaternions = rotation_of(poses).as_quat()
-    flips = np.where(np.sum(quaternions[1:] * quaternions[:-1], axis=1) < 0, -1.0, 1.0)
-    quaternions[1:] *= np.cumprod(flips)[:, None]
     # Quaternions are half as far apart as their rotations.
-    return np.column_stack([position_of(poses), 2 * _METRES_PER_RADIAN * quaternions])
+    return np.asarray(pose_rows(poses) * np.repeat([1, 2 * _METRES_PER_RADIAN], [3, 4]))
 
 
 def _as_poses(points: Array) -> Array:

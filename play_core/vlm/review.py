@@ -89,7 +89,8 @@ class Reviewer:
         rows = [
             row
             for row in self._session.database.rows(Result.UNKNOWN)
-            if self._due_s.get(row.attempt.id, 0) < now_s
+            if not row.original
+            and self._due_s.get(row.attempt.id, 0) < now_s
             and (row.attempt.is_awaited or self._second_opinions_s < now_s)
         ]
         replies = self._session.queries.replies(ROLE) if rows else {}

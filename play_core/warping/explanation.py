@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from play_core.demos.contacts import name_of
-from play_core.drawing import draw_path, fitted, tinted
-from play_core.geometry.poses import Array, angle_between, invert, position_of, transform
+from play_core.drawing import draw_matches, draw_path, tinted
+from play_core.geometry.poses import angle_between, invert, position_of, transform
 from play_core.sensing import Observation
 from play_core.warping.warped import Warped
 
@@ -57,8 +57,6 @@ def _describe(plan: Warped) -> list[_Line]:
 
 def _draw_match(plan: Warped, scene: Observation) -> Image.Image:
     first, poses = plan.demo.first(), plan.demo.trajectory.base_from_tcp
-    first = Observation(dict(sorted(first.views.items())))
-    scene = Observation(dict(sorted(scene.views.items())))
     shown = poses[[contact.first for contact in plan.contacts]]
     for number, anchor in enumerate(plan.anchors):
         points_m, colour = (
@@ -67,29 +65,9 @@ def _draw_match(plan: Warped, scene: Observation) -> Image.Image:
         )
         scene = tinted(scene, points_m, colour)
         first = tinted(first, transform(invert(plan.choice.scene_from_demo[number]), points_m), colour)
-    above = Image.fromarray(draw_path(first, poses, shown, "demo, "))
-    below = Image.fromarray(draw_path(scene, plan.path.base_from_tcp, plan.choice.targets, "scene, "))
-    picture = Image.new("RGB", (max(above.width, below.width), above.height + below.height), _PAPER)
-    picture.paste(above)
-    picture.paste(below, (0, above.height))
-    pen = ImageDraw.Draw(picture)
-    starts, ends = _pixels(first, shown), _pixels(scene, plan.choice.targets)
-    for name in starts.keys() & ends.keys():
-        for number, (start, end) in enumerate(zip(starts[name], ends[name], strict=True)):
-            if np.isfinite([start, end]).all():
-                pen.line([*start, end[0], end[1] + above.height], _colour(plan, number), 2)
-    return picture
-
-
-def _pixels(observation: Observation, poses: Array) -> dict[str, Array]:
-    """Where each view shows the poses in `draw_path`'s picture; NaN where it does not."""
-    found, left_px = {}, 0
-    for name, view in observation.views.items():
-        camera = fitted(view.camera)
-        pixels = camera.project(position_of(poses))[0]
-        found[name] = np.where(camera.contains(pixels)[:, None], pixels + np.array([left_px, 0]), np.nan)
-        left_px += camera.width
-    return found
+    colours = [_colour(plan, number) for number in range(len(shown))]
+    warped = scene, plan.path.base_from_tcp, plan.choice.targets
+    return Image.fromarray(draw_matches((first, poses, shown), warped, colours))
 
 
 def _colour(plan: Warped, number: int) -> tuple[int, int, int]:

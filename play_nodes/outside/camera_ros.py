@@ -15,9 +15,9 @@ from rosbags.serde import SerdeError
 from play_core.geometry.camera import Camera
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
+from play_core.ros_images import depth_m_of, is_calibrated, lens_of, rgb_of
 from play_core.store.cdr import typestore
 from play_nodes.outside.camera_topics import IMAGE_TYPES, INFO_TYPES, Follower, info_topic_beside
-from play_nodes.outside.images import depth_m_of, is_calibrated, lens_of, rgb_of
 from play_rigs.hardware.camera_feed import Feed, Frame
 from play_rigs.hardware.camera_settings import CameraSettings
 from play_rigs.hardware.camera_source import GivenLens, check_size

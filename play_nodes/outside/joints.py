@@ -15,9 +15,9 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from play_core.errors import BadInput, PlayError
+from play_core.fingers import width_at_m
 from play_core.geometry.poses import Array
 from play_nodes.convert import time_from_msg
-from play_rigs.fingers import width_at_m
 from play_rigs.hardware.ros_arm_settings import RosArmSettings
 from play_rigs.robot import Robot
 

@@ -88,7 +88,7 @@ class RealRig:
                 (streams.state_rate_hz, self.state, on_state),
                 (
                     streams.frame_rate_hz,
-                    lambda: self.cameras.frames(streams.width, streams.height),
+                    lambda: self.cameras.frames(streams.width, streams.height, streams.has_depth),
                     on_frames,
                 ),
             )

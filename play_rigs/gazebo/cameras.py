@@ -22,7 +22,8 @@ _OPTICAL_FROM_SENSOR = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0,
 
 def add_cameras(mounts: Mapping[str, ET.Element], scene: Scene, streams: Streams) -> None:
     for index, sensor in enumerate(scene.cameras.values()):
-        for kind, sensor_type in ((SNAPSHOT, "rgbd_camera"), (STREAM, "camera")):
+        for kind in (SNAPSHOT, STREAM):
+            sensor_type = "rgbd_camera" if _has_depth(kind, streams) else "camera"
             camera = _calibrated(sensor, np.eye(4), kind, streams)
             (fx, _, cx), (_, fy, cy), _ = camera.matrix
             # Gazebo measures from the picture's corner, not from the centre of its first pixel.
@@ -48,11 +49,11 @@ def add_cameras(mounts: Mapping[str, ET.Element], scene: Scene, streams: Streams
             add_pose(element, camera.base_from_camera @ _OPTICAL_FROM_SENSOR)
 
 
-def camera_topics(scene: Scene) -> dict[str, dict[str, list[str]]]:
+def camera_topics(scene: Scene, streams: Streams) -> dict[str, dict[str, list[str]]]:
     """For each kind of picture and each camera, the trigger's topic and those of the images."""
     indices = range(len(scene.cameras))
     return {
-        kind: {f"{_topic(kind, index)}/trigger": _image_topics(kind, index) for index in indices}
+        kind: {f"{_topic(kind, index)}/trigger": _image_topics(kind, index, streams) for index in indices}
         for kind in (SNAPSHOT, STREAM)
     }
 
@@ -69,7 +70,7 @@ def read_views(
     views = {}
     for index, (name, sensor) in enumerate(scene.cameras.items()):
         camera = _calibrated(sensor, base_from_tcp, kind, streams)
-        colour, *depth = (images[topic] for topic in _image_topics(kind, index))
+        colour, *depth = (images[topic] for topic in _image_topics(kind, index, streams))
         rgb = np.frombuffer(colour, np.uint8).reshape(camera.height, camera.width, 3)
         depth_m = None
         if depth:
@@ -84,9 +85,13 @@ def _topic(kind: str, index: int) -> str:
     return f"/{kind}/camera{index}"
 
 
-def _image_topics(kind: str, index: int) -> list[str]:
+def _has_depth(kind: str, streams: Streams) -> bool:
+    return kind == SNAPSHOT or streams.has_depth
+
+
+def _image_topics(kind: str, index: int, streams: Streams) -> list[str]:
     topic = _topic(kind, index)
-    return [f"{topic}/image", f"{topic}/depth_image"] if kind == SNAPSHOT else [topic]
+    return [f"{topic}/image", f"{topic}/depth_image"] if _has_depth(kind, streams) else [topic]
 
 
 def _calibrated(sensor: SceneCamera, base_from_tcp: Array, kind: str, streams: Streams) -> Camera:

@@ -67,7 +67,7 @@ class GazeboRig(SimulatedRig):
             build_world(scene, robot, arm, self._streams),
             joints=robot.joint_names + robot.finger_joint_names,
             things=[model_names(scene)[name] for name in scene.things],
-            cameras=camera_topics(scene),
+            cameras=camera_topics(scene, self._streams),
         )
         try:
             self.reset(seed)

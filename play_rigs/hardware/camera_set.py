@@ -85,8 +85,8 @@ class CameraSet:
         with self._decoding(name):
             return source.rgb(frame), source.lens(), frame.stamp_s
 
-    def frames(self, width: int, height: int) -> Observation | None:
-        """The latest colour of each working camera, at once. None if none has a frame since the last call."""
+    def frames(self, width: int, height: int, with_depth: bool = False) -> Observation | None:
+        """The latest view of each working camera, at once. None if none has a frame since the last call."""
         latest = {name: frame for name in self._sources if (frame := self._current(name))}
         if all(self._shown.get(name) is frame for name, frame in latest.items()):
             return None
@@ -94,9 +94,12 @@ class CameraSet:
         for name, frame in latest.items():
             # A stream that is only watched ends nothing. `observe` and `health` report the fault.
             with suppress(PlayError):
-                view = self._view(name, Shot(frame, None))
+                view = self._view(name, Shot(frame, self._depth_near(name, frame) if with_depth else None))
                 small = cv2.resize(view.rgb, (width, height), interpolation=cv2.INTER_AREA)
-                views[name] = View(view.camera.resized(width, height), small)
+                depth_m = view.depth_m
+                if depth_m is not None:
+                    depth_m = cv2.resize(depth_m, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+                views[name] = View(view.camera.resized(width, height), small, depth_m)
         return Observation(views, max(latest[name].stamp_s for name in views)) if views else None
 
     def health(self) -> dict[str, CameraHealth]:
@@ -197,6 +200,13 @@ class CameraSet:
         if not sound or time.monotonic() - sound[-1].arrival_s > self._silent_s(name, source.color):
             return None
         return None if source.lacking() else sound[-1]
+
+    def _depth_near(self, name: str, color: Frame) -> Frame | None:
+        feed = self._sources[name].depth
+        sound = [frame for frame in feed.frames() if not frame.fault] if feed else []
+        nearest = min(sound, key=lambda frame: abs(frame.stamp_s - color.stamp_s), default=None)
+        is_near = nearest and abs(nearest.stamp_s - color.stamp_s) <= self._settings[name].max_skew_s
+        return nearest if is_near else None
 
     def _view(self, name: str, shot: Shot) -> View:
         source, pose = self._sources[name], self.mount_from_camera.get(name, np.eye(4))

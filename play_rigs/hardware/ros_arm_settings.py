@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, field_validator
 
 from play_core.files import Section
-from play_rigs.fingers import Travel
+from play_core.fingers import Travel
 
 
 def _whole_name(name: str) -> str:

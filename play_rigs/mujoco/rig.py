@@ -96,9 +96,12 @@ class MujocoRig(SimulatedRig):
             camera = sensor.calibrated(self._servo.base_from_tcp()).resized(
                 self._streams.width, self._streams.height
             )
-            views[name] = View(
-                camera, noisy_colour(self._renderer.colour(camera), sensor.noise, self._stream_rng)
-            )
+            if self._streams.has_depth:
+                rgb, exact_m = self._renderer.colour_and_depth_m(camera)
+                depth_m = noisy_depth(exact_m, sensor.noise, self._stream_rng)
+            else:
+                rgb, depth_m = self._renderer.colour(camera), None
+            views[name] = View(camera, noisy_colour(rgb, sensor.noise, self._stream_rng), depth_m)
         return Observation(views, self.time_s)
 
     def state(self) -> ArmState:

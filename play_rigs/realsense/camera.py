@@ -15,8 +15,8 @@ from scipy.spatial.transform import Rotation
 from play_core.errors import BadInput, CameraFault, PlayError
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array, invert, make_pose
+from play_core.pixels import depth_from_bytes, metres_from, rgb_from_bytes
 from play_rigs.hardware.camera_feed import Feed, Frame
-from play_rigs.hardware.camera_pixels import depth_from_bytes, metres_from, rgb_from_bytes
 from play_rigs.hardware.camera_settings import CameraSettings
 from play_rigs.hardware.camera_source import GivenLens, check_size
 from play_rigs.realsense.optics import Optics, registered

@@ -5,8 +5,8 @@ import pytest
 from cameras.camera_publishers import compressed, compressed_depth_32, raw
 from rclpy.serialization import serialize_message
 
+from play_core.ros_images import depth_m_of, rgb_of
 from play_core.store.cdr import typestore
-from play_nodes.outside.images import depth_m_of, rgb_of
 
 ORANGE = np.full((8, 12, 3), (200, 120, 40), np.uint8)
 # The same in BT.601.

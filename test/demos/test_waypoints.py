@@ -53,3 +53,24 @@ def test_a_glitch_of_a_few_rows_is_no_event():
 def test_a_demo_may_end_holding_its_object():
     lift = through((0, HOME, OPEN_M), (2, PICK, OPEN_M), (0.4, PICK, HELD_M), (2, HOME, HELD_M))
     assert [waypoint.is_grasp for waypoint in find_waypoints(lift)] == [True]
+
+
+def test_fingers_that_sink_into_a_soft_load_have_grasped_once_they_have_all_but_stopped():
+    soft = through(
+        (0, HOME, OPEN_M), (2, PICK, OPEN_M), (0.4, PICK, 0.023),
+        (4, PLACE, 0.019), (0.4, PLACE, OPEN_M), (1, HOME, OPEN_M)
+    )  # fmt: skip
+    assert [one.index / RATE_HZ for one in find_waypoints(soft)] == pytest.approx([2.4, 6.4])
+
+
+def test_a_brief_squeeze_on_the_spot_is_no_grasp_beside_one_that_carries():
+    squeeze = [(1, HOME, OPEN_M), (0.2, HOME, HELD_M), (0.4, HOME, HELD_M), (0.2, HOME, OPEN_M)]
+    carry = [
+        (1, PICK, OPEN_M),
+        (0.4, PICK, HELD_M),
+        (2, PLACE, HELD_M),
+        (0.4, PLACE, OPEN_M),
+        (1, HOME, OPEN_M),
+    ]
+    found = find_waypoints(through((0, HOME, OPEN_M), *squeeze, *carry))
+    assert [one.index / RATE_HZ for one in found] == pytest.approx([3.2, 5.2])

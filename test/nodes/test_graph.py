@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +23,7 @@ from nodes.graph_world import (
     wait_until,
 )
 from vlm.vlm_world import SUCCESS, says, serving
+from watching.rviz_world import Watcher
 
 from play_core.demos.demo import read_demo
 from play_core.play.attempt import Result
@@ -41,8 +44,9 @@ def test_play_records_every_message_outlives_a_killed_node_and_can_be_paused_and
     session, heard = Session(folder), tmp_path / "heard"
     with (tmp_path / "quick.yaml").open("a") as config:
         config.write(f"\nalerts: {{command: 'echo $ROBOT_PLAY_EVENT >> {heard}'}}")
-    with playing(*arguments, "--attempts", 50, "--seed", 7, "--out", folder) as process:
+    with playing(*arguments, "--attempts", 50, "--seed", 7, "--out", folder) as process, ExitStack() as stack:
         domain = int(read_until(process, "ROS domain").split()[-1].rstrip("."))
+        rviz = Watcher(node := stack.enter_context(outside_node(domain, "loopback", "a_person")))
         wait_until(lambda: process.poll() or session.database.count_attempts())
         wait_for_motion(process, folder)
         assert nodes_of(folder).keys() == {*NODES} - {"driver"}
@@ -50,13 +54,12 @@ def test_play_records_every_message_outlives_a_killed_node_and_can_be_paused_and
         read_until(process, "the logger node was killed by SIGKILL; the nodes start again")
         wait_until(lambda: process.poll() or session.database.count_attempts() > 1)
         wait_for_motion(process, folder)
-        with outside_node(domain, "loopback", "a_person") as node:
-            trigger(node, "/play/pause")
-            read_until(process, "Paused.")
-            attempts = session.attempts()
-            trigger(node, "/play/resume")
-            assert not session.pause_file.exists()
-            trigger(node, "/play/stop")
+        trigger(node, "/play/pause")
+        read_until(process, "Paused.")
+        attempts = session.attempts()
+        trigger(node, "/play/resume")
+        assert not session.pause_file.exists()
+        trigger(node, "/play/stop")
         code, summary, err = ended(process)
     assert (code, nodes_of(folder), heard.read_text()) == (0, {}, "restart\n"), err
     assert [one.result for one in attempts[:3]] == [Result.SUCCESS, Result.ABORTED, Result.SUCCESS]
@@ -74,6 +77,12 @@ def test_play_records_every_message_outlives_a_killed_node_and_can_be_paused_and
         stamps_s = [attempt.start_stamp_s, *(stamp_s for stamp_s, _ in bag[topic]), attempt.end_stamp_s]
         assert np.diff(stamps_s).max() < 1.01 * period_s
     assert (read_watch(folder, "unsafe"), len(read_watch(folder, "departure")) >= 2) == ([], True)
+
+    assert (rviz.silent_topics(), rviz.unresolved_frames()) == ([], [])
+    assert all(
+        Path(mesh.get("filename").removeprefix("file://")).is_file() for mesh in rviz.urdf().iter("mesh")
+    )
+    assert any("All: 2 of 3" in tally.markers[0].text for tally in rviz.heard["/play/tally"])
 
     # With only two demos, a first success is worth keeping as a third.
     promoted = read_demo(folder / "demos" / attempt.task / "attempt_1")

@@ -44,7 +44,9 @@ def bag(tmp_path_factory):
     )
     arm, play = ArmTelemetry(writer.write, model), PlayTelemetry(writer.write, ROBOT.base_frame, 90)
     play.snapshot(observation(1.0))
-    play.option(Option("a", Chunk(path.times_s, path.base_from_tcp, None), path.base_from_tcp[:2], 1.0), 1.0)
+    play.option(
+        "shelve", Option("a", Chunk(path.times_s, path.base_from_tcp, None), path.base_from_tcp[:2], 1.0), 1.0
+    )
     arm.command(Command(1.0, 0.01, np.tile(ROBOT.home_rad, (10, 1)), path.base_from_tcp[:10], True))
     arm.state(arm_state(1.25))
     play.frames(observation(1.5))
@@ -70,7 +72,8 @@ def test_the_metadata_describes_every_topic(bag, messages):
         entry["topic_metadata"]["name"]: entry["message_count"]
         for entry in information["topics_with_message_count"]
     }
-    assert counts == {topic.name: len(messages[topic.name]) for topic in recorded_topics(["left", "right"])}
+    expected = recorded_topics(["left", "right"], streams_depth=True)
+    assert counts == {topic.name: len(messages[topic.name]) for topic in expected}
     assert information["starting_time"] == {"nanoseconds_since_epoch": 10**9}
     assert information["duration"] == {"nanoseconds": 8 * 10**9}
     assert information["custom_data"] == {"task": "étagère", "result": "success"}

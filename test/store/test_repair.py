@@ -63,7 +63,7 @@ def test_snapshots_and_motion_read_back(whole):
         )
         np.testing.assert_allclose(after.views[name].depth_m, view.depth_m, atol=1e-3)
         assert np.median(np.abs(after.views[name].rgb.astype(int) - view.rgb)) < 3
-    motion = read_motion(whole, lambda position: 2 * position)
+    motion = read_motion(whole)
     assert (motion.times_s.tolist(), motion.gripper_width_m[0]) == (
         list(range(8)),
         arm_state().gripper_width_m,

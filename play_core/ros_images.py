@@ -11,7 +11,7 @@ from PIL import Image
 from play_core.geometry.camera import Camera
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
-from play_rigs.hardware.camera_pixels import as_bytes, depth_from_bytes, metres_from, rgb_from_bytes
+from play_core.pixels import as_bytes, depth_from_bytes, metres_from, rgb_from_bytes
 
 _PNG = b"\x89PNG"
 _DEPTH_HEADER = struct.Struct("<iff")

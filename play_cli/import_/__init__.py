@@ -1,0 +1,45 @@
+"""`import`: makes demos of bags, DROID and Tether folders, and LeRobot data sets."""
+
+import argparse
+
+from play_cli.arguments import add_json, path
+
+SUMMARY = "make demos of rosbags, DROID and Tether folders, and LeRobot data sets"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("sources", type=path, nargs="+", metavar="SOURCE", help="a recording, or a folder that holds some")
+    add("--out", type=path, required=True, metavar="DIR", help="a folder of tasks, new or not")
+    add("--failures", action="store_true", help="take episodes that are labelled as failures too")
+    add_json(parser)
+
+    add = parser.add_argument_group("the task, where the source does not say").add_argument
+    add("--task", metavar="NAME", help="of the task's folder; by default, from the source")
+    add("--instruction", metavar="TEXT")
+    add("--needs", metavar="FACTS", help="as in 'cup on table'")
+    add("--gives", metavar="FACTS", help="as in 'cup on shelf'")
+
+    add = parser.add_argument_group("the robot, where the source does not say").add_argument
+    add("--pose", metavar="NAME", help="the hand's: a topic, a TF frame, or LeRobot's FEATURE[:INDEX]")
+    add("--base", metavar="FRAME", help="the robot's base in a bag's TF")
+    add("--rotation", choices=("xyzw", "wxyz", "euler", "rotvec"), help="how that feature gives it")
+    add(
+        "--tool",
+        metavar="TOOL",
+        help="from that pose to the fingertips: none, franka, robotiq or METRES[,DEGREES]",
+    )
+    add("--gripper", metavar="NAME", help="a joint, or LeRobot's FEATURE[:INDEX]")
+    add("--gripper-range", metavar="OPEN,CLOSED", help="its values at both ends")
+    add("--opening", type=float, metavar="METRES", help="the gripper's width when open")
+
+    add = parser.add_argument_group("the cameras").add_argument
+    add("--calibration", type=path, metavar="DIR", help="a folder with NAME.yaml for any camera")
+    add("--uncalibrated", action="store_true", help="write demos whose NAME.yaml you will add yourself")
+    add("--setting", type=path, metavar="FILE", help="Tether's conf/setting/real.yaml")
+
+
+def run(options: argparse.Namespace) -> int:
+    from play_cli.import_.command import run
+
+    return run(options)

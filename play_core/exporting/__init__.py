@@ -1,0 +1,1 @@
+"""Writes play sessions as data sets. docs/data.md describes them."""

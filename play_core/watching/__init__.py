@@ -1,0 +1,1 @@
+"""What RViz and Rerun show of play. docs/watching.md describes it."""
