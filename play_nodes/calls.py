@@ -46,7 +46,7 @@ class BlockingClient:
                 meanwhile()
 
 
-class SteadyActionClient(ActionClient):  # type: ignore[type-arg]
+class SteadyActionClient(ActionClient):
     """rclpy may hand a response to a request that it is still registering, and then raises or loses it.
 
     Some releases also register each goal twice, and keep the first future for ever.

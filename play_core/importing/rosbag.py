@@ -204,8 +204,8 @@ class _Bag:
         ]
         near = self._reader.messages(connections, start_ns, stop_ns) if connections else ()
         for one, _, data in sorted(near, key=lambda entry: -abs(entry[1] / 1e9 - time_s)):
-            content: Any = self._reader.deserialize(data, one.msgtype)
-            tree.update(content.transforms)
+            moved: Any = self._reader.deserialize(data, one.msgtype)
+            tree.update(moved.transforms)
         return tree
 
     def _topics(self, *types: str, but: str = "\0") -> list[str]:
@@ -257,7 +257,7 @@ def _camera_name(topic: str) -> str:
         "rect",
         "raw",
     )
-    words = []
+    words: list[str] = []
     for word in topic.strip("/").split("/"):
         if word.startswith(streams) and (words or word.startswith(("image", "camera_info"))):
             break

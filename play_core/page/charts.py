@@ -15,7 +15,7 @@ from play_core.geometry.poses import Array
 from play_core.play.attempt import Attempt, Result
 
 # Tasks' names are users' text, in which a dollar sign begins no formula.
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "font.size": 9,
@@ -87,7 +87,7 @@ def heat_maps(panels: Mapping[str, tuple[Array, Array]]) -> bytes:
 
 
 def _hours(attempts: Sequence[Attempt]) -> Array:
-    return np.cumsum([attempt.robot_seconds for attempt in attempts]) / 3600
+    return np.cumsum([attempt.robot_seconds / 3600 for attempt in attempts])
 
 
 def _windows(count: int) -> tuple[Array, Array]:

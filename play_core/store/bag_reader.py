@@ -77,7 +77,7 @@ def read_messages(folder: Path, is_wanted: Callable[[str], bool]) -> Iterator[tu
     """Decoded, in the order of their writing. Raises BadInput."""
     with _reader(folder) as reader:
         summary = reader.get_summary()
-        names = summary and [one.topic for one in summary.channels.values() if is_wanted(one.topic)]
+        names = [one.topic for one in summary.channels.values() if is_wanted(one.topic)] if summary else None
         for schema, channel, message in reader.iter_messages(names, log_time_order=False):
             if schema and is_wanted(channel.topic):
                 yield Topic(channel.topic, schema.name), decode(schema.name, message.data)

@@ -108,9 +108,9 @@ class Database:
         with transaction(self.path) as connection:
             connection.execute("BEGIN IMMEDIATE")
             row = self._find(connection, attempt_id)
-            said = verdict and replace(
-                row.attempt, result=verdict.result, reason=verdict.reason, judge=PERSON
-            )
+            said = None
+            if verdict:
+                said = replace(row.attempt, result=verdict.result, reason=verdict.reason, judge=PERSON)
             detail = f"{row.attempt.number}: {f'{verdict.result}: {verdict.reason}' if verdict else 'undone'}"
             connection.execute("INSERT INTO events VALUES (NULL, ?, 'override', ?)", (now(), detail))
             return self._decide(connection, row.original or row.attempt, said)
