@@ -27,6 +27,7 @@ from play_rigs.robot import load_robot
 from play_rigs.urdf import visual_meshes
 
 _LINE_M, _POINT_M, _FRUSTUM_M = 0.002, 0.003, 0.1
+_COLLADA = "model/vnd.collada+xml"
 
 
 class SessionLog:
@@ -161,9 +162,9 @@ def _blueprint(cameras: Iterable[str]) -> Any:
 
 def _log_meshes(robot: str) -> None:
     for number, (link, pose, path) in enumerate(visual_meshes(load_robot(robot).read_urdf())):
-        rr.log(
-            ["world", "frames", link, f"mesh {number}"], rr.Asset3D(path=path), _transform(pose), static=True
-        )
+        # Rerun reads COLLADA, but takes it for plain XML.
+        mesh = rr.Asset3D(path=path, media_type=_COLLADA if path.suffix.lower() == ".dae" else None)
+        rr.log(["world", "frames", link, f"mesh {number}"], mesh, _transform(pose), static=True)
 
 
 def _transform(pose: Array) -> Any:
