@@ -38,6 +38,6 @@ def _first_accepted(
             except MotionRefused as error:
                 rejections.setdefault(option.demo, f"the gate refused it: {error}")
             else:
-                robot.announcer.option(option, scene.stamp_s)
+                robot.announcer.option(task, option, scene.stamp_s)
                 return option
     return [f"{demo}: {reason}" for demo, reason in rejections.items()]
