@@ -23,11 +23,11 @@ from play_core.store.report import summarise
 from play_core.store.session import Session
 from play_core.store.topics import Topic
 from play_core.watching import sights
+from play_rigs.assets.robot_looks import surfaces_of
 from play_rigs.robot import load_robot
 from play_rigs.urdf import visual_meshes
 
 _LINE_M, _POINT_M, _FRUSTUM_M = 0.002, 0.003, 0.1
-_COLLADA = "model/vnd.collada+xml"
 
 
 class SessionLog:
@@ -162,9 +162,15 @@ def _blueprint(cameras: Iterable[str]) -> Any:
 
 def _log_meshes(robot: str) -> None:
     for number, (link, pose, path) in enumerate(visual_meshes(load_robot(robot).read_urdf())):
-        # Rerun reads COLLADA, but takes it for plain XML.
-        mesh = rr.Asset3D(path=path, media_type=_COLLADA if path.suffix.lower() == ".dae" else None)
-        rr.log(["world", "frames", link, f"mesh {number}"], mesh, _transform(pose), static=True)
+        # Given the COLLADA files themselves, Rerun takes 4 GB on a software renderer.
+        for part, (colour, surface) in enumerate(surfaces_of(path).items()):
+            mesh = rr.Mesh3D(
+                vertex_positions=surface.vertices,
+                vertex_normals=surface.vertex_normals,
+                triangle_indices=surface.faces,
+                albedo_factor=colour,
+            )
+            rr.log(["world", "frames", link, f"mesh {number}.{part}"], mesh, _transform(pose), static=True)
 
 
 def _transform(pose: Array) -> Any:

@@ -15,18 +15,23 @@ _MIN_FACES = 12
 _CREASE_RAD = np.radians(50)
 
 
-def link_parts(mesh_file: Path, faces: int) -> list[Part]:
-    """The mesh in a file as one part for each colour, of about `faces` triangles in all."""
+def surfaces_of(mesh_file: Path) -> dict[Colour, trimesh.Trimesh]:
+    """The mesh in a file, by colour."""
     by_colour: defaultdict[Colour, list[trimesh.Trimesh]] = defaultdict(list)
     for piece in trimesh.load_scene(mesh_file).dump():
         if isinstance(piece, trimesh.Trimesh):
             material = getattr(piece.visual, "material", None)
             red, green, blue = (0.9, 0.9, 0.9) if material is None else material.main_color[:3] / 255
             by_colour[red, green, blue].append(trimesh.Trimesh(piece.vertices, piece.faces))
-    surfaces = {
+    return {
         colour: cast(trimesh.Trimesh, trimesh.util.concatenate(pieces))
         for colour, pieces in by_colour.items()
     }
+
+
+def link_parts(mesh_file: Path, faces: int) -> list[Part]:
+    """One part for each colour, of about `faces` triangles in all."""
+    surfaces = surfaces_of(mesh_file)
     faces_per_m2 = faces / sum(surface.area for surface in surfaces.values())
     return [
         Part(_decimated(surface, round(surface.area * faces_per_m2) + _MIN_FACES), colour=colour, gloss=0.3)
