@@ -79,6 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
     override.add_argument("attempts", type=int, nargs="+", metavar="N", help="an attempt's number")
     override.add_argument("verdict", choices=("success", "failure", "undo"))
     override.add_argument("--reason", default="overridden", metavar="TEXT")
+    add_bags(override)
 
     annotate = command("annotate", "have a VLM pick keyframes and anchor pixels in demos")
     annotate.add_argument("demos", type=path, metavar="DIR", help="a demo, a folder of demos, or a task")

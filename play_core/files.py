@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from play_core.errors import BadInput
+from play_core.yaml_habits import respelt, with_decimal_points, without_title
 
 _MOST_BYTES, _MOST_YAML_BYTES = 200_000_000, 4_000_000
 # Aliases count in full, since a few lines of them can stand for billions of values.
@@ -22,6 +23,11 @@ class Section(BaseModel):
     """A validated, frozen part of a YAML file. Unknown keys, NaN and infinity are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, content: Any) -> Any:
+        return respelt(content, cls.model_fields) if isinstance(content, dict) else content
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -149,10 +155,10 @@ def check_yaml_size(text: str, path: Path) -> None:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file; empty for an empty file."""
-    text = read_settings_text(path)
+    text = without_title(read_settings_text(path))
     try:
         check_yaml_size(text, path)
-        content = yaml.load(text, _Loader)
+        content = yaml.load(with_decimal_points(text), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise BadInput(f"{path}: {line}not valid YAML: {error.problem}") from None
@@ -197,7 +203,7 @@ def load_yaml(model: type[Model], path: Path) -> Model:
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """`base` with `changes` laid over it, section by section. An empty section changes nothing."""
     result = dict(base)
-    for key, value in changes.items():
+    for key, value in respelt(changes, base).items():
         if isinstance(base.get(key), dict) and isinstance(value, dict | None):
             result[key] = merged(base[key], value or {})
         else:

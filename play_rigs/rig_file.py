@@ -13,6 +13,7 @@ from play_core.files import Section, merged, read_yaml, validate
 from play_core.motion.settings import SafetySettings
 from play_core.resources import share_dir
 from play_core.store.topics import check_camera_name
+from play_core.yaml_habits import respelt
 from play_rigs.franka.settings import FrankaSettings
 from play_rigs.hardware.camera_settings import CameraSettings
 from play_rigs.hardware.ros_arm_settings import RosArmSettings
@@ -74,7 +75,7 @@ def load_rig(name_or_path: str | Path) -> RigFile:
     path = _defaults_of(str(name_or_path))[-1] if str(name_or_path) in SIMULATORS else Path(name_or_path)
     if not path.suffix and not path.exists():
         raise BadInput(f"{path}: unknown rig; give a YAML file or one of: {', '.join(SIMULATORS)}")
-    content = read_yaml(path)
+    content = respelt(read_yaml(path), ["kind"])
     kind = content.get("kind")
     if not isinstance(kind, str) or kind not in _KINDS:
         raise BadInput(f"{path}: kind: must be one of: {', '.join(_KINDS)}")

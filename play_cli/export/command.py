@@ -31,10 +31,12 @@ def run(options: argparse.Namespace) -> int:
         )
     for reason in done.left_out[:_MOST_SHOWN]:
         say(f"left out: {reason}")
+    if len(done.left_out) > _MOST_SHOWN:
+        say(f"left out: {len(done.left_out) - _MOST_SHOWN} more; --json lists them all")
+    for camera in done.cameras_left_out:
+        say(f"left out: camera {camera}, which the first attempt lacks")
     if options.json:
-        print(
-            json.dumps({"out": str(options.out), "fps": fps, **asdict(done), "left_out": len(done.left_out)})
-        )
+        print(json.dumps({"out": str(options.out), "fps": fps, **asdict(done)}))
     else:
         print(
             f"{options.out}: {done.episodes} episodes, {done.failures} of them failures, "

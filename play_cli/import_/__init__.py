@@ -34,8 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--opening", type=float, metavar="METRES", help="the gripper's width when open")
 
     add = parser.add_argument_group("the cameras").add_argument
+    add("--camera", action="append", default=[], metavar="OLD=NEW", help="rename one; may be repeated")
     add("--calibration", type=path, metavar="DIR", help="a folder with NAME.yaml for any camera")
-    add("--uncalibrated", action="store_true", help="write demos whose NAME.yaml you will add yourself")
+    add("--uncalibrated", action="store_true", help="write demos whose NAME.yaml you will complete later")
     add("--setting", type=path, metavar="FILE", help="Tether's conf/setting/real.yaml")
 
 

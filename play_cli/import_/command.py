@@ -55,6 +55,9 @@ class _Importer:
                 f"--out: {options.out} is no folder of tasks; give the folder above it, and --task"
             )
         self._options = options
+        self._names = dict(one.partition("=")[::2] for one in options.camera)
+        if not all(new and new == folder_name(new) for new in self._names.values()):
+            raise BadInput("--camera: give OLD=NEW, with letters, digits, - and _ in NEW")
         self._needs, self._gives = (
             None if text is None else tuple(parse_facts(text, flag))
             for flag, text in (("--needs", options.needs), ("--gives", options.gives))
@@ -70,12 +73,12 @@ class _Importer:
             self.passed_over[source.name] = why
             say(f"{source.name}: is passed over, since {why}")
             return
-        if not (shots := calibrated(recording, options.calibration))[0]:
+        if not (shots := calibrated(recording, options.calibration, self._names))[0]:
             raise BadInput(f"{source.name}: has no camera images, and a demo needs them")
         if (missing := lacking(shots[0])) and not options.uncalibrated:
             raise BadInput(
                 f"{source.name}: lacks the cameras' calibration; give --calibration, a folder that holds "
-                f"{', and '.join(missing)}; or give --uncalibrated, and add them later"
+                f"{', and '.join(missing)}; or give --uncalibrated, and complete them later"
             )
         name = options.task or folder_name(recording.task or recording.instruction.lower()) or "imported"
         task = options.out / name
@@ -86,7 +89,9 @@ class _Importer:
 
     def _advise(self, recording: Recording, shots: Shots) -> None:
         if missing := lacking(shots):
-            self.advice.add(f"Each demo, and its final/, still needs {', and '.join(missing)}.")
+            self.advice.add(
+                f"Each demo, and its final/, still needs {', and '.join(missing)}; see --calibration."
+            )
         if all(shot.depth_m is None for shot in shots.values()):
             self.advice.add("Demos without depth serve `warp`. Play needs depth in one demo of each task.")
         if (length_m := recording.tool.length_m) and self._options.tool is None:

@@ -23,6 +23,7 @@ from play_core.calibration.storage import read_storage
 from play_core.errors import BadInput
 from play_core.files import Section, read_bytes, validate, write_atomically
 from play_core.geometry.lens import Lens
+from play_core.yaml_habits import respelt
 
 __all__ = ["Mounting", "mount_from_child", "read_intrinsics", "read_mounting", "write_mounting"]
 
@@ -48,7 +49,7 @@ class _EasyHandeye(Section):
 
 def read_mounting(path: Path) -> Mounting:
     """Raises BadInput."""
-    content = read_storage(path)
+    content = respelt(read_storage(path), _PARENTS)
     keys = [key for key in _PARENTS if key in content]
     if not keys and ("parameters" in content or "transform" in content):
         return _from_easy_handeye(validate(_EasyHandeye, content, path), path)

@@ -47,6 +47,17 @@ class _Vector(Section):
     y: float
     z: float
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_list(cls, content: Any) -> Any:
+        if not isinstance(content, list):
+            return content
+        if "w" in cls.model_fields:
+            raise ValueError(
+                "a list does not say whether w comes first or last; write {x: 0, y: 0, z: 0, w: 1}"
+            )
+        return dict(zip("xyz", content, strict=True)) if len(content) == 3 else content
+
 
 class _Quaternion(_Vector):
     w: float

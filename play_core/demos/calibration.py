@@ -38,7 +38,9 @@ class Calibration(Section):
     @classmethod
     def _refuse_misspelt_unit(cls, content: dict[str, Any]) -> dict[str, Any]:
         for key in content:
-            if key != "depth_unit_m" and re.match(r"depth[_ ]?(unit|scale)", str(key), re.IGNORECASE):
+            if str(key).lower() != "depth_unit_m" and re.match(
+                r"depth[_ ]?(unit|scale)", str(key), re.IGNORECASE
+            ):
                 raise ValueError(f"{key}: unknown setting; did you mean depth_unit_m?")
         return content
 

@@ -33,13 +33,17 @@ class Options:
 
 @dataclass
 class Exported:
-    """`left_out` says why, for each attempt whose bag is missing or of no use."""
+    """`left_out` says why, for each attempt whose bag is missing or of no use.
+
+    `cameras_left_out` are those that the first attempt lacks.
+    """
 
     episodes: int = 0
     failures: int = 0
     frames: int = 0
     gaps: int = 0
     left_out: list[str] = field(default_factory=list)
+    cameras_left_out: list[str] = field(default_factory=list)
 
 
 def export(
@@ -83,6 +87,7 @@ def _write(
         writer.add(episode, one.attempt, snapshots)
         done.episodes, done.frames = done.episodes + 1, done.frames + len(episode)
         done.failures += one.attempt.result == Result.FAILURE
+        done.cameras_left_out = sorted({*done.cameras_left_out, *episode.footage} - layout.sizes.keys())
         done.gaps += int(episode.is_gap.sum())
     if writer is None:
         raise BadInput(f"no attempt can be exported: {done.left_out[0]}")

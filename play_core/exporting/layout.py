@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from play_core.errors import BadInput
+from play_core.geometry.poses import Array, pose_rows
 from play_core.store.episode import Episode
 
 FORMAT_VERSION = 1
 """Of what we add to a data set, and of what its columns mean."""
+
+
+def signed_rows(poses: Array) -> Array:
+    """As `pose_rows`, with one sign in every episode: a hand that points down has qx or qy near ±1."""
+    rows = pose_rows(poses)
+    rows[:, 3:] *= np.copysign(1.0, rows[0, 3:] @ (1.0, 0.5, 0.25, 0.125))
+    return rows
 
 
 @dataclass(frozen=True)

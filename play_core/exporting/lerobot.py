@@ -12,10 +12,10 @@ import pyarrow.parquet as pq
 
 from play_core.demos.trajectory import COLUMNS
 from play_core.demos.views import write_observation
-from play_core.exporting.layout import FORMAT_VERSION, Layout
+from play_core.exporting.layout import FORMAT_VERSION, Layout, signed_rows
 from play_core.exporting.statistics import Statistics
 from play_core.geometry.camera import Camera
-from play_core.geometry.poses import Array, pose_rows
+from play_core.geometry.poses import Array
 from play_core.play.attempt import Attempt, Result
 from play_core.sensing import Observation
 from play_core.store.episode import Episode
@@ -118,9 +118,7 @@ class LerobotWriter:
     def _columns(self, episode: Episode, attempt: Attempt, task_index: int) -> dict[str, Array]:
         frames, is_success = np.arange(len(episode)), attempt.result == Result.SUCCESS
         # Both in one, so that a target's quaternion has the sign of the state's.
-        poses = pose_rows(np.stack([episode.base_from_tcp, episode.target_poses], axis=1).reshape(-1, 4, 4))
-        # And every episode the same sign: a hand that points down has qx or qy near ±1.
-        poses[:, 3:] *= np.copysign(1.0, poses[0, 3:] @ (1.0, 0.5, 0.25, 0.125))
+        poses = signed_rows(np.stack([episode.base_from_tcp, episode.target_poses], axis=1).reshape(-1, 4, 4))
         vectors = {
             "observation.state": (np.column_stack([poses[::2], episode.widths_m]), COLUMNS[1:]),
             "action": (np.column_stack([poses[1::2], episode.target_widths_m]), COLUMNS[1:]),

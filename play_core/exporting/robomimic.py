@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from play_core.exporting.layout import FORMAT_VERSION, Layout
+from play_core.exporting.layout import FORMAT_VERSION, Layout, signed_rows
 from play_core.geometry.poses import Array, position_of, rotation_of
 from play_core.play.attempt import Attempt, Result
 from play_core.sensing import Observation
@@ -39,7 +39,7 @@ class RobomimicWriter:
             demo.update(states=np.empty((count, 0)), gap=episode.is_gap)
             demo.create_group("obs").update(
                 robot0_eef_pos=position_of(episode.base_from_tcp),
-                robot0_eef_quat=rotation_of(episode.base_from_tcp).as_quat(canonical=False),
+                robot0_eef_quat=signed_rows(episode.base_from_tcp)[:, 3:],
                 robot0_gripper_qpos=np.outer(episode.widths_m, (0.5, -0.5)),
                 robot0_joint_pos=episode.joints_rad,
             )
@@ -54,6 +54,8 @@ class RobomimicWriter:
         self._episodes, self._frames = self._episodes + 1, self._frames + count
 
     def close(self) -> None:
+        if "valid" not in self._masks and self._episodes > 1:
+            self._masks["valid"].append(self._masks["train"].pop())
         fps = self._layout.fps
         scales = {
             "control_freq": fps,
@@ -75,8 +77,15 @@ class RobomimicWriter:
         steps = np.column_stack(
             [position_of(targets - now) * fps / _FULL_M_S, turns * fps / _FULL_RAD_S, grip]
         )
-        absolute = np.column_stack([position_of(targets), rotation_of(targets).as_rotvec(), grip])
+        absolute = np.column_stack([position_of(targets), _unwrapped_turns(targets), grip])
         return {"actions": steps.clip(-1, 1), "actions_abs": absolute}
+
+
+def _unwrapped_turns(poses: Array) -> Array:
+    """Rotation vectors of up to 2π. The usual ones flip at π, which is where a hand points down."""
+    quaternions = signed_rows(poses)[:, 3:]
+    sines = np.linalg.norm(quaternions[:, :3], axis=1, keepdims=True)
+    return np.asarray(2 * np.arctan2(sines, quaternions[:, 3:]) * quaternions[:, :3] / sines.clip(1e-12))
 
 
 def _add_next(demo: h5py.Group) -> None:

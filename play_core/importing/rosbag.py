@@ -1,18 +1,18 @@
 """Reads a rosbag2, MCAP or SQLite: one of play's by its labels, and any other by what its topics hold."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from rosbags.highlevel import AnyReader
 
 from play_core.errors import BadInput
-from play_core.files import read_yaml
 from play_core.geometry.frames import FrameTree, poses_of
 from play_core.geometry.poses import Array
 from play_core.importing.recording import (
@@ -26,8 +26,9 @@ from play_core.importing.recording import (
     trajectory_of,
     widths_in,
 )
+from play_core.play.attempt import Result
 from play_core.ros_images import depth_m_of, is_calibrated, lens_of, rgb_of
-from play_core.store.bag_reader import read_labels, read_motion, read_snapshots, stamp_of
+from play_core.store.bag_reader import read_labels, read_motion, read_result, read_snapshots, stamp_of
 from play_core.store.cdr import TF_TYPE, typestore
 
 _POSE, _JOINTS = "geometry_msgs/msg/PoseStamped", "sensor_msgs/msg/JointState"
@@ -36,6 +37,11 @@ _STATIC = "/tf_static"
 _LEAST_PERIOD_S = 0.0095
 # Transforms that a driver sends seldom may come this long after its first picture.
 _SETTLING_S = 2.0
+# The words that drivers put after a camera's name.
+_STREAM = re.compile(
+    r"colou?r|rgb|depth|infra\d?|ir|rect|raw|snapshot|camera_info|(image|compressed|aligned)\w*"
+    r"|(rgb|depth)_(raw|registered|to_\w+)"
+)
 
 
 def read_rosbag(path: Path, hints: Hints) -> Recording:
@@ -59,9 +65,6 @@ def _of_play(folder: Path, labels: dict[str, str]) -> Recording:
         first, final = read_snapshots(folder)
         return shots_of(first), shots_of(final)
 
-    result = "success"
-    with suppress(BadInput, KeyError):
-        result = read_yaml(folder / "metadata.yaml")["rosbag2_bagfile_information"]["custom_data"]["result"]
     needs, gives = (facts_in(json.loads(labels.get(name, "null"))) for name in ("needs", "gives"))
     return Recording(
         read_motion(folder),
@@ -71,7 +74,7 @@ def _of_play(folder: Path, labels: dict[str, str]) -> Recording:
         labels["task"],
         needs,
         gives,
-        result != "success",
+        read_result(folder) != Result.SUCCESS,
     )
 
 
@@ -169,12 +172,11 @@ class _Bag:
         images = {topic: pair for topic, pair in ends.items() if topic not in infos}
         depths = [topic for topic, pair in images.items() if _is_depth(topic, pair[0][1])]
         found: tuple[dict[str, Shot], dict[str, Shot]] = {}, {}
-        # Raw pictures before compressed ones, and of a camera's others only the first.
-        for topic in sorted(images.keys() - {*depths}, key=lambda one: ("infra" in one, len(one), one)):
+        for topic in sorted(images.keys() - {*depths}, key=_preference):
             if (name := _camera_name(topic)) in found[0]:
                 continue
-            near = [one for one in infos if _camera_name(one) == name and "depth" not in one]
-            info = ends[max(near, key=partial(_shared_words, topic))][0][1] if near else None
+            near = [one for one in infos if _camera_name(one) == name and "/depth/" not in one]
+            info = ends[max(near, key=partial(_kinship, topic))][0][1] if near else None
             for end, (time_s, image) in enumerate(images[topic]):
                 aligned = [images[one][end][1] for one in depths if _camera_name(one) == name]
                 try:
@@ -235,31 +237,29 @@ def _shot(topic: str, image: Any, info: Any, depths: list[Any]) -> Shot:
     return Shot(rgb, lens, None, next((one for one in aligned if one.shape == rgb.shape[:2]), None))
 
 
-def _shared_words(topic: str, other: str) -> int:
-    return len({*topic.split("/")} & {*other.split("/")})
+def _preference(topic: str) -> tuple[bool, bool, int, str]:
+    """Of one camera's streams: colour, at full size, and raw before compressed."""
+    return bool(re.search(r"/(infra\d?|ir)/", topic)), "/snapshot/" not in topic, len(topic), topic
+
+
+def _kinship(topic: str, other: str) -> int:
+    return sum(PurePosixPath(other).is_relative_to(one) for one in PurePosixPath(topic).parents)
 
 
 def _is_depth(topic: str, image: Any) -> bool:
-    return "depth" in topic.lower() or getattr(image, "encoding", "").upper() in ("16UC1", "32FC1")
+    """A camera may have the word in its name, and still send colour."""
+    kind = getattr(image, "encoding", None) or image.format
+    is_named = any("depth" in word.lower() and _STREAM.fullmatch(word) for word in topic.split("/"))
+    return is_named or kind.upper().startswith(("16UC1", "32FC1"))
 
 
 def _camera_name(topic: str) -> str:
-    """What is left of a topic's name without the words that drivers use for its streams."""
-    streams = (
-        "color",
-        "rgb",
-        "depth",
-        "aligned",
-        "infra",
-        "image",
-        "camera_info",
-        "compressed",
-        "rect",
-        "raw",
-    )
     words: list[str] = []
     for word in topic.strip("/").split("/"):
-        if word.startswith(streams) and (words or word.startswith(("image", "camera_info"))):
+        if _STREAM.fullmatch(word) and (words or word.startswith(("image", "camera_info"))):
             break
         words.append(word)
-    return "_".join(dict.fromkeys(one for one in words if one not in ("camera", "zed_node"))) or "camera"
+    return (
+        "_".join(dict.fromkeys(one for one in words if one not in ("camera", "cameras", "zed_node")))
+        or "camera"
+    )

@@ -1,26 +1,28 @@
 """Completes a recording's calibration from the user's files, and writes it as a demo of its task."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import yaml
 
 from play_core.calibration.files import read_mounting
-from play_core.calibration.intrinsics import lens_in
-from play_core.calibration.mounting import BASE, FLANGE, TCP
+from play_core.calibration.intrinsics import lens_in, ros_fields
+from play_core.calibration.mounting import BASE, FLANGE, TCP, pose_fields
 from play_core.calibration.storage import read_storage
 from play_core.demos.demo import FINAL_FOLDER, TRAJECTORY_FILE
-from play_core.demos.images import encode_jpeg
+from play_core.demos.images import encode_depth_png, encode_jpeg
 from play_core.demos.trajectory import trajectory_text
-from play_core.demos.views import JPEG_QUALITY, write_observation
+from play_core.demos.views import JPEG_QUALITY
 from play_core.errors import BadInput
-from play_core.files import list_folder
+from play_core.files import list_folder, write_atomically
 from play_core.geometry.camera import Camera
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array, invert
 from play_core.importing.recording import Recording, Shot, Shots
-from play_core.sensing import Observation, View
 from play_core.staging import staged
 
 _LONGEST_NAME = 60
@@ -32,8 +34,11 @@ def folder_name(text: str) -> str:
     return re.sub(r"[^\w-]+", "_", text)[:_LONGEST_NAME].strip("_")
 
 
-def calibrated(recording: Recording, folder: Path | None) -> tuple[Shots, Shots]:
-    """The shots from before and after. A file NAME.yaml in `folder` goes before the source's own word."""
+def calibrated(recording: Recording, folder: Path | None, names: Mapping[str, str]) -> tuple[Shots, Shots]:
+    """The shots from before and after. `names` renames cameras.
+
+    A file NAME.yaml in `folder` goes before the source's own word.
+    """
     files = (
         {path.stem: path for path in list_folder(folder) if path.suffix in (".yaml", ".yml")}
         if folder
@@ -44,7 +49,11 @@ def calibrated(recording: Recording, folder: Path | None) -> tuple[Shots, Shots]
         flange = hand @ invert(recording.tool.pose) if recording.tool.length_m else None
         parents = {BASE: np.eye(4), TCP: hand, FLANGE: flange}
         found = {}
-        for name, shot in shots.items():
+        if unknown := names.keys() - shots.keys():
+            raise BadInput(f"--camera: there is no {min(unknown)}; choose from {', '.join(shots)}")
+        for own, shot in shots.items():
+            if (name := names.get(own, own)) in found:
+                raise BadInput(f"--camera: two cameras would be called {name}")
             known = _from_file(shot, files[name], parents) if name in files else shot
             where = str(files.get(name, f"camera {name}"))
             found[name] = replace(known, lens=known.lens and _fitted(known.lens, known.rgb, where))
@@ -66,10 +75,13 @@ def lacking(shots: Shots) -> list[str]:
 def write_recording(
     demos: Path, name: str, recording: Recording, shots: tuple[Shots, Shots]
 ) -> tuple[Path, bool]:
-    """Returns the demo's folder, and whether it is new. No demo is overwritten, and none is made twice."""
+    """Returns the demo's folder, and whether it is new. An earlier one may gain its calibration."""
     folder, number, text = demos / name, 1, trajectory_text(recording.trajectory)
     while folder.exists():
         if (there := folder / TRAJECTORY_FILE).is_file() and there.read_bytes() == text.encode():
+            for place, own in zip((folder, folder / FINAL_FOLDER), shots, strict=True):
+                whole = {name: one for name, one in own.items() if not lacking({name: one})}
+                _write_shots(place, {name: one for name, one in whole.items() if _is_unfinished(place, name)})
             return folder, False
         folder = demos / f"{name}_{(number := number + 1)}"
     with staged(folder) as draft:
@@ -80,23 +92,36 @@ def write_recording(
 
 
 def _write_shots(folder: Path, shots: Shots) -> None:
+    """Each with as much of its calibration as is known."""
     folder.mkdir(exist_ok=True)
     for name, shot in shots.items():
-        if shot.lens is None or shot.base_from_camera is None:
-            (folder / f"{folder_name(name)}.jpg").write_bytes(encode_jpeg(shot.rgb, JPEG_QUALITY))
-            continue
-        lens = shot.lens
-        is_aligned = shot.depth_m is not None and shot.depth_m.shape == shot.rgb.shape[:2]
-        depth_m = lens.undistorted(np.asarray(shot.depth_m), nearest=True) if is_aligned else None
-        camera = Camera(lens.width, lens.height, lens.matrix, shot.base_from_camera)
-        write_observation(
-            folder, Observation({folder_name(name): View(camera, lens.undistorted(shot.rgb), depth_m)})
+        stem, rgb, (height, width) = folder / folder_name(name), shot.rgb, shot.rgb.shape[:2]
+        depth_m = shot.depth_m if shot.depth_m is not None and shot.depth_m.shape == (height, width) else None
+        known: dict[str, Any] = {"image_width": width, "image_height": height}
+        if lens := shot.lens:
+            rgb, depth_m = (
+                lens.undistorted(rgb),
+                None if depth_m is None else lens.undistorted(depth_m, nearest=True),
+            )
+            known = ros_fields(Lens.pinhole(width, height, lens.matrix), stem.name)
+        if shot.base_from_camera is not None:
+            known["pose_in_base"] = pose_fields(shot.base_from_camera)
+        stem.with_suffix(".jpg").write_bytes(encode_jpeg(rgb, JPEG_QUALITY))
+        if depth_m is not None:
+            stem.with_suffix(".depth.png").write_bytes(encode_depth_png(depth_m))
+        write_atomically(
+            stem.with_suffix(".yaml"), yaml.safe_dump(known, sort_keys=False, default_flow_style=None)
         )
+
+
+def _is_unfinished(folder: Path, camera: str) -> bool:
+    path = folder / f"{folder_name(camera)}.yaml"
+    return path.exists() and not {"camera_matrix", "pose_in_base"} <= read_storage(path).keys()
 
 
 def _from_file(shot: Shot, path: Path, parents: dict[str, Array | None]) -> Shot:
     content = read_storage(path)
-    has_pose = any(str(key).startswith("pose_in_") for key in content)
+    has_pose = any(str(key).lower().startswith("pose_in_") for key in content)
     if "camera_matrix" in content or not has_pose:
         shot = replace(shot, lens=lens_in(content, path, (shot.rgb.shape[1], shot.rgb.shape[0])))
     if not has_pose:

@@ -53,7 +53,12 @@ function show() {
   if (location.hash) document.getElementById("heading").scrollIntoView();
 }
 
-form.oninput = () => (location.hash = `${new URLSearchParams(new FormData(form))}`);
+form.oninput = () => {
+  const query = new URLSearchParams(location.hash.slice(1));
+  for (const [name, value] of new FormData(form)) query.set(name, value);
+  query.delete("page");
+  location.hash = `${query}`;
+};
 form.onsubmit = (event) => event.preventDefault();
 onhashchange = show;
 show();

@@ -19,7 +19,7 @@ from play_core.store.topics import Topic
 LABELS = "robot_play"
 """The MCAP metadata record, written first, that says what a bag is of."""
 
-_METADATA_FILE, _INFORMATION = "metadata.yaml", "rosbag2_bagfile_information"
+METADATA_FILE, _INFORMATION = "metadata.yaml", "rosbag2_bagfile_information"
 _METADATA_VERSION = 9
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 _QOS = {
@@ -47,9 +47,15 @@ def mcap_of(folder: Path) -> Path:
     return usual if usual.exists() else next(folder.glob("*_0.mcap"), usual)
 
 
+def result_in(metadata: Mapping[str, Any]) -> str | None:
+    """From the content of `metadata.yaml`, or of its copy in the MCAP file."""
+    result: str | None = (metadata.get(_INFORMATION, metadata).get("custom_data") or {}).get("result")
+    return result
+
+
 def change_result(folder: Path, result: str) -> None:
     """In a closed bag's `metadata.yaml`, unless the bag has been moved away."""
-    if (path := folder / _METADATA_FILE).exists():
+    if (path := folder / METADATA_FILE).exists():
         content = read_yaml(path)
         content[_INFORMATION]["custom_data"]["result"] = str(result)
         write_atomically(path, _dump(content))
@@ -99,7 +105,7 @@ class BagWriter:
             self._writer.finish()  # type: ignore[no-untyped-call]
             self._file.flush()
             os.fsync(self._file.fileno())
-        write_atomically(self.folder / _METADATA_FILE, _dump({_INFORMATION: information}))
+        write_atomically(self.folder / METADATA_FILE, _dump({_INFORMATION: information}))
 
     def abandon(self) -> None:
         """Leave all that was written on disk, without an index."""

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import cv2
 import numpy as np
+import yaml
 from mcap.reader import McapReader, make_reader
 from mcap.records import Channel, Message, Metadata, Schema
 from mcap.stream_reader import StreamReader
@@ -16,13 +17,14 @@ from mcap.stream_reader import StreamReader
 from play_core.demos.images import decode_jpeg, depth_from_counts
 from play_core.demos.trajectory import Trajectory
 from play_core.errors import BadInput
+from play_core.files import read_yaml
 from play_core.fingers import width_at_m
 from play_core.geometry.camera import Camera
 from play_core.geometry.frames import pose_of, poses_of
 from play_core.geometry.poses import Array
 from play_core.sensing import Observation, View
 from play_core.store import topics
-from play_core.store.bag import LABELS, mcap_of
+from play_core.store.bag import LABELS, METADATA_FILE, mcap_of, result_in
 from play_core.store.cdr import decode
 from play_core.store.telemetry import DEPTH_HEADER
 from play_core.store.topics import Topic
@@ -71,6 +73,17 @@ def read_labels(folder: Path) -> dict[str, str]:
     with _reader(folder) as reader:
         found = [record.metadata for record in reader.iter_metadata() if record.name == LABELS]
     return {name: value for labels in found for name, value in labels.items()}
+
+
+def read_result(folder: Path) -> str | None:
+    """The latest, or for an MCAP file alone the one that it was closed with. Raises BadInput."""
+    if (folder / METADATA_FILE).exists():
+        return result_in(read_yaml(folder / METADATA_FILE))
+    with _reader(folder) as reader:
+        texts = [
+            one.metadata["serialized_metadata"] for one in reader.iter_metadata() if one.name == "rosbag2"
+        ]
+        return result_in(yaml.safe_load(texts[-1])) if texts else None
 
 
 def read_messages(folder: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Topic, Any]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from play_core.errors import BadInput
-from play_core.play.attempt import Attempt, Result
+from play_core.play.attempt import PERSON, Attempt, Result
 from play_core.store.session import Session
 
 
@@ -41,11 +41,13 @@ class BagFinder:
 def select(
     sessions: Sequence[Session], finder: BagFinder, tasks: Collection[str] = (), with_failures: bool = False
 ) -> list[Recorded]:
-    """Each attempt once, though its session be given twice or copied. Raises BadInput if there is none."""
+    """Each attempt once, with a person's verdict if any copy has one. Raises BadInput if there is none."""
     every: dict[str, Recorded] = {}
     for one in (one for session in sessions for one in finder.recorded(session)):
-        if one.attempt.id not in every or every[one.attempt.id].bag is None:
-            every[one.attempt.id] = one
+        known = every.get(one.attempt.id, one)
+        every[one.attempt.id] = Recorded(
+            (one if one.attempt.judge == PERSON else known).attempt, known.bag or one.bag
+        )
     played = sorted({one.attempt.task for one in every.values()})
     for task in tasks:
         if task not in played:

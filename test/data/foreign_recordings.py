@@ -121,7 +121,7 @@ def write_lerobot_2(root, names=None):
     return root
 
 
-def write_bag(folder, storage, has_tcp_frame=True):
+def write_bag(folder, storage, has_tcp_frame=True, cameras=("/camera/top",), has_info=True):
     """As franka_ros2 and a RealSense publish, under a `world` that is not the robot's base."""
     with Writer(folder, version=9, storage_plugin=StoragePlugin[storage]) as bag:
         connections = {}
@@ -161,7 +161,8 @@ def write_bag(folder, storage, has_tcp_frame=True):
             )
         for time_s, rgb in ((0, VIEW.rgb), (TIMES_S[-1], 255 - VIEW.rgb)):
             for topic, content in _camera_messages(_header(time_s, "top_color_optical_frame"), rgb).items():
-                write(f"/camera/top/{topic}", time_s, content)
+                for camera in cameras if has_info or "info" not in topic else ():
+                    write(f"{camera}/{topic}", time_s, content)
     return folder
 
 

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from nodes.graph_world import PATIENCE_S, wait_until
 from scipy.spatial.transform import Rotation
 
-from play_core.exporting import lerobot
+from play_core.exporting import lerobot, robomimic
 from play_core.exporting.statistics import Statistics
 from play_core.geometry.poses import angle_between, make_pose
 
@@ -104,7 +104,7 @@ def test_robomimics_file_has_its_layout_and_steps_that_lead_to_the_targets(playe
         demo, scales = file["data/demo_0"], json.loads(file["data"].attrs["env_args"])["env_kwargs"]
         assert (file["data"].attrs["total"], demo.attrs["num_samples"]) == (3 * FRAMES, FRAMES)
         assert demo.keys() >= {"actions", "states", "rewards", "dones", "obs", "next_obs"}
-        assert (list(file["mask/failure"]), len(file["mask/train"])) == ([b"demo_2"], 3)
+        assert (list(file["mask/failure"]), len(file["mask/train"])) == ([b"demo_2"], 2)
         images, actions = demo["obs/left_image"][()], demo["actions"][()]
         assert (images.shape, images.dtype) == ((FRAMES, 48, 64, 3), np.uint8)
         np.testing.assert_array_equal(demo["next_obs/left_image"][:-1], images[1:])
@@ -119,13 +119,20 @@ def test_robomimics_file_has_its_layout_and_steps_that_lead_to_the_targets(playe
         assert actions[[0, 20], 6].tolist() == [-1, 1]
 
 
+def test_robomimics_rotations_do_not_flip_where_the_hand_points_down():
+    turns = Rotation.from_euler("xz", [(np.pi + tilt, 0.3) for tilt in np.linspace(-0.1, 0.1, 20)])
+    found = robomimic._unwrapped_turns(make_pose(np.zeros((20, 3)), turns))
+    assert np.abs(np.diff(found, axis=0)).max() < 0.02
+    assert (Rotation.from_rotvec(found) * turns.inv()).magnitude().max() < 1e-9
+
+
 def test_bags_that_are_moved_or_damaged_cost_only_themselves(session, tmp_path, capsys):
     first, second, *_ = sorted(session.bags.iterdir())
     shutil.move(first, tmp_path / "archive" / "week 1" / first.name)
     (file := next(second.glob("*.mcap"))).write_bytes(file.read_bytes()[:5000])
     exported(session, tmp_path / "a", "--failures", "--json")
     out, err = capsys.readouterr()
-    assert (json.loads(out)["episodes"], json.loads(out)["left_out"]) == (1, 2)
+    assert (json.loads(out)["episodes"], len(json.loads(out)["left_out"])) == (1, 2)
     assert "attempt 1 is gone" in err
     assert f"{file}: is not a whole MCAP file" in err
     exported(session, tmp_path / "b", "--failures", "--bags", tmp_path / "archive")

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -183,3 +184,33 @@ def test_the_waypoints_of_real_episodes_lie_where_their_grippers_hold(shared_dat
                 < near_m.min() + 0.006
                 < near_m.max()
             )
+
+
+def test_a_failures_mcap_file_alone_is_still_a_failure(played, tmp_path, refusal):
+    file = shutil.copy(next(played.bags.glob("000003*/*.mcap")), tmp_path)
+    assert "no episode" in refusal("import", file, "--out", tmp_path / "out")
+    assert len(imported(file, tmp_path / "out", "--failures")) == 1
+
+
+def test_cameras_are_told_apart_and_can_be_renamed(tmp_path, refusal):
+    bag = foreign.write_bag(
+        tmp_path / "bag", "MCAP", cameras=("/cameras/rgb_a", "/cameras/rgb_b", "/depth_camera")
+    )
+    assert "choose from" in refusal("import", bag, "--out", tmp_path / "out", "--camera", "a=left")
+    (folder,) = imported(bag, tmp_path / "out", "--camera", "rgb_a=left")
+    views = read_observation(folder).views
+    assert {name for name, view in views.items() if view.depth_m is not None} == {
+        "left",
+        "rgb_b",
+        "depth_camera",
+    }
+
+
+def test_an_uncalibrated_demo_keeps_what_is_known_and_is_completed_later(tmp_path):
+    bag = foreign.write_bag(tmp_path / "bag", "MCAP", has_info=False)
+    (folder,) = imported(bag, tmp_path / "out", "--uncalibrated")
+    assert "pose_in_base" in (folder / "top.yaml").read_text()
+    assert (folder / "top.depth.png").exists()
+    write_calibration(tmp_path / "top.yaml", foreign.VIEW.camera)
+    assert imported(bag, tmp_path / "out", "--calibration", tmp_path) == [folder]
+    assert_is_the_demo(folder, "top", has_depth=True)

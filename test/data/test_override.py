@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import yaml
@@ -8,6 +9,7 @@ from play_core.play.attempt import Result
 from play_core.play.choice import rank_demos
 from play_core.play.promotion import Promoter
 from play_core.store.report import summarise
+from play_core.store.selection import BagFinder, select
 
 
 def label_of(session, number):
@@ -78,3 +80,17 @@ def test_one_wrong_number_changes_nothing(session, refusal):
     before = session.attempts()
     assert "has no attempt 9" in refusal("override", session.folder, 1, 9, "failure")
     assert session.attempts() == before
+
+
+def test_a_moved_bag_is_relabelled_once_it_is_found(session, tmp_path, capsys, refusal):
+    moved = shutil.move(min(session.bags.iterdir()), tmp_path)
+    run("override", session.folder, 1, "failure")
+    assert "keeps its old label" in capsys.readouterr().err
+    run("override", session.folder, 1, "failure", "--bags", moved)
+    assert "no episode" in refusal("import", moved, "--out", tmp_path / "tasks")
+
+
+def test_an_override_in_a_copy_of_a_session_counts(played, session):
+    run("override", session.folder, 1, "failure")
+    for sessions in ([played, session], [session, played]):
+        assert [one.attempt.number for one in select(sessions, BagFinder())] == [2]
