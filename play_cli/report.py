@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
         say(f"The page is {options.html}.")
     if options.json:
         print(json.dumps(summary), flush=True)
-    else:
+    elif not options.follow:
         print_summary(summary)
     return 0 if options.view is None else _view(session, options)
 

@@ -8,10 +8,21 @@ from play_cli.arguments import add_json, path
 from play_core.errors import BadInput
 
 SUMMARY = "measure one part of the project"
-_NAMES = ("calibration", "doctor", "faults", "franka", "judge", "policy", "robosuite", "soak", "speed")
+_NAMES = (
+    "calibration",
+    "data",
+    "doctor",
+    "faults",
+    "franka",
+    "judge",
+    "policy",
+    "robosuite",
+    "soak",
+    "speed",
+)
 _FLAGS = {
-    **dict.fromkeys(("tasks", "conditions", "trials", "workers"), ("policy",)),
-    "config": ("policy", "judge"),
+    **dict.fromkeys(("tasks", "conditions", "workers"), ("policy",)),
+    **dict.fromkeys(("config", "trials"), ("policy", "judge")),
     "session": ("judge",),
 }
 
@@ -33,10 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="of 10_demos, 1_demo, disturbed, paper; all by default",
     )
-    policy.add_argument("--trials", type=int, metavar="N", help="of each task; 20 by default")
     policy.add_argument("--workers", type=int, metavar="N", help="as many as there are cores by default")
     both = parser.add_argument_group("for `bench policy` and `bench judge`")
     both.add_argument("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
+    both.add_argument(
+        "--trials", type=int, metavar="N", help="of each task, 20 by default; or attempts to judge, 300"
+    )
     judge = parser.add_argument_group("for `bench judge` (docs/vlm.md)")
     judge.add_argument(
         "--session", type=path, metavar="DIR", help="score against your labels on this session"
@@ -47,11 +60,13 @@ def run(options: argparse.Namespace) -> int:
     if options.seed < 0:
         raise BadInput("--seed: must be 0 or more")
     flags = {name: value for name in _FLAGS if (value := getattr(options, name)) is not None}
-    for flag in flags:
+    for flag, value in flags.items():
         if options.name not in _FLAGS[flag]:
             raise BadInput(
                 f"--{flag}: is only for {' and '.join(f'`bench {name}`' for name in _FLAGS[flag])}"
             )
+        if flag in ("trials", "workers") and value < 1:
+            raise BadInput(f"--{flag}: must be 1 or more")
     benchmark = importlib.import_module(f"{__name__}.{options.name}")
     figures = benchmark.measure(options.seed, options.quick, **flags)
     if options.json:

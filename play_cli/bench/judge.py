@@ -42,7 +42,7 @@ class _NoFallback:
 
 
 def measure(
-    seed: int, quick: bool, config: Path | None = None, session: Path | None = None
+    seed: int, quick: bool, config: Path | None = None, session: Path | None = None, trials: int | None = None
 ) -> dict[str, Any]:
     job = read_job(Session(session)) if session else None
     settings = job.settings if job and not config else load_settings(config)
@@ -51,14 +51,15 @@ def measure(
     if job and session:
         jobs: Sequence[Any] = [
             (session / row.bag, row.attempt.id, row.attempt.task, label)
-            for row, label in labelled(Session(session))
+            for row, label in labelled(Session(session))[:trials]
         ]
         work: Callable[..., Record] = _score_recorded
         folder = job.tasks_folder
     else:
         rig = load_rig("mujoco")
         folder = scripted_tasks(load_scene(), load_robot(rig.robot), rig.safety)
-        jobs, work = refereed_attempts(seed, _QUICK_ATTEMPTS if quick else _ATTEMPTS), _score_refereed
+        count = trials or (_QUICK_ATTEMPTS if quick else _ATTEMPTS)
+        jobs, work = refereed_attempts(seed, count), _score_refereed
     # Raising the cap resumes a run that it has ended.
     scored = settings.model_dump_json(include={"perception", "vlm"}, exclude={"vlm": {"spending_cap_usd"}})
     key = stage_key(seed, [scored, str(folder)], ["play_core", __name__])

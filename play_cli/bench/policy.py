@@ -30,9 +30,6 @@ def measure(
     workers: int | None = None,
     config: Path | None = None,
 ) -> dict[str, Any]:
-    for flag, count in (("trials", trials), ("workers", workers)):
-        if count is not None and count < 1:
-            raise BadInput(f"--{flag}: must be 1 or more")
     jobs = plan_jobs(quick, tasks, conditions, trials)
     ours, papers = load_settings(config), load_settings(config, "paper")
 

@@ -129,17 +129,17 @@ class SessionLog:
             rr.log("matches", rr.EncodedImage(contents=picture, media_type="image/jpeg"))
 
     def _say(self, verdict: str | None) -> None:
-        """The tally is that of the attempts before this one."""
         rows = self._session.database.rows()
         number = next(
             (row.attempt.number for row in rows if row.attempt.id == self._labels.get("attempt_id")),
             len(rows) + 1,
         )
-        state = verdict or "under way"
+        state, counted = verdict or "under way", number - 1
         # A model or a person may have had the last word.
         if verdict and number <= len(rows):
             state = f"{rows[number - 1].attempt.result}: {rows[number - 1].attempt.reason}"
-        tally = sights.tally_of(summarise(self._session, number - 1))
+            counted = number
+        tally = sights.tally_of(summarise(self._session, counted))
         rr.log("status", rr.TextDocument(f"Attempt {number}, {self._labels.get('task')}\n{state}\n\n{tally}"))
 
 
