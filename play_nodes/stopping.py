@@ -1,14 +1,17 @@
 """How a process ends: when asked, at a moment of its choosing, and without fail."""
 
 import ctypes
+import os
 import signal
 import struct
 import sys
+import threading
 import time
 from contextlib import suppress
 from types import FrameType
 
 _SIGEV_THREAD = 2
+_AGAIN_S = 0.05
 
 
 class StopRequest:
@@ -19,7 +22,8 @@ class StopRequest:
 
     def __init__(self) -> None:
         self._since_s: float | None = None
-        self._is_deferred = False
+        self._is_deferred = self._was_swallowed = False
+        self._report, sys.unraisablehook = sys.unraisablehook, self._notice_swallowed
         signal.signal(signal.SIGINT, self._receive)
         signal.signal(signal.SIGTERM, self._receive)
         # Under nohup, play is meant to outlive its terminal.
@@ -40,10 +44,19 @@ class StopRequest:
         return self._since_s is not None and time.monotonic() - self._since_s >= seconds
 
     def _receive(self, number: int, frame: FrameType | None) -> None:
-        if self._since_s is None:
-            self._since_s = time.monotonic()
+        if self._since_s is None or self._was_swallowed:
+            self.request()
+            self._was_swallowed = False
             if not self._is_deferred:
                 raise KeyboardInterrupt
+
+    def _notice_swallowed(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """Python drops what is raised while a finaliser runs, so the signal is sent again."""
+        if unraisable.exc_type is KeyboardInterrupt:
+            self._was_swallowed = True
+            threading.Timer(_AGAIN_S, os.kill, [os.getpid(), signal.SIGINT]).start()
+        else:
+            self._report(unraisable)
 
 
 def exit_after(seconds: int, code: int) -> None:
