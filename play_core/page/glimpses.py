@@ -16,7 +16,7 @@ from play_core.geometry.poses import Array, position_of
 from play_core.store import topics
 from play_core.store.bag_reader import read_messages, stamp_of
 
-# A page of this many pixels is about 50 MB, which a browser opens in a few seconds.
+# A page of this many pixels is about 80 MB, which a browser opens in a few seconds.
 _PIXELS = 350e6
 _LEAST_PX, _MOST_PX = 54, 240
 _PIXELS_PER_SQUARE_HEIGHT = 2 * 3 * 4 / 3
