@@ -31,7 +31,9 @@ def labelled(session: Session) -> list[tuple[Row, bool]]:
     if not path.exists():
         _write_sheets(session, list(rows.values()), path)
     labels: dict[int, bool] = {}
-    for line, (number, word) in read_cells(path, ("attempt", "success")):
+    for line, cells in read_cells(path, ("attempt", "success")):
+        # pandas writes 1.0 in a column that has blanks.
+        number, word = (cell.removesuffix(".0") for cell in cells)
         if not word:
             continue
         if not (number.isdecimal() and int(number) in rows):

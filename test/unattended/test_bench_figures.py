@@ -75,6 +75,8 @@ def test_labels_are_asked_for_with_pictures_and_read_as_a_spreadsheet_saves_them
         "Attempt;Success;Note\r\n1;Yes;\r\n2;;?\r\n3;FALSE;\r\n", "utf-16"
     )
     assert [(row.attempt.number, label) for row, label in labelled(session)] == [(1, True), (3, False)]
+    sheet.write_text("attempt,success\n1,0.0\n2,\n3,1.0\n")
+    assert [label for _, label in labelled(session)] == [False, True]
     sheet.write_text("attempt,success\n1,maybe\n")
     with pytest.raises(BadInput, match="line 2: success"):
         labelled(session)
