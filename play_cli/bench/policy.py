@@ -73,5 +73,6 @@ def _failure(record: Record) -> str | None:
         return None
     notes = [record["reason"], *record["mishaps"]]
     if record["demo"] is None:
-        notes += [f"refused, as in: {reason}" for reason in record["rejections"].values()][:1]
+        tried = (reason for reason in record["rejections"].values() if not reason.startswith("not tried"))
+        notes += [f"refused, as in: {reason}" for reason in tried][:1]
     return f"failed: {record['task']} {record['number']}, {record['condition']}: {'; '.join(notes)}"
