@@ -63,6 +63,8 @@ def read_cells(path: Path, columns: Sequence[str], most_rows: int = _MOST_ROWS) 
 def _split(path: Path, text: str, columns: Sequence[str]) -> tuple[list[str], list[Row]]:
     """The header and the rows under it, with whichever delimiter shows the header."""
     missing = list(columns)
+    # A title that opens a quote and leaves it open would swallow the header.
+    text = re.sub(r'\A(\s*)"(?=[^"\n]*\n)', r"\1", text)
     for delimiter in _DELIMITERS:
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:

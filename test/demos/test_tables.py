@@ -16,7 +16,7 @@ numbers = st.floats(-1e6, 1e6, allow_nan=False)
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     decimal_comma=st.booleans(),
-    title=st.sampled_from(["", "Café, second try", "# exported"]),
+    title=st.sampled_from(["", "Café, second try", "# exported", '"Take 2']),
 )
 def test_a_table_reads_the_same_however_it_is_saved(
     tmp_path, rows, delimiter, newline, encoding, decimal_comma, title

@@ -47,6 +47,7 @@ def test_decimal_commas_read_as_points(saved, values):
         ("{x: 1,y: 2}", {"x": 1, "y": 2}),
         ("Pour 0,5 litres", "Pour 0,5 litres"),
         ("'0,5'", "0,5"),
+        ("'[1; 2]'", "[1; 2]"),
     ],
 )
 def test_other_commas_stay(saved, value, expected):
@@ -59,6 +60,10 @@ def test_other_commas_stay(saved, value, expected):
         lambda text: re.sub(r"(\d)\.(\d)", r"\1,\2", text),
         lambda text: re.sub(r"\w+:", lambda key: key[0].title(), text),
         lambda text: f"# saved today\n\nLeft camera (lab 2)\n\n{text}",
+        lambda text: f"Camera left_low\nCalibrated 3 May, 14:30\n{text}",
+        lambda text: re.sub(
+            r"\[.*?\]", lambda one: one[0].replace(",", ";").replace(".", ","), text, flags=re.DOTALL
+        ),
     ],
 )
 def test_a_calibration_reads_the_same(saved, calibration, change):
@@ -76,6 +81,7 @@ def test_settings_and_rigs_read_the_same(saved):
     ("text", "cause"),
     [
         ("play:\n  patience_h: 1,500", "line 2: .* write 1500 or 1.500"),
+        ("Patience_h 2\nplay: {}", "not valid YAML"),
         ("spread false\nplay: {}", "not valid YAML"),
         ("play: {looks: 2, Looks: 3}", "Looks: unknown setting"),
     ],
