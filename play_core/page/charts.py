@@ -41,7 +41,7 @@ def success_chart(attempts: Sequence[Attempt]) -> bytes:
             lines += axes.plot(hours[own][ends - 1], shares, marker="." if len(own) < _WINDOW else "")
         axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.legend(lines, tasks, frameon=False, loc="lower left", ncols=2)
+        figure.legend(lines, tasks, frameon=False, loc="outside lower center", ncols=3)
         return _svg(figure)
 
 

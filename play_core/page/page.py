@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from play_core.demos.task import Tasks, read_tasks
+from play_core.demos.task import Tasks, read_tasks, with_promoted
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array, position_of
 from play_core.page import charts
@@ -45,7 +45,7 @@ def write_page(
     tasks: Tasks = {}
     # The demos may be on another machine.
     with suppress(BadInput, KeyError):
-        tasks = read_tasks(Path(told["tasks_folder"]))
+        tasks = with_promoted(read_tasks(Path(told["tasks_folder"])), session.promoted)
     causes = list(map(cause_of, attempts))
     panels = _panels(attempts, glimpses, tasks)
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
@@ -54,6 +54,7 @@ def write_page(
         name=session.folder.resolve().name,
         folder=str(session.folder.resolve()),
         is_simulated=bool(told.get("refereed")),
+        has_demos=bool(tasks),
         summary=summarise(session, len(rows)),
         charts=[charts.success_chart(attempts), charts.throughput_chart(attempts)] if attempts else [],
         heat_maps=panels and charts.heat_maps(panels),
@@ -99,12 +100,13 @@ def _rankings(
 ) -> Iterator[tuple[str, list[Any]]]:
     """Each task's demos in the order in which the bandit would try them, with their successes and tries."""
     results: dict[str, dict[str, list[bool]]] = {
-        name: {demo: [] for demo in task.demos} for name, task in tasks.items()
+        name: {demo: [] for demo in (*task.demos, *task.promoted)} for name, task in tasks.items()
     }
     for attempt in (one for one in attempts if one.result in (Result.SUCCESS, Result.FAILURE)):
-        results.setdefault(attempt.task, {}).setdefault(attempt.demo, []).append(
-            attempt.result == Result.SUCCESS
-        )
+        demos = results.setdefault(attempt.task, {})
+        # One that has been withdrawn or deleted will not be tried again.
+        if attempt.demo in demos or attempt.task not in tasks:
+            demos.setdefault(attempt.demo, []).append(attempt.result == Result.SUCCESS)
     for task, demos in sorted(results.items()):
         order = rank_demos(
             task,

@@ -20,14 +20,17 @@ class Promoter:
         self._session, self._tasks, self._settings = session, tasks, settings
         self._empty_width_m = empty_width_m
         self._next = session.database.count_attempts() + 1
-        self._overridden: set[Attempt] = set()
+        self._revisited: dict[str, Attempt] = {}
 
     def consider(self, rows: list[Row]) -> None:
-        """Each new attempt once, in order, as soon as it has its verdict; and again if it is overridden."""
+        """Each new attempt once, in order, as soon as it has its verdict; and again if a person steps in."""
         withdraw_overruled(self._session, rows)
+        # An override that has been undone leaves no other trace.
+        withdrawn = set(self._session.database.events("withdrawal"))
         for row in rows[: self._next - 1]:
-            if row.attempt.judge == PERSON and row.attempt not in self._overridden:
-                self._overridden.add(row.attempt)
+            is_touched = row.attempt.judge == PERSON or _name_of(row.attempt) in withdrawn
+            if is_touched and self._revisited.get(row.attempt.id) != row.attempt:
+                self._revisited[row.attempt.id] = row.attempt
                 self._consider(row)
         for row in rows[self._next - 1 :]:
             if row.attempt.is_awaited:
@@ -53,7 +56,7 @@ class Promoter:
         except (BadInput, UnusableRecording, OSError):
             shutil.rmtree(staging, ignore_errors=True)
             return
-        session.database.add_event("promotion", f"{task.name}/{folder.name}, from {row.attempt.demo}")
+        session.database.add_event("promotion", f"{_name_of(row.attempt)}, from {row.attempt.demo}")
 
 
 def withdraw_overruled(session: Session, rows: Iterable[Row]) -> None:
@@ -63,7 +66,7 @@ def withdraw_overruled(session: Session, rows: Iterable[Row]) -> None:
         if (folder := _folder_of(session, attempt)) in present:
             shutil.rmtree(hidden := folder.with_name(f".{folder.name}"), ignore_errors=True)
             shutil.rmtree(folder.rename(hidden))
-            session.database.add_event("withdrawal", f"{attempt.task}/{folder.name}")
+            session.database.add_event("withdrawal", _name_of(attempt))
 
 
 def would_help(attempt: Attempt, task: Task, settings: PlaySettings) -> bool:
@@ -81,4 +84,8 @@ def would_help(attempt: Attempt, task: Task, settings: PlaySettings) -> bool:
 
 
 def _folder_of(session: Session, attempt: Attempt) -> Path:
-    return session.promoted / attempt.task / f"attempt_{attempt.number}"
+    return session.promoted / _name_of(attempt)
+
+
+def _name_of(attempt: Attempt) -> str:
+    return f"{attempt.task}/attempt_{attempt.number}"

@@ -76,6 +76,17 @@ def test_an_override_promotes_a_demo_and_withdraws_it(session, tmp_path):
     assert not promoted.exists()
 
 
+def test_a_withdrawn_demo_comes_back_after_an_undo(session, tmp_path):
+    tasks = {"fruit_up": replace(HOUSEHOLD["fruit_up"], demos={"a": demo(tmp_path)})}
+    (promoted := session.promoted / "fruit_up/attempt_1").mkdir(parents=True)
+    session.change_verdict(replace(session.attempts()[0], built_in_result=Result.SUCCESS))
+    promoter = Promoter(session, tasks, settings_with().play, 0.002)
+    for verdict in ("failure", "undo") * 2:
+        run("override", session.folder, 1, verdict)
+        promoter.consider(session.database.rows())
+        assert promoted.exists() == (verdict == "undo")
+
+
 def test_one_wrong_number_changes_nothing(session, refusal):
     before = session.attempts()
     assert "has no attempt 9" in refusal("override", session.folder, 1, 9, "failure")

@@ -64,6 +64,16 @@ def test_it_holds_the_figures_and_the_pictures_and_refers_to_nothing_else(sessio
     assert ["fruit_up" in charts[0], "successes" in charts[1], "first grasp" in charts[2]] == [True] * 3
 
 
+def test_the_rankings_hold_the_demos_that_play_can_choose(session, tmp_path):
+    assert "folder could not be read" in page_of(session, tmp_path / "page.html")
+    assert run("import", session.folder, "--out", tmp_path / "tasks") == 0
+    session.begin_run({**session.read(), "tasks_folder": str(tmp_path / "tasks")})
+    (session.promoted / "fruit_up/attempt_1").mkdir(parents=True)
+    page = page_of(session, tmp_path / "page.html")
+    assert "folder could not be read" not in page
+    assert "attempt_1" in page
+
+
 def test_a_session_without_attempts_has_a_page_and_a_wrong_name_is_refused(tmp_path, refusal):
     assert "<b>0</b> attempts" in page_of(session := new_session(tmp_path / "new"), tmp_path / "page.html")
     assert "ends in .html" in refusal("report", session.folder, "--html", session.database.path)
