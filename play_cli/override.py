@@ -6,7 +6,7 @@ from contextlib import suppress
 from play_core.errors import BadInput
 from play_core.play.attempt import Result, Verdict
 from play_core.play.promotion import withdraw_overruled
-from play_core.store.bag import change_result
+from play_core.store.bag import METADATA_FILE, change_result
 from play_core.store.selection import BagFinder
 from play_core.store.session import Session
 from play_nodes.terminal import say
@@ -30,9 +30,11 @@ def run(options: argparse.Namespace) -> int:
         row = session.override(attempts[number].id, verdict)
         original = row.original or row.attempt
         print(f"{number}  {row.attempt.task}: {row.attempt.result}; the judge said {original.result}")
-        if bag := bags[number]:
+        if (bag := bags[number]) and bag.is_dir():
             with suppress(OSError, BadInput, KeyError):
                 change_result(bag, row.attempt.result)
+        elif bag:
+            say(f"{bag}: keeps its old label, having no {METADATA_FILE} of its own.")
         else:
             say(f"The bag of attempt {number} is gone, and keeps its old label; --bags says where it is.")
     # A play that is running does this itself, between attempts.

@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,24 +20,17 @@ from play_nodes.terminal import say
 
 _TOOLS = {"none": Tool(), "franka": FRANKA_HAND, "robotiq": ROBOTIQ}
 _LONGEST_TOOL_M, _WIDEST_M = 1.0, 0.3
-# What is missing from this many episodes in a row is missing from the rest.
+# What is missing from a folder's first episodes is missing from the rest, which may be thousands.
 _MOST_ERRORS = 5
 
 
 def run(options: argparse.Namespace) -> int:
     # So that SIGTERM and a hang-up clear up as Ctrl-C does.
     StopRequest()
-    importer, hints = _Importer(options), _hints(options)
-    sources = [source for path in options.sources for source in find_sources(path, hints)]
-    errors, in_a_row = [], 0
-    for source in sources:
-        try:
-            importer.take(source)
-            in_a_row = 0
-        except BadInput as error:
-            errors.append(str(error))
-            if (in_a_row := in_a_row + 1) == _MOST_ERRORS and not importer.demos:
-                break
+    hints = _hints(options)
+    importer = _Importer(options, hints.tool)
+    found = [(path, find_sources(path, hints)) for path in options.sources]
+    errors = [error for path, sources in found for error in importer.take_all(path, sources)]
     for text in [*sorted(importer.advice), *errors[1:]]:
         say(text)
     if options.json:
@@ -47,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 class _Importer:
-    def __init__(self, options: argparse.Namespace) -> None:
+    def __init__(self, options: argparse.Namespace, tool: Tool | None) -> None:
         if options.task is not None:
             check_task_name(options.task)
         if (options.out / TASK_FILE).exists() or options.out.is_file():
@@ -65,8 +59,23 @@ class _Importer:
         self.demos: list[dict[str, Any]] = []
         self.passed_over: dict[str, str] = {}
         self.advice: set[str] = set()
+        self._tool = tool
+        self._origins: dict[Path, str] = {}
 
-    def take(self, source: Source) -> None:
+    def take_all(self, path: Path, sources: Sequence[Source]) -> list[str]:
+        """Returns the errors."""
+        errors: list[str] = []
+        for count, source in enumerate(sources, 1):
+            try:
+                self._take(source)
+            except BadInput as error:
+                errors.append(str(error))
+            if len(errors) == count == _MOST_ERRORS < len(sources):
+                left = f"the other {len(sources) - count} were not tried, from {sources[count].name} on"
+                return [*errors, f"{path}: its first {count} recordings failed, so {left}"]
+        return errors
+
+    def _take(self, source: Source) -> None:
         options, recording = self._options, source.read()
         demo = Demo(Path(), recording.trajectory, find_waypoints(recording.trajectory))
         if why := _unfit(recording, demo, options.failures):
@@ -84,6 +93,10 @@ class _Importer:
         task = options.out / name
         folder, is_new = write_recording(task / "demos", folder_name(source.name) or "demo", recording, shots)
         self._describe(task, recording)
+        if recording.task and self._origins.setdefault(task, recording.task) != recording.task:
+            self.advice.add(f"{task}: now mixes attempts at several tasks; without --task they stay apart.")
+        if self._tool is not None and recording.tool != self._tool:
+            self.advice.add("--tool is not applied to play's own recordings, which are of the fingertips.")
         self._advise(recording, shots[0])
         self._report(folder, is_new, demo)
 
@@ -94,7 +107,7 @@ class _Importer:
             )
         if all(shot.depth_m is None for shot in shots.values()):
             self.advice.add("Demos without depth serve `warp`. Play needs depth in one demo of each task.")
-        if (length_m := recording.tool.length_m) and self._options.tool is None:
+        if (length_m := recording.tool.length_m) and self._tool is None:
             self.advice.add(f"The fingertips are taken to be {length_m:g} m from the flange; see --tool.")
 
     def _report(self, folder: Path, is_new: bool, demo: Demo) -> None:

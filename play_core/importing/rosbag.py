@@ -28,6 +28,7 @@ from play_core.importing.recording import (
 )
 from play_core.play.attempt import Result
 from play_core.ros_images import depth_m_of, is_calibrated, lens_of, rgb_of
+from play_core.store.bag import bag_of
 from play_core.store.bag_reader import read_labels, read_motion, read_result, read_snapshots, stamp_of
 from play_core.store.cdr import TF_TYPE, typestore
 
@@ -46,11 +47,11 @@ _STREAM = re.compile(
 
 def read_rosbag(path: Path, hints: Hints) -> Recording:
     """`path` is a bag's folder, or its one file."""
-    folder, labels = path if path.is_dir() else path.parent, {}
+    bag, labels = path if path.is_dir() else bag_of(path), {}
     with suppress(BadInput):
-        labels = read_labels(folder) if path.is_dir() or path.name.endswith("_0.mcap") else {}
+        labels = read_labels(bag)
     if "attempt_id" in labels:
-        return _of_play(folder, labels)
+        return _of_play(bag, labels)
     try:
         with AnyReader([path], default_typestore=typestore()) as reader:
             return _Bag(reader, path, hints).recording()
@@ -60,21 +61,21 @@ def read_rosbag(path: Path, hints: Hints) -> Recording:
         raise BadInput(f"{path}: is no whole rosbag2: {' '.join(str(error).split()):.120}") from None
 
 
-def _of_play(folder: Path, labels: dict[str, str]) -> Recording:
+def _of_play(bag: Path, labels: dict[str, str]) -> Recording:
     def shots() -> tuple[Shots, Shots]:
-        first, final = read_snapshots(folder)
+        first, final = read_snapshots(bag)
         return shots_of(first), shots_of(final)
 
     needs, gives = (facts_in(json.loads(labels.get(name, "null"))) for name in ("needs", "gives"))
     return Recording(
-        read_motion(folder),
+        read_motion(bag),
         shots,
         Tool(),
         labels["instruction"],
         labels["task"],
         needs,
         gives,
-        read_result(folder) != Result.SUCCESS,
+        read_result(bag) != Result.SUCCESS,
     )
 
 

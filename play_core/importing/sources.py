@@ -8,8 +8,9 @@ from play_core.errors import BadInput
 from play_core.files import list_folder
 from play_core.importing.droid import read_ctrl_world, read_droid, read_tether
 from play_core.importing.lerobot import INFO, lerobot_sources
-from play_core.importing.recording import Hints, Source
+from play_core.importing.recording import Hints, Recording, Source
 from play_core.importing.rosbag import read_rosbag
+from play_core.store.bag import is_heap
 
 # In order: a Tether folder has DROID's file too.
 _READERS = {
@@ -39,9 +40,19 @@ def _within(path: Path, hints: Hints, depth: int) -> Iterator[Source]:
         if path.suffix.lower() in _BAG_FILES:
             yield Source(path.stem, partial(read_rosbag, path, hints))
     elif (path / INFO).is_file():
-        yield from lerobot_sources(path, hints)
-    elif read := next((read for name, read in _READERS.items() if (path / name).is_file()), None):
+        try:
+            yield from lerobot_sources(path, hints)
+        except BadInput as error:
+            yield Source(path.resolve().name, partial(_refuse, error))
+    elif not is_heap(path) and (
+        read := next((read for name, read in _READERS.items() if (path / name).is_file()), None)
+    ):
         yield Source(path.resolve().name, partial(read, path, hints))
     elif depth:
         for entry in list_folder(path):
             yield from _within(entry, hints, depth - 1)
+
+
+def _refuse(error: BadInput) -> Recording:
+    """When its turn comes, so that the others are still read."""
+    raise error

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ LABELS = "robot_play"
 """The MCAP metadata record, written first, that says what a bag is of."""
 
 METADATA_FILE, _INFORMATION = "metadata.yaml", "rosbag2_bagfile_information"
+FIRST_FILES = "*_0.mcap"
 _METADATA_VERSION = 9
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 _QOS = {
@@ -40,11 +42,25 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-def mcap_of(folder: Path) -> Path:
+def mcap_of(bag: Path) -> Path:
+    """Wherever a bag is read, its MCAP file can stand for its folder."""
+    if bag.is_file():
+        return bag
     # `ros2 bag reindex` finds only files that are named so.
-    usual = folder / f"{folder.name}_0.mcap"
+    usual = bag / f"{bag.name}_0.mcap"
     # A bag may have been renamed.
-    return usual if usual.exists() else next(folder.glob("*_0.mcap"), usual)
+    return usual if usual.exists() else next(bag.glob(FIRST_FILES), usual)
+
+
+def is_heap(folder: Path) -> bool:
+    """Whether it holds the files of several bags, so that no `metadata.yaml` there speaks for it."""
+    return len(list(islice(folder.glob(FIRST_FILES), 2))) > 1
+
+
+def bag_of(mcap: Path) -> Path:
+    """The file's folder if that is its own, and else the file."""
+    is_own = mcap.match(FIRST_FILES) and mcap.with_name(METADATA_FILE).exists() and not is_heap(mcap.parent)
+    return mcap.parent if is_own else mcap
 
 
 def result_in(metadata: Mapping[str, Any]) -> str | None:

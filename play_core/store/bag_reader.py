@@ -55,11 +55,11 @@ def records_in(file: IO[bytes]) -> Iterator[Record]:
         return
 
 
-def salvage(folder: Path) -> tuple[dict[str, str], list[tuple[Topic, bytes]]]:
+def salvage(bag: Path) -> tuple[dict[str, str], list[tuple[Topic, bytes]]]:
     """A bag's labels, and those of its messages that are whole."""
     labels: dict[str, str] = {}
     messages = []
-    with suppress(FileNotFoundError), mcap_of(folder).open("rb") as file:
+    with suppress(FileNotFoundError), mcap_of(bag).open("rb") as file:
         for record in records_in(file):
             if isinstance(record, dict):
                 labels |= record
@@ -68,27 +68,27 @@ def salvage(folder: Path) -> tuple[dict[str, str], list[tuple[Topic, bytes]]]:
     return labels, messages
 
 
-def read_labels(folder: Path) -> dict[str, str]:
+def read_labels(bag: Path) -> dict[str, str]:
     """What a closed bag says it is of; nothing if it is not one of play's. Raises BadInput."""
-    with _reader(folder) as reader:
+    with _reader(bag) as reader:
         found = [record.metadata for record in reader.iter_metadata() if record.name == LABELS]
     return {name: value for labels in found for name, value in labels.items()}
 
 
-def read_result(folder: Path) -> str | None:
+def read_result(bag: Path) -> str | None:
     """The latest, or for an MCAP file alone the one that it was closed with. Raises BadInput."""
-    if (folder / METADATA_FILE).exists():
-        return result_in(read_yaml(folder / METADATA_FILE))
-    with _reader(folder) as reader:
+    if (bag / METADATA_FILE).exists():
+        return result_in(read_yaml(bag / METADATA_FILE))
+    with _reader(bag) as reader:
         texts = [
             one.metadata["serialized_metadata"] for one in reader.iter_metadata() if one.name == "rosbag2"
         ]
         return result_in(yaml.safe_load(texts[-1])) if texts else None
 
 
-def read_messages(folder: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Topic, Any]]:
+def read_messages(bag: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Topic, Any]]:
     """Decoded, in the order of their writing. Raises BadInput."""
-    with _reader(folder) as reader:
+    with _reader(bag) as reader:
         summary = reader.get_summary()
         names = [one.topic for one in summary.channels.values() if is_wanted(one.topic)] if summary else None
         for schema, channel, message in reader.iter_messages(names, log_time_order=False):
@@ -96,17 +96,17 @@ def read_messages(folder: Path, is_wanted: Callable[[str], bool]) -> Iterator[tu
                 yield Topic(channel.topic, schema.name), decode(schema.name, message.data)
 
 
-def read_snapshots(folder: Path) -> tuple[Observation, Observation]:
+def read_snapshots(bag: Path) -> tuple[Observation, Observation]:
     """The full-size views from before and after the motion. Raises BadInput."""
     shots = Snapshots()
-    for topic, content in read_messages(folder, lambda name: "/snapshot/" in name or name == topics.TF.name):
+    for topic, content in read_messages(bag, lambda name: "/snapshot/" in name or name == topics.TF.name):
         shots.add(topic, content)
     if len(shots.stamps_s) < 2:
-        raise BadInput(f"{folder}: lacks the snapshot from after the motion")
+        raise BadInput(f"{bag}: lacks the snapshot from after the motion")
     try:
         return shots.observation(min(shots.stamps_s)), shots.observation(max(shots.stamps_s))
     except KeyError:
-        raise BadInput(f"{folder}: lacks a part of a snapshot") from None
+        raise BadInput(f"{bag}: lacks a part of a snapshot") from None
 
 
 class Snapshots:
@@ -137,14 +137,14 @@ class Snapshots:
         return Observation(views, stamp_s)
 
 
-def read_motion(folder: Path) -> Trajectory:
+def read_motion(bag: Path) -> Trajectory:
     """What the arm measured. Raises BadInput."""
     wanted = {topics.TCP_POSE.name, topics.JOINT_STATES.name}
-    stamps_s, poses, joints = measured(read_messages(folder, wanted.__contains__), folder)
-    return Trajectory(stamps_s - stamps_s[0], poses, widths_m(read_labels(folder), joints))
+    stamps_s, poses, joints = measured(read_messages(bag, wanted.__contains__), bag)
+    return Trajectory(stamps_s - stamps_s[0], poses, widths_m(read_labels(bag), joints))
 
 
-def measured(messages: Iterable[tuple[Topic, Any]], folder: Path) -> tuple[Array, Array, Array]:
+def measured(messages: Iterable[tuple[Topic, Any]], bag: Path) -> tuple[Array, Array, Array]:
     """Rising stamps, with the hand's pose and the positions of all joints, the fingers last."""
     poses, joints = {}, {}
     for topic, content in messages:
@@ -153,7 +153,7 @@ def measured(messages: Iterable[tuple[Topic, Any]], folder: Path) -> tuple[Array
         elif topic == topics.JOINT_STATES:
             joints[stamp_of(content)] = content.position
     if len(stamps_s := sorted(poses.keys() & joints.keys())) < 2:
-        raise BadInput(f"{folder}: holds no motion")
+        raise BadInput(f"{bag}: holds no motion")
     base_from_tcp = poses_of([poses[stamp_s] for stamp_s in stamps_s])
     return np.array(stamps_s), base_from_tcp, np.array([joints[stamp_s] for stamp_s in stamps_s])
 
@@ -178,8 +178,8 @@ def depth_of(content: Any) -> Array:
 
 
 @contextmanager
-def _reader(folder: Path) -> Iterator[McapReader]:
-    path = mcap_of(folder)
+def _reader(bag: Path) -> Iterator[McapReader]:
+    path = mcap_of(bag)
     try:
         with path.open("rb") as file:
             yield make_reader(file, validate_crcs=True)

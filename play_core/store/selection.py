@@ -6,12 +6,13 @@ from pathlib import Path
 
 from play_core.errors import BadInput
 from play_core.play.attempt import PERSON, Attempt, Result
+from play_core.store.bag import FIRST_FILES, bag_of, mcap_of
 from play_core.store.session import Session
 
 
 @dataclass(frozen=True)
 class Recorded:
-    """`bag` is None for one that is nowhere to be found."""
+    """`bag` is a folder, an MCAP file that has lost its folder, or None if neither is to be found."""
 
     attempt: Attempt
     bag: Path | None
@@ -25,16 +26,18 @@ class BagFinder:
         for folder in elsewhere:
             if not folder.is_dir():
                 raise BadInput(f"--bags: {folder}: no such folder")
-            self._moved |= {
-                path.name.removesuffix("_0.mcap"): path.parent for path in folder.rglob("*_0.mcap")
-            }
+            for path in folder.rglob(FIRST_FILES):
+                # A whole bag goes before a copy of its file.
+                if (bag := bag_of(path)).is_dir() or path.name not in self._moved:
+                    self._moved[path.name] = bag
 
     def recorded(self, session: Session) -> list[Recorded]:
         session.read()
         found = []
         for row in session.database.rows():
             bag = session.folder / row.bag
-            found.append(Recorded(row.attempt, bag if any(bag.glob("*.mcap")) else self._moved.get(bag.name)))
+            is_there = any(bag.glob("*.mcap"))
+            found.append(Recorded(row.attempt, bag if is_there else self._moved.get(mcap_of(bag).name)))
         return found
 
 

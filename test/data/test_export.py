@@ -212,3 +212,13 @@ def test_lerobot_itself_loads_the_frames_and_the_actions(played, tmp_path, monke
     assert_poses(found["observation.state"], [hand_at(one - LAG_S) for one in times_s])
     for ahead in range(2):
         assert_poses(found["action"][:, ahead], [hand_at(min(one + 0.1 * (1 + ahead), 4)) for one in times_s])
+
+
+def test_the_files_of_several_bags_in_one_folder_stay_apart(played, session, tmp_path):
+    (heap := tmp_path / "heap").mkdir()
+    for file in list(session.bags.glob("*/*")):
+        file.replace(heap / file.name)
+    exported(played, tmp_path / "a")
+    exported(session, tmp_path / "b", "--bags", heap)
+    assert len(table(tmp_path / "b", "meta/episodes")["length"]) == 2
+    assert table(tmp_path / "b", "data") == table(tmp_path / "a", "data")

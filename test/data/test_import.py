@@ -214,3 +214,31 @@ def test_an_uncalibrated_demo_keeps_what_is_known_and_is_completed_later(tmp_pat
     write_calibration(tmp_path / "top.yaml", foreign.VIEW.camera)
     assert imported(bag, tmp_path / "out", "--calibration", tmp_path) == [folder]
     assert_is_the_demo(folder, "top", has_depth=True)
+
+
+@pytest.mark.parametrize("pattern", ["*/*.mcap", "*/*"])
+def test_the_files_of_several_bags_in_one_folder_stay_apart(played, tmp_path, pattern):
+    (heap := tmp_path / "heap").mkdir()
+    for file in played.bags.glob(pattern):
+        shutil.copy(file, heap)
+    assert [one.parts[-3] for one in imported(heap, tmp_path / "tasks")] == ["fruit_down", "fruit_up"]
+
+
+def test_what_cannot_be_read_does_not_stop_the_rest_unannounced(played, tmp_path, capsys):
+    (bad := tmp_path / "bad").mkdir()
+    for number in range(7):
+        (bad / f"{number}.mcap").write_text("no bag")
+    (info := tmp_path / "set" / "meta" / "info.json").parent.mkdir(parents=True)
+    info.write_text("{")
+    assert run("import", bad, tmp_path / "set", played.folder, "--out", tmp_path / "tasks") == 2
+    said = capsys.readouterr().err
+    assert "the other 2 were not tried" in said
+    assert str(info) in said
+    assert len(list(tmp_path.glob("tasks/*/demos/*"))) == 2
+
+
+def test_flags_that_do_not_suit_plays_bags_are_pointed_out(played, tmp_path, capsys):
+    imported(played.folder, tmp_path, "--task", "one", "--tool", "franka")
+    said = capsys.readouterr().err
+    assert "mixes attempts at several tasks" in said
+    assert "--tool is not applied" in said
