@@ -95,8 +95,6 @@ class _Importer:
         self._describe(task, recording)
         if recording.task and self._origins.setdefault(task, recording.task) != recording.task:
             self.advice.add(f"{task}: now mixes attempts at several tasks; without --task they stay apart.")
-        if self._tool is not None and recording.tool != self._tool:
-            self.advice.add("--tool is not applied to play's own recordings, which are of the fingertips.")
         self._advise(recording, shots[0])
         self._report(folder, is_new, demo)
 
@@ -109,6 +107,8 @@ class _Importer:
             self.advice.add("Demos without depth serve `warp`. Play needs depth in one demo of each task.")
         if (length_m := recording.tool.length_m) and self._tool is None:
             self.advice.add(f"The fingertips are taken to be {length_m:g} m from the flange; see --tool.")
+        if self._tool is not None and recording.tool != self._tool:
+            self.advice.add("--tool is not applied to play's own recordings, which are of the fingertips.")
 
     def _report(self, folder: Path, is_new: bool, demo: Demo) -> None:
         times_s = demo.trajectory.times_s.round(2)

@@ -1,6 +1,6 @@
 """Tells what kind of recording a path is, and finds those that a folder holds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -44,13 +44,15 @@ def _within(path: Path, hints: Hints, depth: int) -> Iterator[Source]:
             yield from lerobot_sources(path, hints)
         except BadInput as error:
             yield Source(path.resolve().name, partial(_refuse, error))
-    elif not is_heap(path) and (
-        read := next((read for name, read in _READERS.items() if (path / name).is_file()), None)
-    ):
+    elif (read := _reader_of(path)) and not is_heap(path):
         yield Source(path.resolve().name, partial(read, path, hints))
     elif depth:
         for entry in list_folder(path):
             yield from _within(entry, hints, depth - 1)
+
+
+def _reader_of(folder: Path) -> Callable[[Path, Hints], Recording] | None:
+    return next((read for name, read in _READERS.items() if (folder / name).is_file()), None)
 
 
 def _refuse(error: BadInput) -> Recording:

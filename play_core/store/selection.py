@@ -6,7 +6,7 @@ from pathlib import Path
 
 from play_core.errors import BadInput
 from play_core.play.attempt import PERSON, Attempt, Result
-from play_core.store.bag import FIRST_FILES, bag_of, mcap_of
+from play_core.store.bag import FIRST_FILES, bag_of
 from play_core.store.session import Session
 
 
@@ -27,17 +27,17 @@ class BagFinder:
             if not folder.is_dir():
                 raise BadInput(f"--bags: {folder}: no such folder")
             for path in folder.rglob(FIRST_FILES):
+                name, bag = path.name.removesuffix("_0.mcap"), bag_of(path)
                 # A whole bag goes before a copy of its file.
-                if (bag := bag_of(path)).is_dir() or path.name not in self._moved:
-                    self._moved[path.name] = bag
+                if bag.is_dir() or name not in self._moved:
+                    self._moved[name] = bag
 
     def recorded(self, session: Session) -> list[Recorded]:
         session.read()
         found = []
         for row in session.database.rows():
             bag = session.folder / row.bag
-            is_there = any(bag.glob("*.mcap"))
-            found.append(Recorded(row.attempt, bag if is_there else self._moved.get(mcap_of(bag).name)))
+            found.append(Recorded(row.attempt, bag if any(bag.glob("*.mcap")) else self._moved.get(bag.name)))
         return found
 
 
