@@ -101,5 +101,7 @@ def _obstacles_m(task: TrialTask, start: Start) -> Array:
         wire = KDTree(np.linspace(hook[:-1], hook[1:], 20).reshape(-1, 3))
         points_m = points_m[wire.query(points_m)[0] > 2 * WIRE_RADIUS_M]
     if shelf := task.scene.furniture.get("shelf"):
-        points_m = np.vstack([points_m, transform(shelf.base_from_body, points_of(shelf))])
+        points_m = np.vstack(
+            [points_m, transform(shelf.base_from_body, points_of(shelf)) + start.shelf_shift_m]
+        )
     return points_m

@@ -61,6 +61,8 @@ class TrialRig(MujocoRig):
         relight(
             self._model, self._scene.model_copy(update={"ambient": viewing.ambient, "lights": viewing.lights})
         )
+        for name, furniture in self._task.scene_with(start.shelf_shift_m).furniture.items():
+            self._model.body(body_name(name)).pos = position_of(furniture.base_from_body)
         if len(start.scribble_m):
             self.ink = Ink(self._model, body_name(self._task.target), start.scribble_m, _INK)
         self.reset(viewing.noise_seed)

@@ -12,7 +12,7 @@ from play_rigs.assets.layout import free_spot, resting_height_m
 from play_rigs.mujoco.ink import DASHES
 from play_rigs.scene import Area, Colour, Light, Scene, Thing
 from play_rigs.trials.footprints import gap_m
-from play_rigs.trials.tasks import TrialTask
+from play_rigs.trials.tasks import ON_SHELF, TrialTask
 from play_rigs.trials.things import DISTRACTORS, STRANGERS
 
 GAP_M = 0.02
@@ -44,6 +44,7 @@ class Start:
 
     poses: Mapping[str, Array]
     scribble_m: Array = field(default_factory=lambda: np.empty((0, 3)))
+    shelf_shift_m: Array = field(default_factory=lambda: np.zeros(3))
 
     def slid(self, names: list[str], offset_m: Array) -> "Start":
         moved = {name: make_pose(offset_m) @ self.poses[name] for name in names}
@@ -67,6 +68,7 @@ def draw_start(task: TrialTask, draw: Draw, attempt: int) -> Start | None:
     if attempt < _PINNED_ATTEMPTS:
         _pin(shares, draw)
     poses: dict[str, Array] = {}
+    shelf_shift_m = np.zeros(3)
     for (name, spot), share in zip(task.spots.items(), shares, strict=True):
         turn = Rotation.from_euler("z", spot.yaw_rad * (2 * share[2] - 1))
         if spot.place in task.spots:
@@ -75,6 +77,9 @@ def draw_start(task: TrialTask, draw: Draw, attempt: int) -> Start | None:
                 return None
             poses[name] = make_pose(inside_m, turn)
             continue
+        if spot.place == "shelf":
+            shelf_shift_m = point_in(spot.area, share[:2], 0.0) - point_in(ON_SHELF, share[:2], 0.0)
+            scene = task.scene_with(shelf_shift_m)
         poses[name] = make_pose(
             point_in(spot.area, share[:2], resting_height_m(scene, name, spot.place, {})), turn
         )
@@ -83,9 +88,14 @@ def draw_start(task: TrialTask, draw: Draw, attempt: int) -> Start | None:
     # The same ones at every attempt, so that rejecting starts does not favour the small ones.
     chooser = draw.rng("distractors")
     for name in chooser.permutation(list(DISTRACTORS))[: chooser.integers(2, 4)].tolist():
-        if not _stand(task, name, poses, rng):
+        if not _stand(scene, task.work_area, name, poses, rng):
             return None
-    return Start(poses, _scribble_m(scene.things[task.target], rng)) if task.skill == "wipe" else Start(poses)
+    start = Start(poses, shelf_shift_m=shelf_shift_m)
+    return (
+        replace(start, scribble_m=_scribble_m(scene.things[task.target], rng))
+        if task.skill == "wipe"
+        else start
+    )
 
 
 def without_object(task: TrialTask, start: Start, draw: Draw) -> Start:
@@ -93,7 +103,7 @@ def without_object(task: TrialTask, start: Start, draw: Draw) -> Start:
     rng = draw.rng("stranger")
     poses = {name: pose for name, pose in start.poses.items() if name != task.grasped}
     for name in rng.permutation(list(STRANGERS)).tolist():
-        if _stand(task, name, poses, rng):
+        if _stand(task.scene_with(start.shelf_shift_m), task.work_area, name, poses, rng):
             break
     return replace(start, poses=poses)
 
@@ -111,13 +121,13 @@ def _pin(shares: Array, draw: Draw) -> None:
         shares.flat[index] = (shares.flat[index] + is_high * (ROUND - 1)) / ROUND
 
 
-def _stand(task: TrialTask, name: str, poses: dict[str, Array], rng: np.random.Generator) -> bool:
-    """Add a distractor to the poses, if a free spot is found in the work area."""
-    height_m = resting_height_m(task.scene, name, "table", {})
+def _stand(scene: Scene, area: Area, name: str, poses: dict[str, Array], rng: np.random.Generator) -> bool:
+    """Add a distractor to the poses, if a free spot is found in the area."""
+    height_m = resting_height_m(scene, name, "table", {})
     for _ in range(_TRIES):
         turn = Rotation.from_euler("z", rng.uniform(-np.pi, np.pi))
-        pose = make_pose(point_in(task.work_area, rng.random(2), height_m), turn)
-        if gap_m(task.scene, name, pose, poses) >= GAP_M:
+        pose = make_pose(point_in(area, rng.random(2), height_m), turn)
+        if gap_m(scene, name, pose, poses) >= GAP_M:
             poses[name] = pose
             return True
     return False

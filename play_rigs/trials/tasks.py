@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from play_core.errors import BadInput
+from play_core.geometry.poses import Array
 from play_rigs.scene import Area, Scene, Thing
 from play_rigs.trials import things
 from play_rigs.trials.things import BOWL, DISTRACTORS, HOUSEHOLD, PINEAPPLE, STRANGERS
@@ -19,7 +20,9 @@ BESIDE_SHELF = Area(x_m=(0.29, 0.63), y_m=(-0.3, 0.15))
 _AROUND_CONTENTS = Area(x_m=(0.27, 0.65), y_m=(-0.33, 0.16))
 _CLEAR_TABLE = Area(x_m=(0.29, 0.63), y_m=(-0.225, 0.225))
 _BEHIND_DOOR = Area(x_m=(0.24, 0.58), y_m=(-0.225, 0.225))
+_WITH_SHELF = Area(x_m=(0.25, 0.7), y_m=(0.115, 0.455))
 ON_SHELF = Area(x_m=(0.19, 0.53), y_m=(0.395, 0.455))
+"""Where a bowl fits on the shelf as the household has it. For a start beyond that, the shelf is moved."""
 _FRONT_RAD = np.radians(101)
 
 
@@ -60,6 +63,12 @@ class TrialTask:
         return HOUSEHOLD.model_copy(
             update={"things": own | DISTRACTORS | STRANGERS, "furniture": furniture, "tasks": {}}
         )
+
+    def scene_with(self, shelf_shift_m: Array) -> Scene:
+        furniture = dict(self.scene.furniture)
+        if shelf := furniture.get("shelf"):
+            furniture["shelf"] = shelf.model_copy(update={"top_m": tuple(shelf.top_m + shelf_shift_m)})
+        return self.scene.model_copy(update={"furniture": furniture})
 
     @property
     def work_area(self) -> Area:
@@ -103,7 +112,7 @@ _TWELVE = (
         pineapple=Spot(PINEAPPLE, "bowl"),
     ),
     _task("bowl_onto_shelf", "carry", "bowl", "shelf", bowl=Spot(BOWL)),
-    _task("bowl_off_shelf", "carry", "bowl", "table", bowl=Spot(BOWL, "shelf", ON_SHELF)),
+    _task("bowl_off_shelf", "carry", "bowl", "table", bowl=Spot(BOWL, "shelf", _WITH_SHELF)),
     _into(things.APPLE, BOWL),
     _into(things.STRAWBERRY, BOWL),
     _into(PINEAPPLE, things.BASKET),

@@ -27,7 +27,7 @@ from play_rigs.trials.planning import Planner, points_of
 from play_rigs.trials.referee import TrialReferee
 from play_rigs.trials.rig import Push, TrialRig
 from play_rigs.trials.starts import Draw, Start, draw_start, draw_viewing, without_object
-from play_rigs.trials.tasks import ABSENT, TrialTask, task_of
+from play_rigs.trials.tasks import ABSENT, ON_SHELF, TrialTask, task_of
 from play_rigs.trials.things import HOUSEHOLD
 
 PUSH_M = 0.05
@@ -141,9 +141,9 @@ def _free_offset_m(task: TrialTask, start: Start, draw: Draw, rng: np.random.Gen
     """A random slide that is clear, and after which the script has a way; failing that, the clearest."""
     angles_rad = (rng.permutation(_PUSH_DIRECTIONS) + rng.random()) * 2 * np.pi / _PUSH_DIRECTIONS
     offsets_m = PUSH_M * np.column_stack([np.cos(angles_rad), np.sin(angles_rad), 0 * angles_rad])
-    name, spot = task.pushed[0], task.spots[task.pushed[0]]
-    if spot.place != "table":
-        low_m, high_m = spot.area.corners_m
+    name = task.pushed[0]
+    if task.spots[name].place == "shelf":
+        low_m, high_m = ON_SHELF.corners_m + start.shelf_shift_m[:2]
         ends_m = start.poses[name][:2, 3] + offsets_m[:, :2]
         offsets_m = offsets_m[(np.abs(ends_m - ends_m.clip(low_m, high_m)) < _PUSH_OVERHANG_M).all(axis=1)]
 
