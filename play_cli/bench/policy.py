@@ -9,6 +9,7 @@ from play_cli.bench.policy_figures import CONDITIONS, figures_of, show
 from play_cli.bench.policy_trial import Job, record_demo, run_trial
 from play_cli.bench.stages import Record, run_stage, stage_key
 from play_core.errors import BadInput
+from play_core.perception.anchors import NOT_TRIED
 from play_core.settings import load_settings
 from play_rigs.trials.demos import DEMOS, demo_path
 from play_rigs.trials.tasks import ABSENT, NAMES, TWELVE
@@ -18,6 +19,7 @@ __all__ = ["measure", "show"]
 
 _TRIALS = 20
 _QUICK_TASKS, _QUICK_DEMOS = ("pineapple_into_bowl", "pod_2mm", "pour", ABSENT), 2
+_BEYOND_TWELVE = {"pod_2mm": ("10_demos",), "pour": ("10_demos",), ABSENT: ("10_demos", "1_demo")}
 _SOURCES = ("play_core", "play_rigs", "play_cli.bench.policy_trial")
 
 
@@ -52,7 +54,7 @@ def measure(
 def plan_jobs(
     quick: bool, tasks: Sequence[str] | None, conditions: Sequence[str] | None, trials: int | None
 ) -> list[Job]:
-    """Tasks beyond the twelve are tried with ten demos only, unless tasks and conditions are both named."""
+    """Tasks beyond the twelve get only their usual conditions, unless tasks and conditions are both named."""
     for flag, chosen, choices in (("tasks", tasks, NAMES), ("conditions", conditions, CONDITIONS)):
         for name in chosen or ():
             if name not in choices:
@@ -63,7 +65,7 @@ def plan_jobs(
         Job(task, condition, number, (number % demos,) if condition == "1_demo" else tuple(range(demos)))
         for task in dict.fromkeys(tasks or (_QUICK_TASKS if quick else NAMES))
         for condition in dict.fromkeys(conditions or usual)
-        if task in TWELVE or condition == "10_demos" or (tasks and conditions)
+        if task in TWELVE or condition in _BEYOND_TWELVE[task] or (tasks and conditions)
         for number in range(trials or (1 if quick else _TRIALS))
     ]
 
@@ -73,6 +75,6 @@ def _failure(record: Record) -> str | None:
         return None
     notes = [record["reason"], *record["mishaps"]]
     if record["demo"] is None:
-        tried = (reason for reason in record["rejections"].values() if not reason.startswith("not tried"))
+        tried = (reason for reason in record["rejections"].values() if not reason.startswith(NOT_TRIED))
         notes += [f"refused, as in: {reason}" for reason in tried][:1]
     return f"failed: {record['task']} {record['number']}, {record['condition']}: {'; '.join(notes)}"

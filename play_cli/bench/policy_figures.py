@@ -16,6 +16,7 @@ _RATES = {
     "success_2mm_insertion": (("pod_2mm",), "10_demos"),
     "success_pour": (("pour",), "10_demos"),
     "refused_absent": ((ABSENT,), "10_demos"),
+    "refused_absent_1_demo": ((ABSENT,), "1_demo"),
 }
 _BINS = 10
 

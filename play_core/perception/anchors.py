@@ -13,6 +13,8 @@ from play_core.sensing import Observation
 
 TURNS = 12
 """How many ways a round thing is offered turned."""
+NOT_TRIED = "not tried"
+"""Begins the rejection of a demo that was passed over for a better one."""
 
 
 @dataclass(frozen=True, eq=False)

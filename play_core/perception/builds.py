@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import (
@@ -11,7 +10,6 @@ from play_core.geometry.points import (
     outline,
     principal_yaw_rad,
     room_within,
-    thin,
     voxel_labels,
 )
 from play_core.geometry.poses import Array, invert, make_pose, position_of, transform, turn_about
@@ -60,23 +58,6 @@ def build_of(region: Region, size_m: Array) -> Build:
     near = np.linalg.norm(cells_m - middle_m, axis=1) < size_m[1] / 5
     floor_m = float(np.median(heights_m[near])) if near.any() else foot_m
     return Build(region, np.append(middle_m, foot_m), size_m, principal_yaw_rad(cells_m), is_hollow, floor_m)
-
-
-def misshape(a: Build, b: Build) -> float:
-    """The mean distance between the upper parts of two things, once each is scaled to a unit cube."""
-    first, second = _unit_top(a), _unit_top(b)
-    return min(
-        float(cKDTree(turned).query(second)[0].mean() + cKDTree(second).query(turned)[0].mean()) / 2
-        for turned in transform(turn_about(np.zeros(3), np.arange(4) * np.pi / 2), first)
-    )
-
-
-def _unit_top(build: Build) -> Array:
-    points_m = transform(turn_about(np.zeros(3), -build.yaw_rad), thin(build.region.points_m, 500))
-    low_m, high_m = np.quantile(points_m, [0.005, 0.995], axis=0)
-    low_m[2] = build.foot_m[2]
-    points = (points_m - (low_m + high_m) / 2) / (high_m - low_m).clip(min=_CELL_M)
-    return np.asarray(points[points[:, 2] > min(-0.1, np.median(points[:, 2]) - 1e-9)])
 
 
 def grasps_of(shown: Build, found: Build, grasp: Array, opening_m: float) -> tuple[Array, Array]:

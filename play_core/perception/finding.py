@@ -12,7 +12,7 @@ from play_core.geometry.poses import Array, make_pose, transform, turn_about
 from play_core.perception.cloud import Cloud, join
 from play_core.perception.exemplar import Exemplar, Sighting
 from play_core.perception.layout import Region
-from play_core.perception.looks import Look, colour_likeness, colours_of, likeness
+from play_core.perception.looks import Look, colour_likeness, colours_of, feature_likeness, likeness
 from play_core.perception.registration import Fit, is_round, register, register_within
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
@@ -24,6 +24,8 @@ Bystanders = Callable[[], Sequence[Look]]
 _OTHER_SIDE = 0.15
 _SAME_COLOURS = 0.85
 _CLOSE_FIT_SHARE = 0.4
+# In other colours, a thing's features must make up for a rough fit: by this much between these shares.
+_ROUGH_FIT, _ROUGH_FIT_SHARES = 0.2, (0.1, 0.3)
 # Above this, with the same colours, nothing else in the demo need be considered.
 _UNMISTAKABLE = 0.8
 # If the likeliest region has the wrong shape, a rival gets its turn only if it is about as likely.
@@ -130,6 +132,9 @@ def _confirmed(
         )
     if sighting.likeness < least and fit.error_m > _CLOSE_FIT_SHARE * settings.most_fit_error_m:
         raise AnchorNotFound(unlike)
+    roughness = np.interp(fit.error_m / settings.most_fit_error_m, _ROUGH_FIT_SHARES, (0, _ROUGH_FIT))
+    if roughness and not has_its_colours and feature_likeness(look, exemplar.look) < least + roughness:
+        raise AnchorNotFound("what looks most like it has other colours, and only roughly its shape")
     if not (has_its_colours and sighting.likeness >= _UNMISTAKABLE):
         own = likeness(look, exemplar.look)
         if any(likeness(look, other) > own + _RIVAL for other in bystanders()):

@@ -45,13 +45,16 @@ def describe(backbone: Backbone, region: Region, observation: Observation) -> Lo
 
 def likeness(a: Look, b: Look) -> float:
     """From 0 to 1. Colour decides between look-alikes, but cannot rule out a new instance of a thing."""
-    features = float((a.features @ b.features.T).max()) if len(a.features) and len(b.features) else 0.0
-    return (1 - _COLOUR_SHARE) * features + _COLOUR_SHARE * colour_likeness(a, b)
+    return (1 - _COLOUR_SHARE) * feature_likeness(a, b) + _COLOUR_SHARE * colour_likeness(a, b)
 
 
 def most_likeness(colours: Array, other: Look) -> float:
     """What `likeness` could come to at best, for a region of which only the colours are known."""
     return 1 - _COLOUR_SHARE + _COLOUR_SHARE * float(colours @ other.colours)
+
+
+def feature_likeness(a: Look, b: Look) -> float:
+    return float((a.features @ b.features.T).max()) if len(a.features) and len(b.features) else 0.0
 
 
 def colour_likeness(a: Look, b: Look) -> float:

@@ -12,7 +12,7 @@ from play_core.errors import AnchorNotFound
 from play_core.facts import Fact, Truth
 from play_core.geometry.poses import Array, make_pose, position_of
 from play_core.perception import confidence
-from play_core.perception.anchors import Anchor, DemoMatch, confidence_of
+from play_core.perception.anchors import NOT_TRIED, Anchor, DemoMatch, confidence_of
 from play_core.perception.backbone import Backbone
 from play_core.perception.colour_demo import ColourDemo
 from play_core.perception.fact_reader import read_facts
@@ -82,7 +82,7 @@ class Perceiver:
         if seen and not any(match.anchors for match in matches.values()):
             able = [demo for demo in found[:_SHORTLIST] if studies[demo]]
             matches |= self._shortlist(able, studies, scene, spreads, list(self._tasks[task].demos.values()))
-        passed_over = f"not tried, being less like the scene than {', '.join(matches)}"
+        passed_over = f"{NOT_TRIED}, being less like the scene than {', '.join(matches)}"
         return [matches.get(name) or DemoMatch(name, rejection=passed_over) for name in demos]
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:

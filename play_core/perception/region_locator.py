@@ -20,7 +20,7 @@ from play_core.perception.layout import Region
 from play_core.perception.placement import matching_surface, place
 from play_core.perception.registration import Fit
 from play_core.perception.relations import AtRegion, Follows, Grasp, InPlace, OnSurface, Study
-from play_core.perception.scene import Scene
+from play_core.perception.scene import Scene, size_mismatch
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.spreading import Spread
 from play_core.perception.stand_ins import find_stand_in
@@ -31,6 +31,8 @@ _MOST_LEAN_M = 0.015
 _OWN_M = 0.01
 # Cameras that are 2 mm off see through up to a fifth of a thin-walled thing.
 _MOST_SEEN_THROUGH = 0.5
+# A tool repeats the demo's strokes, which suit only one of about its size.
+_MOST_TOOL_MISMATCH = 0.2
 
 
 class RegionLocator:
@@ -122,7 +124,7 @@ class RegionLocator:
     def _stand_in(self, number: int, relation: Grasp | AtRegion) -> Anchor:
         exemplar, least = relation.exemplars[0], self._settings.least_kinship
         shown = build_of(exemplar.region, exemplar.size_m)
-        found, kinship = find_stand_in(shown, exemplar, self._bystanders(), self._scene, self._taken, least)
+        found, kinship = find_stand_in(shown, relation, self._bystanders(), self._scene, self._taken, least)
         _require_agreement(found.region)
         anchor = Anchor(
             confidence=confidence.of_stand_in(kinship), shape=found.region.cloud, is_stand_in=True
@@ -131,6 +133,9 @@ class RegionLocator:
             spot_m = exemplar.focus_m if relation.landing_m is None else relation.landing_m
             assert spot_m is not None
             return replace(anchor, scene_from_demo=places_of(shown, found, spot_m))
+        is_tool = any(one.kind is Kind.VISIT and one.grasp == number for one in self._contacts)
+        if is_tool and size_mismatch(found.size_m, shown.size_m).max() > _MOST_TOOL_MISMATCH:
+            raise AnchorNotFound("only a thing of its size can stand in for a tool")
         hands, loads = grasps_of(shown, found, self._poses[number], self._demo.opening_m)
         return replace(anchor, scene_from_demo=hands, load_m=self._take(found.region), load_from_demo=loads)
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from play_core.errors import AnchorNotFound
 from play_core.motion.rings import ring_pieces
-from play_core.perception.builds import Build, build_of, misshape
-from play_core.perception.exemplar import Exemplar
+from play_core.perception.builds import Build, build_of
+from play_core.perception.forms import is_rounded, is_scaled_copy, misshape
 from play_core.perception.layout import Layout, Region
 from play_core.perception.looks import Look, likeness
+from play_core.perception.relations import AtRegion, Grasp
 from play_core.perception.scene import Scene, size_mismatch
 
 _LENGTH_RATIOS = (0.2, 2.0)
@@ -20,8 +21,10 @@ _HEIGHT_RATIOS = (0.25, 2.0)
 _SAME_THING = 0.8
 _SAME_SIZE = 0.15
 _LEAST_LEAD = 0.03
-# Two fruits differ by about this in shape. Each hundredth more costs this many hundredths of kinship.
+# Two containers differ by about this in shape. Each hundredth less adds this many to their kinship.
 _USUAL_MISSHAPE, _MISSHAPE_WEIGHT = 0.08, 5.0
+# For their edges and faces alone, any two boxes or cylinders look more akin than two fruits do.
+_SHARED_BY_COPIES = 0.25
 # With fewer other things to compare with, what all pictures share is taken out only in part.
 _ENOUGH_OTHERS = 3
 
@@ -41,31 +44,29 @@ def standing_things(layout: Layout) -> list[Region]:
 
 def find_stand_in(
     shown: Build,
-    exemplar: Exemplar,
+    relation: Grasp | AtRegion,
     bystanders: Sequence[Look],
     scene: Scene,
     taken: Collection[int],
     least: float,
 ) -> tuple[Build, float]:
     """The one new thing of its kind in the scene, and its kinship. Raises AnchorNotFound."""
-    things = standing_things(scene.layout)
+    things, look = standing_things(scene.layout), relation.exemplars[0].look
     able = [
         build for thing in things if thing.parts.isdisjoint(taken) and (build := _able(shown, thing, scene))
     ]
     for build in able:
         is_resized = size_mismatch(np.sort(build.size_m), np.sort(shown.size_m)).max() > _SAME_SIZE
-        if likeness(scene.look(build.region), exemplar.look) > _SAME_THING and not is_resized:
+        if likeness(scene.look(build.region), look) > _SAME_THING and not is_resized:
             raise AnchorNotFound("nothing else may stand in while that is in view")
     kin = []
     for build in able:
-        if all(likeness(scene.look(build.region), other) < _SAME_THING for other in bystanders):
+        is_new = all(likeness(scene.look(build.region), other) < _SAME_THING for other in bystanders)
+        if is_new and (by_form := _by_form(shown, relation, build, scene.layout)) is not None:
             others = [*bystanders, *(scene.look(thing) for thing in things if thing is not build.region)]
-            kinship = _kinship(exemplar.look, scene.look(build.region), others)
-            by_shape = _MISSHAPE_WEIGHT * (_USUAL_MISSHAPE - misshape(shown, build))
-            # A container's shape is its job, whereas any two cylinders have the same shape.
-            kin.append((kinship + (by_shape if shown.is_hollow else min(by_shape, 0.0)), build))
+            kin.append((_kinship(look, scene.look(build.region), others) + by_form, build))
     if not kin:
-        raise AnchorNotFound("nothing new in view could stand in for it")
+        raise AnchorNotFound("nothing new in view has the form to stand in for it")
     (kinship, build), *rivals = sorted(kin, key=lambda one: -one[0])
     if not kinship >= least:
         raise AnchorNotFound(
@@ -74,6 +75,16 @@ def find_stand_in(
     if rivals and rivals[0][0] > kinship - _LEAST_LEAD:
         raise AnchorNotFound("two things could equally stand in for it")
     return build, kinship
+
+
+def _by_form(shown: Build, relation: Grasp | AtRegion, build: Build, layout: Layout) -> float | None:
+    """What their forms add to the kinship of two things; None if those rule it out."""
+    if shown.is_hollow and isinstance(relation, AtRegion):
+        return _MISSHAPE_WEIGHT * (_USUAL_MISSHAPE - misshape(shown, build))
+    bodies = relation.exemplars[-1].region, layout.readings(build.region)[-1]
+    if all(map(is_rounded, (shown, build), bodies)):
+        return 0.0
+    return -_SHARED_BY_COPIES if is_scaled_copy(shown, build) else None
 
 
 def _able(shown: Build, thing: Region, scene: Scene) -> Build | None:

@@ -29,7 +29,7 @@ def test_calibration_error_weighs_each_bin_by_its_trials():
 def test_a_whole_run_has_twenty_trials_of_everything_and_takes_single_demos_in_turn():
     jobs = plan_jobs(False, None, None, None)
     conditions = Counter(job.condition for job in jobs)
-    assert conditions == {"10_demos": 15 * 20, "1_demo": 240, "disturbed": 240, "paper": 240}
+    assert conditions == {"10_demos": 15 * 20, "1_demo": 13 * 20, "disturbed": 240, "paper": 240}
     assert all(job.demos == (job.number % 10,) for job in jobs if job.condition == "1_demo")
     assert all(len(job.demos) == 10 for job in jobs if job.condition != "1_demo")
     assert [job.condition for job in plan_jobs(False, ["pour"], ["1_demo"], 2)] == ["1_demo"] * 2
