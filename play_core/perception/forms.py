@@ -12,34 +12,35 @@ from play_core.perception.layout import Region
 _POINTS = 500
 _TURNS = 16
 _LEAST_SIDE_M = 0.005
-# Two cartons are within 0.06 of each other, and a can is 0.085 or more from a bottle.
-_ONE_FORM = 0.07
-_MOST_STRETCH = 1.45
 # A fruit is within a twentieth of its radius of an ellipsoid, and a can or a carton an eighth or more off.
 _ROUNDED_SHARE = 0.08
 _DEPTH_NOISE_M = 0.0022
 _STALK_M = 0.008
 
 
-def misshape(a: Build, b: Build) -> float:
-    """The mean distance between the upper parts of two things, once each is scaled to a unit cube."""
-    first = _unit_top(a, 0.0)
+def misshape(a: Build, b: Build, whole_m: Array | None = None) -> float:
+    """The mean distance between the upper parts of two things, once each is scaled to a unit cube.
+
+    Args:
+        whole_m: The points of `a` with whatever sits on it, as a cap does on a bottle.
+    """
+    first = _unit_top(a.region.points_m if whole_m is None else whole_m, a, 0.0)
     # A square footprint has no long axis to go by.
-    turned = (_unit_top(b, turn_rad) for turn_rad in np.arange(_TURNS) * 2 * np.pi / _TURNS)
+    turned = (_unit_top(b.region.points_m, b, turn) for turn in np.arange(_TURNS) * 2 * np.pi / _TURNS)
     return min(float(first.query(one.data)[0].mean() + one.query(first.data)[0].mean()) / 2 for one in turned)
 
 
-def is_scaled_copy(a: Build, b: Build) -> bool:
-    """Whether two things have one form, and about the same proportions."""
+def stretch(a: Build, b: Build) -> float:
+    """By what factor their proportions differ: 1 for a scaled copy."""
     scales = a.size_m.clip(min=_LEAST_SIDE_M) / b.size_m.clip(min=_LEAST_SIDE_M)
-    return bool(scales.max() < _MOST_STRETCH * scales.min()) and misshape(a, b) < _ONE_FORM
+    return float(scales.max() / scales.min())
 
 
 def is_rounded(thing: Build, body: Region) -> bool:
     """Whether its main part is an ellipsoid, as in fruit, with no more than a stalk on top."""
     if thing.is_hollow or thing.region.heights_m[1] - body.heights_m[1] > _STALK_M:
         return False
-    points_m, sides_m = _boxed(body, principal_yaw_rad(body.points_m), thing.foot_m[2])
+    points_m, sides_m = _boxed(body.points_m, principal_yaw_rad(body.points_m), thing.foot_m[2])
     radii_m = sides_m / 2
 
     def gaps_m(shares: Array) -> Array:
@@ -53,14 +54,14 @@ def is_rounded(thing: Build, body: Region) -> bool:
     return bool(error_m < max(_DEPTH_NOISE_M, _ROUNDED_SHARE * np.cbrt(radii_m.prod())))
 
 
-def _unit_top(build: Build, turn_rad: float) -> cKDTree:
-    points = np.divide(*_boxed(build.region, build.yaw_rad + turn_rad, build.foot_m[2]))
+def _unit_top(points_m: Array, build: Build, turn_rad: float) -> cKDTree:
+    points = np.divide(*_boxed(points_m, build.yaw_rad + turn_rad, build.foot_m[2]))
     return cKDTree(points[points[:, 2] > min(-0.1, np.median(points[:, 2]) - 1e-9)])
 
 
-def _boxed(region: Region, yaw_rad: float, foot_m: float) -> tuple[Array, Array]:
-    """Some of its points, about the middle and along the sides of its box; and those sides."""
-    points_m = transform(turn_about(np.zeros(3), -yaw_rad), thin(region.points_m, _POINTS))
+def _boxed(points_m: Array, yaw_rad: float, foot_m: float) -> tuple[Array, Array]:
+    """Some of the points, about the middle and along the sides of their box; and those sides."""
+    points_m = transform(turn_about(np.zeros(3), -yaw_rad), thin(points_m, _POINTS))
     low_m, high_m = np.quantile(points_m, [0.005, 0.995], axis=0)
     low_m[2] = foot_m
     return points_m - (low_m + high_m) / 2, (high_m - low_m).clip(min=_LEAST_SIDE_M)

@@ -3,6 +3,7 @@
 It must be new to the demo, built for the same job, and more akin to the demo's object than other things are.
 """
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from play_core.errors import AnchorNotFound
 from play_core.motion.rings import ring_pieces
 from play_core.perception.builds import Build, build_of
-from play_core.perception.forms import is_rounded, is_scaled_copy, misshape
+from play_core.perception.forms import is_rounded, misshape, stretch
 from play_core.perception.layout import Layout, Region
 from play_core.perception.looks import Look, likeness
 from play_core.perception.relations import AtRegion, Grasp
@@ -24,7 +25,10 @@ _LEAST_LEAD = 0.03
 # Two containers differ by about this in shape. Each hundredth less adds this many to their kinship.
 _USUAL_MISSHAPE, _MISSHAPE_WEIGHT = 0.08, 5.0
 # For their edges and faces alone, any two boxes or cylinders look more akin than two fruits do.
-_SHARED_BY_COPIES = 0.25
+_SHARED_BY_EDGES = 0.1
+# Two cans are within this of each other in shape, and a can is 0.08 or more from a bottle.
+_ONE_FORM, _FORM_WEIGHT = 0.05, 10.0
+_USUAL_STRETCH, _STRETCH_WEIGHT = 1.3, 0.3
 # With fewer other things to compare with, what all pictures share is taken out only in part.
 _ENOUGH_OTHERS = 3
 
@@ -61,12 +65,12 @@ def find_stand_in(
             raise AnchorNotFound("nothing else may stand in while that is in view")
     kin = []
     for build in able:
-        is_new = all(likeness(scene.look(build.region), other) < _SAME_THING for other in bystanders)
-        if is_new and (by_form := _by_form(shown, relation, build, scene.layout)) is not None:
+        if all(likeness(scene.look(build.region), other) < _SAME_THING for other in bystanders):
+            by_form = _by_form(shown, relation, build, scene.layout)
             others = [*bystanders, *(scene.look(thing) for thing in things if thing is not build.region)]
             kin.append((_kinship(look, scene.look(build.region), others) + by_form, build))
     if not kin:
-        raise AnchorNotFound("nothing new in view has the form to stand in for it")
+        raise AnchorNotFound("nothing new in view has the build to stand in for it")
     (kinship, build), *rivals = sorted(kin, key=lambda one: -one[0])
     if not kinship >= least:
         raise AnchorNotFound(
@@ -77,14 +81,19 @@ def find_stand_in(
     return build, kinship
 
 
-def _by_form(shown: Build, relation: Grasp | AtRegion, build: Build, layout: Layout) -> float | None:
-    """What their forms add to the kinship of two things; None if those rule it out."""
+def _by_form(shown: Build, relation: Grasp | AtRegion, build: Build, layout: Layout) -> float:
+    """What their forms add to the kinship of two things."""
     if shown.is_hollow and isinstance(relation, AtRegion):
         return _MISSHAPE_WEIGHT * (_USUAL_MISSHAPE - misshape(shown, build))
     bodies = relation.exemplars[-1].region, layout.readings(build.region)[-1]
     if all(map(is_rounded, (shown, build), bodies)):
         return 0.0
-    return -_SHARED_BY_COPIES if is_scaled_copy(shown, build) else None
+    whole_m = relation.load_m if isinstance(relation, Grasp) and not shown.is_hollow else None
+    return -(
+        _SHARED_BY_EDGES
+        + _FORM_WEIGHT * max(0.0, misshape(shown, build, whole_m) - _ONE_FORM)
+        + _STRETCH_WEIGHT * max(0.0, math.log(stretch(shown, build) / _USUAL_STRETCH))
+    )
 
 
 def _able(shown: Build, thing: Region, scene: Scene) -> Build | None:

@@ -29,6 +29,7 @@ THINGS = {
     "strawberry": things.STRAWBERRY,
     "pod": things.POD,
     "pad": things.PAD,
+    "short_can": things.DISTRACTORS["red_can"].model_copy(update={"size_m": (0.066, 0.066, 0.06)}),
     "small_pad": things.PAD.model_copy(update={"size_m": (0.055, 0.03, 0.03)}),
 }
 SHOWN_M, LATER_M = np.array([0.45, -0.2]), np.array([0.5, 0.0])
@@ -110,6 +111,11 @@ def test_a_thing_of_another_kind_is_refused_though_the_one_demo_does_not_show_it
         match = locate(see(0.4, **{name: LATER_M}), demo)
         assert match.anchors == (), name
         assert match.rejection.startswith("object of grasp 1: ")
+
+
+@pytest.mark.parametrize(("shown", "new"), [("purple_bottle", "yellow_bottle"), ("red_can", "short_can")])
+def test_another_of_its_kind_stands_in_whatever_its_colour_and_proportions(see, tmp_path, shown, new):
+    assert_stands_in(locate(see(0.4, **{new: LATER_M}), show(see, tmp_path / "demo", shown)))
 
 
 def test_an_apple_stands_in_for_a_pineapple_beside_a_duck(see, tmp_path):
