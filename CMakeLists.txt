@@ -13,7 +13,7 @@ include(cmake/missing_packages.cmake)
 generate_interfaces(
   action_msgs builtin_interfaces geometry_msgs sensor_msgs std_msgs trajectory_msgs)
 
-foreach(node camera coordinator correspondence driver executor judge logger planner simulator warper)
+foreach(node camera coordinator correspondence driver executor judge logger planner policy simulator warper)
   install_executable(${node} "play_nodes ${node}" lib/${PROJECT_NAME})
 endforeach()
 install_executable(robot-play play_cli lib/${PROJECT_NAME})

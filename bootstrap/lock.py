@@ -35,6 +35,7 @@ def main(upgrade: bool) -> None:
         *content["project"]["dependencies"],
         *extras["dev"],
         *extras["franka"],
+        *extras["ray"],
         *extras["realsense"],
         *extras["vlm"],
         *groups["build"],

@@ -55,6 +55,22 @@ vlm:
   input_usd_per_million: 2.0    # tokens. These two are placeholders: set your model's, or 0 for your own server
   output_usd_per_million: 10.0
 
+# How `train policy` trains. See docs/learning.md.
+learning:
+  encoder: keypoints        # or images
+  failures: true            # learn from failed attempts too
+  steps: 12000
+  batch: 256                # noisy actions in a step
+  learning_rate: 0.001
+  seed: 0
+  width: 256                # of the denoiser's layers
+  depth: 3
+  sampling_steps: 5
+  image_batch: 64           # moments in a step of the image encoder; each serves batch / image_batch actions
+  image_width: 128
+  image_height: 96
+  image_channels: 16
+
 # The streams that are watched and recorded. Perception uses full-size snapshots instead.
 recording:
   width: 320

@@ -14,6 +14,12 @@ def path(text: str) -> Path:
         raise argparse.ArgumentTypeError(f"{text}: there is no such home folder") from None
 
 
+def count(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
 def span(text: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", text)):
         raise argparse.ArgumentTypeError("give a number, or a range such as 20-30")
@@ -27,3 +33,10 @@ def add_bags(parser: argparse.ArgumentParser) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="end the output with one line of JSON")
+
+
+def add_workers(parser: argparse.ArgumentParser, told: str) -> None:
+    parser.add_argument("--workers", type=count, metavar="N", help=told)
+    parser.add_argument(
+        "--ray", metavar="ADDRESS", help="run the workers on that Ray cluster, as in HOST:6379"
+    )

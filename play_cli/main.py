@@ -10,12 +10,23 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from play_cli.arguments import add_bags, add_json, path, span
+from play_cli.arguments import add_bags, add_json, add_workers, path, span
 from play_core.errors import BadInput, Interrupted, PlayError
 from play_nodes.graph import ARGUMENTS, VIEWERS, thread_variables
 
 # Commands whose `__init__.py` is light, and declares their arguments.
-_PACKAGES = ("export", "import", "calibrate", "teach", "doctor", "home-hand", "stand-in", "bench")
+_PACKAGES = (
+    "export",
+    "import",
+    "train",
+    "evaluate",
+    "calibrate",
+    "teach",
+    "doctor",
+    "home-hand",
+    "stand-in",
+    "bench",
+)
 _BAD_PATH = (errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.ENOENT, errno.ENOTDIR)
 
 
@@ -48,9 +59,12 @@ def build_parser() -> argparse.ArgumentParser:
         one.add_argument("--seed", type=int, metavar="S", help=ARGUMENTS["seed"])
         one.add_argument("--out", type=path, metavar="DIR", help=ARGUMENTS["out"])
         one.add_argument("--rig", metavar="RIG", help=ARGUMENTS["rig"])
+        one.add_argument("--policy", type=path, metavar="CHECKPOINT", help=ARGUMENTS["policy"])
+        one.add_argument("--retrain", type=int, metavar="N", help=ARGUMENTS["retrain"])
         one.add_argument("--dry-run", action="store_true", help=ARGUMENTS["dry_run"])
         add_settings(one)
     play.add_argument("--in-process", action="store_true", help="run in this process, without ROS")
+    add_workers(play, "play on this many simulators at once, without ROS")
     play.add_argument("--view", action="store_true", help=VIEWERS["view"])
 
     enable = command("enable", "let a real arm move, once you have seen that its workspace is clear")

@@ -4,7 +4,8 @@ import argparse
 import importlib.util
 import json
 
-from play_cli.prepare import make_job
+from play_cli.prepare import begin_run, make_job
+from play_cli.team import check_for_workers
 from play_cli.view import start_following, viewer_command
 from play_core.errors import BadInput, PlayError
 from play_core.store.report import summarise
@@ -18,7 +19,8 @@ from play_nodes.terminal import print_summary, say
 
 def run(options: argparse.Namespace) -> int:
     stopping = StopRequest()
-    if not options.in_process and not importlib.util.find_spec("rclpy"):
+    has_workers = options.workers or options.ray
+    if not (options.in_process or has_workers) and not importlib.util.find_spec("rclpy"):
         raise PlayError("rclpy is not installed: source ROS 2, install the extra `ros`, or pass --in-process")
     session = Session(options.out or default_out())
     try:
@@ -28,24 +30,33 @@ def run(options: argparse.Namespace) -> int:
     with claim:
         viewer = viewer_command(session.folder, []) if options.view else []
         job = make_job(options, session)
+        if has_workers:
+            check_for_workers(job, options.ray)
         try:
-            return _play(job, session, stopping, viewer, in_process=options.in_process)
+            return _play(job, session, stopping, viewer, options)
         finally:
             if options.json and session.exists:
                 print(json.dumps({"session": str(session.folder), **summarise(session)}))
 
 
-def _play(job: Job, session: Session, stopping: StopRequest, viewer: list[str], *, in_process: bool) -> int:
+def _play(
+    job: Job, session: Session, stopping: StopRequest, viewer: list[str], options: argparse.Namespace
+) -> int:
     attempts = session.attempts() if session.exists else []
     held, is_whole = len(attempts), not any(attempt.is_awaited for attempt in attempts)
     if not job.dry_run and job.arguments.attempts and held >= job.arguments.attempts and is_whole:
         print_summary(summarise(session))
         say(f"{session.folder} holds {held} attempts already. A larger --attempts, or --hours, plays on.")
         return 0
-    session.begin_run(job.model_dump(mode="json"))
+    begin_run(job, session)
     if viewer:
         start_following(viewer)
-    if not in_process:
+    if options.workers or options.ray:
+        from play_cli.team.playing import play_on_workers
+
+        play_on_workers(job, session, stopping, options.workers, options.ray)
+        return 0
+    if not options.in_process:
         return run_graph(session.folder, stopping)
 
     from play_cli.in_process import play_in_process

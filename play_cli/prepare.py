@@ -1,11 +1,13 @@
 """`prepare`: checks everything that play will read, and writes the job into the session's folder."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
+from play_core.archive import digest_of_files
 from play_core.demos.task import Tasks, check_views, read_tasks
 from play_core.errors import BadInput
-from play_core.files import validate
+from play_core.files import validate, write_atomically
 from play_core.perception.backbone import choose_device
 from play_core.settings import Settings, load_settings
 from play_core.store.session import Session
@@ -18,12 +20,26 @@ from play_rigs.rig_file import SIMULATORS, SimulatedRigFile, load_rig
 from play_rigs.robot import Robot, load_robot
 from play_rigs.scene import Scene, load_scene
 
+_MOST_SHOWN = 6
+
 
 def run(options: argparse.Namespace) -> int:
     session = Session(options.out or default_out())
-    session.begin_run(make_job(options, session).model_dump(mode="json"))
+    begin_run(make_job(options, session), session)
     print(session.folder)
     return 0
+
+
+def begin_run(job: Job, session: Session) -> None:
+    """The session keeps its own copy of a policy, named for its content."""
+    session.begin_run(job.model_dump(mode="json"))
+    if job.arguments.policy:
+        from play_learn.policy.checkpoint import policy_file
+
+        source = policy_file(job.arguments.policy)
+        if not (copy := session.policies / f"given_{digest_of_files([source])[:8]}.safetensors").exists():
+            session.policies.mkdir(exist_ok=True)
+            write_atomically(copy, source.read_bytes())
 
 
 def make_job(options: argparse.Namespace, session: Session) -> Job:
@@ -40,7 +56,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         check_ready(settings.vlm)
         if settings.vlm.planner and 2 * settings.vlm.deadline_s >= settings.deadlines.thinking_s:
             raise BadInput(f"{arguments.config}: vlm.deadline_s: must be under half of deadlines.thinking_s")
-    if arguments.attempts is None and arguments.hours is None:
+    if not (arguments.attempts or arguments.hours or arguments.trials):
         arguments = arguments.model_copy(update={"attempts": settings.play.attempts})
     rig = load_rig(arguments.rig)
     robot, is_simulated = load_robot(rig.robot), isinstance(rig, SimulatedRigFile)
@@ -62,6 +78,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         check_views(tasks)
     if not is_simulated:
         _check_fingertips(tasks)
+    examined = known_tasks(arguments.policy, tasks, getattr(options, "task", ())) if arguments.policy else ()
     return Job(
         arguments=arguments,
         tasks_folder=folder.absolute(),
@@ -72,7 +89,27 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         settings=_with_moving_cameras(settings, [name for name, mount in mounts.items() if mount == "tcp"]),
         rig=rig,
         dry_run=options.dry_run,
+        examined=examined if arguments.trials else (),
     )
+
+
+def known_tasks(checkpoint: Path, tasks: Tasks, wanted: Sequence[str]) -> tuple[str, ...]:
+    """The tasks that a policy was trained on, or those of them that are wanted. Raises BadInput."""
+    from play_learn.policy.checkpoint import load_policy
+
+    card = load_policy(checkpoint)[0]
+    known = [name for name, task in tasks.items() if card.number_of(name, task.instruction) is not None]
+    if not known:
+        trained = ", ".join(name for name, _ in card.tasks[:_MOST_SHOWN])
+        raise BadInput(
+            f"{checkpoint}: was trained on {trained}, and on none of these tasks; give its own as --tasks"
+        )
+    for name in wanted:
+        if name not in known:
+            raise BadInput(
+                f"--task: the policy and the tasks share no {name!r}; choose from {', '.join(known)}"
+            )
+    return tuple(dict.fromkeys(wanted or known))
 
 
 def _prepare_simulation(
@@ -108,7 +145,9 @@ def _with_moving_cameras(settings: Settings, on_hand: list[str]) -> Settings:
 
 def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
     """Those given, over those that the session was last played with."""
-    given = {name: value for name in Arguments.model_fields if (value := getattr(options, name)) is not None}
+    given = {
+        name: value for name in Arguments.model_fields if (value := getattr(options, name, None)) is not None
+    }
     if "rig" in given and given["rig"] not in SIMULATORS and Path(given["rig"]).expanduser().exists():
         given["rig"] = str(Path(given["rig"]).expanduser().absolute())
     given |= {name: value.absolute() for name, value in given.items() if isinstance(value, Path)}
@@ -122,7 +161,7 @@ def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
                 f"{path}: is gone, and the session last played with it; restore it, or give --{name}"
             )
     if given.keys() & {"attempts", "hours"}:
-        before |= {"attempts": None, "hours": None}
+        before |= {"attempts": None, "hours": None, "trials": None}
     return validate(Arguments, before | given, "the command line")
 
 

@@ -42,8 +42,11 @@ class Archive:
         self._folder = folder
         self._classes = {one.__name__: one for one in classes}
 
+    def path_of(self, key: str) -> Path:
+        return self._folder / f"{key}.v{_FORMAT_VERSION}.npz"
+
     def get(self, key: str, make: Callable[[], Any]) -> Any:
-        path = self._folder / f"{key}.v{_FORMAT_VERSION}.npz"
+        path = self.path_of(key)
         with (
             suppress(OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile),
             np.load(path, allow_pickle=False) as stored,

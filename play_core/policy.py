@@ -2,13 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.sensing import ArmState, Observation
+
+LEARNED = "policies/"
+"""Begins the name of a trained policy, which stands where a demo's would. No folder has such a name."""
+
+
+def is_learned(demo: str) -> bool:
+    return demo.startswith(LEARNED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +28,7 @@ class Option:
         confidence: The chance that it does the task at the first try.
         pause: The knot at which the arm is to rest while the policy looks again. None to finish the task.
         placed: The x, y and yaw (L, 3) at which it leaves each load.
+        is_steered: Whether the policy goes on watching while it runs, and may replace it.
     """
 
     demo: str
@@ -29,6 +37,7 @@ class Option:
     confidence: float
     pause: int | None = None
     placed: Array = field(default_factory=lambda: np.empty((0, 3)))
+    is_steered: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +65,16 @@ class Policy(Protocol):
         """
         ...
 
-    def proceed(self, taken: int, scene: Observation, state: ArmState) -> Proposal:
-        """Go on, now that option number `taken` of the last proposal has run to its pause."""
+    def proceed(self, taken: int | None, scene: Observation, state: ArmState) -> Proposal:
+        """Go on, now that option number `taken` of the last proposal has run to its pause.
+
+        After steering, `taken` is None if the running option is of an earlier proposal.
+        """
+        ...
+
+
+@runtime_checkable
+class Steering(Policy, Protocol):
+    def steer(self, taken: int | None, state: ArmState) -> Proposal:
+        """While a steered option runs: any that are to replace it. A change or a setback brakes the arm."""
         ...

@@ -44,6 +44,26 @@ class RecordingSettings(Section):
     keep_free_gb: NonNegativeFloat
 
 
+class LearningSettings(Section):
+    encoder: Literal["keypoints", "images"]
+    failures: bool
+    steps: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+    seed: NonNegativeInt
+    width: int = Field(ge=8, le=4096)
+    depth: int = Field(ge=1, le=32)
+    sampling_steps: int = Field(ge=1, le=100)
+    image_batch: PositiveInt
+    image_width: int = Field(ge=32, le=1024)
+    image_height: int = Field(ge=32, le=1024)
+    image_channels: int = Field(ge=8, le=256, multiple_of=8)
+
+    @property
+    def picture_size(self) -> tuple[int, int]:
+        return self.image_width, self.image_height
+
+
 class AlertSettings(Section):
     command: str | None
     timeout_s: PositiveFloat
@@ -63,6 +83,7 @@ class Settings(Section):
     play: PlaySettings
     perception: PerceptionSettings
     vlm: VlmSettings
+    learning: LearningSettings
     recording: RecordingSettings
     alerts: AlertSettings
     deadlines: Deadlines

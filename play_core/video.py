@@ -55,6 +55,15 @@ def frame_at(path: Path, time_s: float) -> Array:
         return rgb
 
 
+def frames_from(path: Path, time_s: float) -> Iterator[Array]:
+    """The RGB frames from that time on. Raises BadInput."""
+    with _opened(path) as file:
+        stream = file.streams.video[0]
+        if time_s > 0:
+            file.seek(int(time_s / stream.time_base), stream=stream)
+        yield from (frame.to_ndarray(format="rgb24") for frame in file.decode(stream) if frame.time >= time_s)
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     try:

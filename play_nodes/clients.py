@@ -1,6 +1,8 @@
 """The core's protocols, implemented by calls to other nodes."""
 
+import queue
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from play_core.errors import PlayError
@@ -8,7 +10,7 @@ from play_core.facts import Fact, Truth
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.motion.drive import JointBlock
-from play_core.perception.anchors import DemoMatch
+from play_core.perception.anchors import DemoMatch, Thing
 from play_core.play.attempt import Attempt, Result, Verdict
 from play_core.play.planner import Plan
 from play_core.policy import Proposal
@@ -16,8 +18,11 @@ from play_core.sensing import ArmState, Observation
 from play_nodes import convert, names
 from play_nodes.calls import SteadyActionClient
 from play_nodes.convert import observation_to_msg, state_from_msg
-from play_nodes.convert_plans import covered_to_fields, match_from_msg, proposal_from_msg
+from play_nodes.convert_plans import covered_to_fields, match_from_msg, proposal_from_msg, things_from_msg
+from play_nodes.names import Name
 from play_nodes.node import WIND_DOWN_S, PlayNode
+
+_POLL_S = 0.05
 
 
 class CamerasClient:
@@ -48,6 +53,7 @@ class PerceptionClient:
     def __init__(self, node: PlayNode) -> None:
         self._locate = node.connect(names.LOCATE, thinks=True)
         self._read_facts = node.connect(names.READ_FACTS, thinks=True)
+        self._find_things = node.connect(names.FIND_THINGS, thinks=True)
 
     def locate(
         self, task: str, demos: Sequence[str], scene: Observation, covered: Array | None = None
@@ -60,11 +66,14 @@ class PerceptionClient:
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
         return dict(convert.facts_from_msg(self._read_facts(scene=observation_to_msg(scene)).facts))
 
+    def find_things(self, scene: Observation) -> Mapping[str, Thing]:
+        return things_from_msg(self._find_things(scene=observation_to_msg(scene)).things)
+
 
 class PolicyClient:
-    def __init__(self, node: PlayNode) -> None:
-        self._warp = node.connect(names.WARP, thinks=True)
-        self._proceed = node.connect(names.PROCEED, thinks=True)
+    def __init__(self, node: PlayNode, propose: Name = names.WARP, proceed: Name = names.PROCEED) -> None:
+        self._warp = node.connect(propose, thinks=True)
+        self._proceed = node.connect(proceed, thinks=True)
 
     def propose(
         self, task: str, demos: Sequence[str], scene: Observation, start: Array, covered: Array | None = None
@@ -78,10 +87,22 @@ class PolicyClient:
         )
         return proposal_from_msg(response.proposal)
 
-    def proceed(self, taken: int, scene: Observation, state: ArmState) -> Proposal:
+    def proceed(self, taken: int | None, scene: Observation, state: ArmState) -> Proposal:
         response = self._proceed(
-            taken=taken, scene=observation_to_msg(scene), state=convert.state_to_msg(state)
+            taken=-1 if taken is None else taken,
+            scene=observation_to_msg(scene),
+            state=convert.state_to_msg(state),
         )
+        return proposal_from_msg(response.proposal)
+
+
+class LearnedPolicyClient(PolicyClient):
+    def __init__(self, node: PlayNode) -> None:
+        super().__init__(node, names.POLICY_PROPOSE, names.POLICY_PROCEED)
+        self._steer = node.connect(names.POLICY_STEER)
+
+    def steer(self, taken: int | None, state: ArmState) -> Proposal:
+        response = self._steer(taken=-1 if taken is None else taken, state=convert.state_to_msg(state))
         return proposal_from_msg(response.proposal)
 
 
@@ -149,6 +170,7 @@ class ArmClient:
         self._node = node
         self._state, self._set_scene = map(node.connect, (names.ARM_STATE, names.SET_SCENE))
         self._check = node.connect(names.CHECK, thinks=True)
+        self._replace, self._carry_on = map(node.connect, (names.REPLACE, names.CARRY_ON))
         self._move = SteadyActionClient(node, names.MOVE.type, names.MOVE.name, callback_group=node.any_time)
         node.cleanup.callback(self._move.destroy)
         node.expect(names.MOVE.name, self._move.server_is_ready)
@@ -164,16 +186,42 @@ class ArmClient:
         self._check(chunk=convert.chunk_to_msg(chunk))
 
     def execute(
-        self, chunk: Chunk, cancelled: Callable[[], bool], on_progress: Callable[[float], None]
+        self,
+        chunk: Chunk,
+        cancelled: Callable[[], bool],
+        on_progress: Callable[[float], None],
+        is_steered: bool = False,
     ) -> None:
-        goal = names.MOVE.type.Goal(chunk=convert.chunk_to_msg(chunk))
-        self._run(goal, cancelled, lambda message: on_progress(message.feedback.progress))
+        goal = names.MOVE.type.Goal(chunk=convert.chunk_to_msg(chunk), is_steered=is_steered)
+        if not is_steered:
+            self._run(goal, cancelled, lambda message: on_progress(message.feedback.progress))
+            return
+        shares: queue.SimpleQueue[float | None] = queue.SimpleQueue()
+
+        def steer(result: Any, check: Callable[[], None]) -> None:
+            """In this thread, so that an error reaches the caller. Stale feedback is passed over."""
+            result.add_done_callback(lambda _: shares.put(None))
+            while not result.done():
+                check()
+                with suppress(queue.Empty):
+                    if (share := shares.get(timeout=_POLL_S)) is not None and shares.empty():
+                        on_progress(share)
+                        self._carry_on(brake=cancelled())
+
+        self._run(goal, cancelled, lambda message: shares.put(message.feedback.progress), steer)
+
+    def replace(self, chunk: Chunk) -> None:
+        self._replace(chunk=convert.chunk_to_msg(chunk))
 
     def park(self, cancelled: Callable[[], bool]) -> None:
         self._run(names.MOVE.type.Goal(park=True), cancelled, None)
 
     def _run(
-        self, goal: Any, cancelled: Callable[[], bool], on_feedback: Callable[[Any], None] | None
+        self,
+        goal: Any,
+        cancelled: Callable[[], bool],
+        on_feedback: Callable[[Any], None] | None,
+        meanwhile: Callable[[Any, Callable[[], None]], None] = lambda result, check: None,
     ) -> None:
         node, name = self._node, names.MOVE.name
         handle = node.result_of(
@@ -190,9 +238,12 @@ class ArmClient:
                 has_cancelled = True
 
         try:
-            answer = node.result_of(
-                handle.get_result_async(), name, node.deadlines.motion_s, WIND_DOWN_S, pass_on_cancel
+            result, check = (
+                handle.get_result_async(),
+                node.patience(name, node.deadlines.motion_s, WIND_DOWN_S),
             )
+            meanwhile(result, check)
+            answer = node.result_of(result, name, node.deadlines.motion_s, WIND_DOWN_S, pass_on_cancel)
         except PlayError:
             handle.cancel_goal_async()
             raise

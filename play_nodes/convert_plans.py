@@ -1,11 +1,12 @@
 """Perception's matches and a policy's proposals, to and from messages."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from play_core.geometry.poses import Array
-from play_core.perception.anchors import Anchor, DemoMatch
+from play_core.perception.anchors import Anchor, DemoMatch, Thing
 from play_core.perception.cloud import Cloud
 from play_core.policy import Option, Proposal
 from play_nodes import convert
@@ -21,6 +22,7 @@ def proposal_to_msg(proposal: Proposal) -> Any:
             confidence=float(option.confidence),
             pause=-1 if option.pause is None else option.pause,
             placed=convert.sequence(option.placed),
+            is_steered=option.is_steered,
         )
         for option in proposal.options
     ]
@@ -39,11 +41,27 @@ def proposal_from_msg(proposal: Any) -> Proposal:
             option.confidence,
             None if option.pause < 0 else option.pause,
             convert.rows_of(option.placed, 3, "placed"),
+            option.is_steered,
         )
         for option in proposal.options
     ]
     rejections = {rejection.demo: rejection.reason for rejection in proposal.rejections}
     return Proposal(options, rejections, proposal.change, proposal.setback)
+
+
+def taken_from_msg(request: Any) -> int | None:
+    return None if request.taken < 0 else int(request.taken)
+
+
+def things_to_msg(things: Mapping[str, Thing]) -> list[Any]:
+    return [
+        msg.Thing(name=name, shape=_shape_to_msg(thing.shape), load=convert.points_to_msg(thing.load_m))
+        for name, thing in things.items()
+    ]
+
+
+def things_from_msg(things: Iterable[Any]) -> dict[str, Thing]:
+    return {one.name: Thing(_shape_from_msg(one.shape), convert.points_from_msg(one.load)) for one in things}
 
 
 def covered_to_fields(covered: Array | None) -> dict[str, Any]:
@@ -68,15 +86,22 @@ def match_from_msg(match: Any) -> DemoMatch:
     return DemoMatch(match.demo, tuple(map(_anchor_from_msg, match.anchors)), match.rejection, visits)
 
 
-def _anchor_to_msg(anchor: Anchor) -> Any:
-    shape = anchor.shape
+def _shape_to_msg(shape: Cloud | None) -> Any:
     rows = np.empty(0) if shape is None else np.hstack([shape.points_m, shape.lab, shape.toward_camera])
+    return convert.sequence(rows, "f")
+
+
+def _shape_from_msg(values: Any) -> Cloud:
+    return Cloud(*np.hsplit(convert.rows_of(values, 9, "shape"), 3))
+
+
+def _anchor_to_msg(anchor: Anchor) -> Any:
     return msg.Anchor(
         scene_from_demo=convert.poses_to_msg(anchor.scene_from_demo),
         confidence=float(anchor.confidence),
         load=convert.points_to_msg(anchor.load_m),
         load_from_demo=[] if anchor.load_from_demo is None else convert.poses_to_msg(anchor.load_from_demo),
-        shape=convert.sequence(rows, "f"),
+        shape=_shape_to_msg(anchor.shape),
         is_stand_in=anchor.is_stand_in,
         room_m=[] if anchor.room_m is None else convert.sequence(anchor.room_m, "f"),
         follows=-1 if anchor.follows is None else anchor.follows,
@@ -90,7 +115,7 @@ def _anchor_from_msg(anchor: Any) -> Anchor:
         anchor.confidence,
         convert.points_from_msg(anchor.load),
         convert.poses_from_msg(anchor.load_from_demo) if anchor.load_from_demo else None,
-        Cloud(*np.hsplit(convert.rows_of(anchor.shape, 9, "shape"), 3)) if anchor.shape else None,
+        _shape_from_msg(anchor.shape) if anchor.shape else None,
         anchor.is_stand_in,
         np.array(anchor.room_m, float) if anchor.room_m else None,
         None if anchor.follows < 0 else anchor.follows,

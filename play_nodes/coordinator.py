@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from play_core.errors import PlayError
+from play_core.play.repertoire import Repertoire
 from play_core.play.robot import Robot
+from play_core.policy import Policy
 from play_core.store.topics import PLAY_TOPICS, TF, camera_topics
 from play_nodes import clients, names
 from play_nodes.display import Display
@@ -37,10 +39,13 @@ class CoordinatorNode(PlayNode):
         snapshots = [topic for camera in self.job.cameras for topic in camera_topics(camera).snapshot]
         recorded = self.job.play_telemetry(self.publishing([TF, *PLAY_TOPICS, *snapshots]))
         arm, self._display = clients.ArmClient(self), Display(self, self._tasks, recorded)
+        policy: Policy = clients.PolicyClient(self)
+        if self.job.arguments.has_policy:
+            policy = Repertoire(policy, clients.LearnedPolicyClient(self))
         self._robot = Robot(
             clients.CamerasClient(self),
             arm,
-            clients.PolicyClient(self),
+            policy,
             clients.PlannerClient(self),
             clients.JudgeClient(self),
             clients.TidierClient(self),

@@ -5,7 +5,7 @@ from typing import Any
 from play_core.perception.perceiver import Perceiver
 from play_core.recovery.tidier import DepthTidier
 from play_nodes import convert, names
-from play_nodes.convert_plans import covered_from_msg, match_to_msg, proposal_to_msg
+from play_nodes.convert_plans import covered_from_msg, match_to_msg, proposal_to_msg, things_to_msg
 from play_nodes.node import PlayNode
 
 
@@ -23,6 +23,7 @@ class CorrespondenceNode(PlayNode):
             self.get_logger().warning(warning)
         self.serve(names.LOCATE, self._locate)
         self.serve(names.READ_FACTS, self._read_facts)
+        self.serve(names.FIND_THINGS, self._find_things)
         self.serve(names.TIDY, self._tidy)
 
     def _locate(self, request: Any) -> dict[str, Any]:
@@ -33,6 +34,11 @@ class CorrespondenceNode(PlayNode):
             covered_from_msg(request),
         )
         return {"matches": [match_to_msg(match) for match in matches]}
+
+    def _find_things(self, request: Any) -> dict[str, Any]:
+        return {
+            "things": things_to_msg(self._perceiver.find_things(convert.observation_from_msg(request.scene)))
+        }
 
     def _tidy(self, request: Any) -> dict[str, Any]:
         scene, start = convert.observation_from_msg(request.scene), convert.pose_from_msg(request.start)

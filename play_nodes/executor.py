@@ -1,7 +1,10 @@
 """The executor node."""
 
 import math
+import queue
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -16,6 +19,7 @@ from play_nodes.clients import DriveClient
 from play_nodes.node import PlayNode
 
 _RESULTS_KEPT_S = 30
+_POLL_S = 0.05
 
 
 class ExecutorNode(PlayNode):
@@ -30,12 +34,15 @@ class ExecutorNode(PlayNode):
         self._drive = TimedDrive(DriveClient(self))
         arm = self._arm = GatedArm(self._drive, model.kinematics, self.job.rig.safety, telemetry.command)
         self._goals: list[Any] = []
+        self._answers: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._heard_s = -math.inf
         self.create_subscription(
             names.HEARTBEAT.type, names.HEARTBEAT.name, self._hear, 1, callback_group=self.any_time
         )
         self.await_peers()
         self.serve(names.CHECK, lambda request: arm.check(convert.chunk_from_msg(request.chunk)))
+        self.serve(names.REPLACE, lambda request: arm.replace(convert.chunk_from_msg(request.chunk)))
+        self.serve(names.CARRY_ON, lambda request: self._answers.put(request.brake))
         self.serve(names.ARM_STATE, lambda _: {"state": convert.state_to_msg(arm.state())})
         self.serve(
             names.SET_SCENE, lambda request: arm.set_scene(convert.observation_from_msg(request.scene))
@@ -58,6 +65,16 @@ class ExecutorNode(PlayNode):
     def _hear(self, _: Any) -> None:
         self._heard_s = time.monotonic()
 
+    def _await_answer(self, cancelled: Callable[[], bool]) -> None:
+        """The simulator's clock stands still meanwhile. The answer is left in the queue."""
+        deadline_s = time.monotonic() + self.deadlines.call_s
+        while not cancelled():
+            with suppress(queue.Empty):
+                self._answers.put(self._answers.get(timeout=_POLL_S))
+                return
+            if time.monotonic() > deadline_s:
+                raise MotionStopped(f"nothing came on {names.CARRY_ON.name} in {self.deadlines.call_s:g} s")
+
     def _move(self, goal: Any) -> Any:
         real_rig = self.job.real_rig
 
@@ -68,9 +85,15 @@ class ExecutorNode(PlayNode):
 
         def on_progress(share: float) -> None:
             goal.publish_feedback(names.MOVE.type.Feedback(progress=float(share)))
+            if goal.request.is_steered and not real_rig:
+                self._await_answer(cancelled)
+            while not self._answers.empty():
+                if self._answers.get():
+                    raise MotionStopped("the motion was cancelled")
 
         result, lead_before_s = names.MOVE.type.Result(), self._drive.lead_s
         self._goals.append(goal)
+        self._answers = queue.SimpleQueue()
         try:
             if self.stopping():
                 raise MotionRefused("the executor is stopping")

@@ -18,6 +18,7 @@ NODES = (
     "camera",
     "correspondence",
     "warper",
+    "policy",
     "executor",
     "planner",
     "judge",
@@ -34,6 +35,8 @@ ARGUMENTS = {
     "rig": "mujoco, gazebo, or a rig file",
     "recipe": "regions, or paper for Tether's plain method",
     "config": "a YAML file of settings that differ from config/play.yaml",
+    "policy": "a checkpoint of `train policy`, which acts where it does better than the demos",
+    "retrain": "train such a policy on the session every so many attempts",
     "dry_run": "plan each task that can start, and draw the plans, without moving",
 }
 VIEWERS = {"rviz": "open RViz", "view": "show play in Rerun as it goes"}
@@ -44,10 +47,11 @@ STOP_GRACE_S = 20
 # Higher domains use ports that Linux also hands out to other programs.
 _DOMAINS = range(102)
 _PR_SET_PDEATHSIG = 1
-_LAUNCHER = "ROBOT_PLAY_LAUNCHER_PID"
 _LIFE = "ROBOT_PLAY_LIFE_DIR"
 _LIFE_PERIOD_S = 0.5
 
+LAUNCHER = "ROBOT_PLAY_LAUNCHER_PID"
+"""The variable that names the process with which this one is to end."""
 PLAYED_S = "ROBOT_PLAY_PLAYED_S"
 """The variable that tells restarted nodes how much of `--hours` has gone."""
 
@@ -76,13 +80,16 @@ def claim_graph(folder: Path) -> tuple[tuple[str, ...], int, ExitStack]:
     """The nodes of a prepared session, their domain, and what holds that. Raises as `claim_domain` does."""
     import yaml
 
-    drivers_domain = yaml.safe_load((folder / "session.yaml").read_bytes())["rig"].get("ros_domain")
-    unused = "driver" if drivers_domain is None else "simulator"
+    told = yaml.safe_load((folder / "session.yaml").read_bytes())
+    drivers_domain = told["rig"].get("ros_domain")
+    unused = {"driver" if drivers_domain is None else "simulator"}
+    if not any(map(told.get("arguments", {}).get, ("policy", "retrain"))):
+        unused.add("policy")
     domain, claim = claim_domain(drivers_domain)
     with ExitStack() as claims:
         claims.enter_context(claim)
         claims.enter_context(reserve_domain(domain))
-        return tuple(name for name in NODES if name != unused), domain, claims.pop_all()
+        return tuple(name for name in NODES if name not in unused), domain, claims.pop_all()
 
 
 def reserve_domain(domain: int) -> socket.socket:
@@ -102,7 +109,7 @@ def claim_folder(folder: Path) -> socket.socket:
 def node_variables(domain: int, folder: Path) -> dict[str, str]:
     """What to add to each node's environment."""
     return {
-        _LAUNCHER: str(os.getpid()),
+        LAUNCHER: str(os.getpid()),
         "ROS_DOMAIN_ID": str(domain),
         "ROS_LOG_DIR": str(folder.absolute() / "logs"),
         _LIFE: str(life_folder(folder)),
@@ -136,7 +143,7 @@ def thread_variables() -> dict[str, str]:
 def stop_with_launcher() -> None:
     """Have the kernel send this process SIGTERM when its parent ends, even by `kill -9`."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-    if os.environ.get(_LAUNCHER, str(os.getppid())) != str(os.getppid()):
+    if os.environ.get(LAUNCHER, str(os.getppid())) != str(os.getppid()):
         sys.exit("the launcher has ended already")
 
 

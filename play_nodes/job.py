@@ -12,6 +12,7 @@ from play_core.fingers import position_at
 from play_core.perception.anchors import Perception
 from play_core.perception.settings import Recipe
 from play_core.play.alerts import Alerts
+from play_core.play.casting import DECLINED, Casting
 from play_core.play.planner import FactPlanner, Planner
 from play_core.settings import Settings
 from play_core.store.recorder import AskReferee, SessionRecorder
@@ -33,6 +34,13 @@ class Arguments(Section):
     rig: str = "mujoco"
     recipe: Recipe | None = None
     config: Path | None = None
+    policy: Path | None = None
+    retrain: PositiveInt | None = None
+    trials: PositiveInt | None = None
+
+    @property
+    def has_policy(self) -> bool:
+        return bool(self.policy or self.retrain)
 
 
 class Job(Section):
@@ -45,6 +53,7 @@ class Job(Section):
     settings: Settings
     rig: RigFile
     dry_run: bool = False
+    examined: tuple[str, ...] = ()
 
     @property
     def real_rig(self) -> RealRigFile | None:
@@ -52,6 +61,12 @@ class Job(Section):
 
     def tasks(self, session: Session) -> Tasks:
         return with_promoted(read_tasks(self.tasks_folder), session.promoted)
+
+    def casting(self, session: Session) -> Casting:
+        if not self.arguments.has_policy:
+            return Casting()
+        declined = partial(session.database.events, DECLINED)
+        return Casting(session.latest_policy, declined, self.examined, self.arguments.trials or 0)
 
     def alerts(self, session: Session) -> Alerts:
         return Alerts(session.database, self.settings.alerts.command, self.settings.alerts.timeout_s)

@@ -109,7 +109,7 @@ class PlayNode(Node):
 
         def call(**fields: Any) -> Any:
             response = client.call(
-                service.type.Request(**fields), self._patience(service.name, limit_s, grace_s)
+                service.type.Request(**fields), self.patience(service.name, limit_s, grace_s)
             )
             if thinks and self.stopping():
                 raise Interrupted
@@ -126,7 +126,7 @@ class PlayNode(Node):
         grace_s: float,
         meanwhile: Callable[[], None] | None = None,
     ) -> Any:
-        done, check = threading.Event(), self._patience(name, limit_s, grace_s)
+        done, check = threading.Event(), self.patience(name, limit_s, grace_s)
         future.add_done_callback(lambda _: done.set())
         while not done.wait(_POLL_S):
             check()
@@ -134,7 +134,7 @@ class PlayNode(Node):
                 meanwhile()
         return future.result()
 
-    def _patience(self, name: str, limit_s: float, grace_s: float) -> Callable[[], None]:
+    def patience(self, name: str, limit_s: float, grace_s: float) -> Callable[[], None]:
         """What raises once a call that begins now has been waited for long enough."""
         begun_s = time.monotonic()
 

@@ -1,7 +1,5 @@
 """Runs the play loop, and all that keeps it going. The coordinator and `play --in-process` share this."""
 
-import math
-import os
 import shlex
 import time
 from collections.abc import Callable
@@ -13,23 +11,18 @@ import numpy as np
 
 from play_core.checks.mounts import Mounts
 from play_core.demos.task import Tasks
-from play_core.errors import CameraFault, Halted, Interrupted, NeedsPerson, NodeLost, PlayError
+from play_core.errors import CameraFault, Halted, NeedsPerson, NodeLost
 from play_core.play.lookout import Lookout
 from play_core.play.loop import Player
-from play_core.play.promotion import Promoter
 from play_core.play.robot import Robot
-from play_core.play.vitals import DiskFull, Vitals
-from play_core.store.report import summarise
 from play_core.store.session import Session
-from play_core.vlm.review import Reviewer
 from play_nodes.dry_run import show_plans
-from play_nodes.graph import PLAYED_S
 from play_nodes.job import Job, user_of
-from play_nodes.terminal import Meter, command_name, meter, print_next_steps, print_summary
+from play_nodes.terminal import command_name
+from play_nodes.upkeep import Upkeep, kept_up
 from play_rigs.hardware.latch import Latch
 from play_rigs.robot import load_robot
 
-_POLL_S = 0.1
 _HOME_RAD = 0.01
 
 
@@ -45,18 +38,8 @@ def play_job(
     if job.dry_run:
         show_plans(job, session, tasks, robot)
         return
-    try:
-        with meter(job.arguments.attempts, session.database.count_attempts()) as shown:
-            _Run(job, session, tasks, robot, stopping, shown, on_status).play()
-    except (Interrupted, NodeLost, DiskFull):
-        raise
-    except PlayError as error:
-        job.alerts(session).send("halt", f"play has ended: {error}", is_shown=True)
-        raise
-    finally:
-        summary = summarise(session)
-        print_summary(summary)
-    print_next_steps(command_name(), str(session.folder), summary["attempts"])
+    with kept_up(job, session, tasks, stopping) as upkeep:
+        _Run(job, session, tasks, robot, stopping, upkeep, on_status).play()
 
 
 class _Run:
@@ -67,17 +50,16 @@ class _Run:
         tasks: Tasks,
         robot: Robot,
         stopping: Callable[[], bool],
-        shown: Meter,
+        upkeep: Upkeep,
         on_status: Callable[[str], None],
     ) -> None:
         self._job, self._session, self._tasks = job, session, tasks
-        self._stopping, self._shown, self._on_status = stopping, shown, on_status
-        self._alerts, self._model, settings = job.alerts(session), load_robot(job.rig.robot), job.settings
+        self._stopping, self._upkeep, self._on_status = stopping, upkeep, on_status
+        self._shown, self._alerts = upkeep.shown, upkeep.alerts
+        self._model, settings = load_robot(job.rig.robot), job.settings
         self._latch = job.real_rig and Latch(job.real_rig.arm_name, user_of(session))
-        hours, played_s = job.arguments.hours or math.inf, float(os.environ.get(PLAYED_S, "0"))
-        self._end_s = time.monotonic() + hours * 3600 - played_s
         # Whoever has just started play needs no telling that the arm awaits them.
-        self._is_halt_known = not played_s
+        self._is_halt_known = not upkeep.played_s
         moving, tell = settings.perception.moving_cameras, partial(self._alerts.send, "camera")
 
         def is_home() -> bool:
@@ -88,40 +70,19 @@ class _Run:
         self._robot = replace(robot, cameras=self._lookout)
 
     def play(self) -> None:
-        job, session, settings = self._job, self._session, self._job.settings
-
-        def on_outage(why: str) -> None:
-            self._alerts.send("vlm_fallback", f"the built-in judge takes over for now; {why}")
-
-        with Reviewer(
-            session, self._tasks, settings.vlm, self._stopping, on_outage, self._shown.verdict
-        ) as reviewer:
-            vitals, promoter, player = (
-                Vitals(session, settings, self._alerts, self._shown.say),
-                self._promoter(),
-                None,
-            )
-            while True:
-                rows = session.database.rows()
-                reviewer.check()
-                promoter.consider(rows)
-                if len(rows) >= (job.arguments.attempts or math.inf) or self._is_late():
-                    break
-                hours = (self._end_s - time.monotonic()) / 3600
-                vitals.check(rows, (job.arguments.attempts or math.inf) - len(rows), hours)
-                # A person may have changed anything meanwhile, and the wait is no part of any attempt.
-                if self._await_resume() or self._await_enable():
-                    player = None
-                    continue
-                player = player or self._player()
-                try:
-                    player = player if self._attempt(player) else None
-                except (Halted, NeedsPerson) as error:
-                    self._hand_over(error)
-                    player = None
-            self._status("waiting for the last verdicts")
-            reviewer.finish()
-            reviewer.check()
+        player = None
+        while self._upkeep.attempts_left():
+            # A person may have changed anything meanwhile, and the wait is no part of any attempt.
+            if self._await_resume() or self._await_enable():
+                player = None
+                continue
+            player = player or self._player()
+            try:
+                player = player if self._attempt(player) else None
+            except (Halted, NeedsPerson) as error:
+                self._hand_over(error)
+                player = None
+        self._on_status("waiting for the last verdicts")
 
     def _attempt(self, player: Player) -> bool:
         """Whether it made one. If not, it has waited for the cameras, with no bag open."""
@@ -130,7 +91,7 @@ class _Run:
         except CameraFault as fault:
             self._robot.recorder.note("wait", str(fault))
             self._status("waiting for the cameras")
-            self._lookout.await_view(self._is_late)
+            self._lookout.await_view(self._upkeep.is_late)
             return False
         return True
 
@@ -138,13 +99,8 @@ class _Run:
         return Player(
             self._robot, self._tasks, self._job.settings, self._session, self._job.arguments.seed,
             self._stopping, self._status, partial(self._alerts.send, "stuck"),
+            self._job.casting(self._session),
         )  # fmt: skip
-
-    def _promoter(self) -> Promoter:
-        settings = self._job.settings.play
-        if settings.promote == "never" or (settings.promote == "simulation" and self._job.real_rig):
-            settings = settings.model_copy(update={"most_promoted": 0})
-        return Promoter(self._session, self._tasks, settings, self._job.rig.safety.empty_width_m)
 
     def _hand_over(self, error: Halted | NeedsPerson) -> None:
         """A real arm is halted before anyone is called to it, and play waits. Otherwise the error goes on."""
@@ -163,7 +119,7 @@ class _Run:
             return False
         self._shown.say("Paused.")
         self._status("paused")
-        self._wait_while(self._session.pause_file.exists)
+        self._upkeep.wait_while(self._session.pause_file.exists)
         return True
 
     def _await_enable(self) -> bool:
@@ -178,19 +134,10 @@ class _Run:
         self._shown.say(f"The arm may not move: {reason}. When its workspace is clear, run:\n  {command}")
         self._status("waiting for a person to enable the arm")
         deadline_s = time.monotonic() + rig.supervision.await_enable_s
-        self._wait_while(lambda: bool(latch.take()) and time.monotonic() < deadline_s)
-        if (reason := latch.take()) and not self._is_late():
+        self._upkeep.wait_while(lambda: bool(latch.take()) and time.monotonic() < deadline_s)
+        if (reason := latch.take()) and not self._upkeep.is_late():
             raise Halted(f"nobody enabled the arm in {rig.supervision.await_enable_s:g} s; {reason}")
         return True
-
-    def _wait_while(self, condition: Callable[[], bool]) -> None:
-        while condition() and not self._is_late():
-            if self._stopping():
-                raise Interrupted
-            time.sleep(_POLL_S)
-
-    def _is_late(self) -> bool:
-        return time.monotonic() >= self._end_s
 
     def _status(self, text: str) -> None:
         self._shown.status(text)

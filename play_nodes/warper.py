@@ -5,7 +5,7 @@ from typing import Any
 from play_core.warping.policy import WarpPolicy
 from play_nodes import convert, names
 from play_nodes.clients import PerceptionClient
-from play_nodes.convert_plans import covered_from_msg, proposal_to_msg
+from play_nodes.convert_plans import covered_from_msg, proposal_to_msg, taken_from_msg
 from play_nodes.node import PlayNode
 
 
@@ -29,4 +29,4 @@ class WarperNode(PlayNode):
 
     def _proceed(self, request: Any) -> dict[str, Any]:
         scene, state = convert.observation_from_msg(request.scene), convert.state_from_msg(request.state)
-        return {"proposal": proposal_to_msg(self._policy.proceed(request.taken, scene, state))}
+        return {"proposal": proposal_to_msg(self._policy.proceed(taken_from_msg(request), scene, state))}

@@ -22,7 +22,7 @@ from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
 from play_rigs.streams import Streams
 
-_STATE_FILE = "simulator.json"
+STATE_FILE = "simulator.json"
 _FRESH_START = "deleting it lays the scene out anew"
 
 
@@ -40,7 +40,7 @@ class Simulation:
         )
         self.state, self.follow, self.grip = self._rig.state, self._rig.follow, self._rig.grip
         self._referee = Referee(scene, self._rig)
-        self._kind, self._state_file = rig.kind, folder / _STATE_FILE
+        self._kind, self._state_file = rig.kind, folder / STATE_FILE
         self._watch = self._rig.watch(folder) if isinstance(self._rig, MujocoRig) else None
         self.on_state: Callable[[ArmState], None] | None = None
         self._rig.on_state = self._on_state
@@ -106,7 +106,7 @@ class Simulation:
 
 def saved_state(rig: SimulatedRigFile, folder: Path) -> dict[str, Any] | None:
     """What a session left off with. Raises BadInput if that is unreadable, or another simulator's."""
-    path = folder / _STATE_FILE
+    path = folder / STATE_FILE
     if not path.exists():
         return None
     try:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
 # Libraries read these as they load, which in a spawned process is before any initializer runs.
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 ) | {"LP_NUM_THREADS": "0"}
 
@@ -24,8 +24,8 @@ def worker_pool(workers: int) -> Iterator[ProcessPoolExecutor]:
     """If the block raises, the workers end at once. A calling script needs its `__main__` guard."""
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    before = {name: os.environ.get(name) for name in _ONE_THREAD}
-    os.environ.update(_ONE_THREAD)
+    before = {name: os.environ.get(name) for name in ONE_THREAD}
+    os.environ.update(ONE_THREAD)
     pool = ProcessPoolExecutor(workers, context, _follow_parent, (lifeline,))
     try:
         yield pool

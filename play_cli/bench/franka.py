@@ -26,7 +26,7 @@ from play_core.motion.arm import GatedArm
 from play_core.motion.chunk import Chunk
 from play_core.motion.drive import JointBlock
 from play_core.motion.rates import PERIOD_S
-from play_core.perception.anchors import Anchor, DemoMatch
+from play_core.perception.anchors import Anchor, DemoMatch, Thing
 from play_core.sensing import Observation, View
 from play_core.warping.policy import WarpPolicy
 from play_nodes.terminal import Meter
@@ -82,6 +82,9 @@ class _Displacing:
         ]
 
     def read_facts(self, scene: Observation) -> dict[Any, Any]:
+        return {}
+
+    def find_things(self, scene: Observation) -> dict[str, Thing]:
         return {}
 
     def _anchor(self, waypoint_m: Array) -> Anchor:

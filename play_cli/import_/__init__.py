@@ -3,6 +3,7 @@
 import argparse
 
 from play_cli.arguments import add_json, path
+from play_cli.hints import add_hints
 
 SUMMARY = "make demos of rosbags, DROID and Tether folders, and LeRobot data sets"
 
@@ -20,18 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--needs", metavar="FACTS", help="as in 'cup on table'")
     add("--gives", metavar="FACTS", help="as in 'cup on shelf'")
 
-    add = parser.add_argument_group("the robot, where the source does not say").add_argument
-    add("--pose", metavar="NAME", help="the hand's: a topic, a TF frame, or LeRobot's FEATURE[:INDEX]")
-    add("--base", metavar="FRAME", help="the robot's base in a bag's TF")
-    add("--rotation", choices=("xyzw", "wxyz", "euler", "rotvec"), help="how that feature gives it")
-    add(
-        "--tool",
-        metavar="TOOL",
-        help="from that pose to the fingertips: none, franka, robotiq or METRES[,DEGREES]",
-    )
-    add("--gripper", metavar="NAME", help="a joint, or LeRobot's FEATURE[:INDEX]")
-    add("--gripper-range", metavar="OPEN,CLOSED", help="its values at both ends")
-    add("--opening", type=float, metavar="METRES", help="the gripper's width when open")
+    add_hints(parser)
 
     add = parser.add_argument_group("the cameras").add_argument
     add("--camera", action="append", default=[], metavar="OLD=NEW", help="rename one; may be repeated")

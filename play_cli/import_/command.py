@@ -2,24 +2,22 @@
 
 import argparse
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from play_cli.hints import hints_of
 from play_core.demos.demo import Demo
 from play_core.demos.task import TASK_FILE, write_task
 from play_core.demos.waypoints import find_waypoints
 from play_core.errors import BadInput
-from play_core.importing.recording import FRANKA_HAND, ROBOTIQ, Hints, Recording, Shots, Source, Tool
+from play_core.importing.recording import Recording, Shots, Source, Tool
 from play_core.importing.sources import find_sources
 from play_core.importing.writing import calibrated, folder_name, lacking, write_recording
 from play_core.teaching.descriptions import check_task_name, parse_facts
 from play_nodes.stopping import StopRequest
 from play_nodes.terminal import say
 
-_TOOLS = {"none": Tool(), "franka": FRANKA_HAND, "robotiq": ROBOTIQ}
-_LONGEST_TOOL_M, _WIDEST_M = 1.0, 0.3
 # What is missing from a folder's first episodes is missing from the rest, which may be thousands.
 _MOST_ERRORS = 5
 
@@ -27,7 +25,7 @@ _MOST_ERRORS = 5
 def run(options: argparse.Namespace) -> int:
     # So that SIGTERM and a hang-up clear up as Ctrl-C does.
     StopRequest()
-    hints = _hints(options)
+    hints = hints_of(options)
     importer = _Importer(options, hints.tool)
     found = [(path, find_sources(path, hints)) for path in options.sources]
     errors = [error for path, sources in found for error in importer.take_all(path, sources)]
@@ -137,39 +135,3 @@ def _unfit(recording: Recording, demo: Demo, takes_failures: bool) -> str:
     if recording.has_failed and not takes_failures:
         return "it is not labelled as a success; --failures takes it"
     return "" if demo.waypoints or demo.visits else "its gripper never closes, and its hand visits nothing"
-
-
-def _hints(options: argparse.Namespace) -> Hints:
-    tool, ends = _TOOLS.get(options.tool), None
-    if options.tool is not None and tool is None:
-        given = _numbers(options.tool, (1, 2))
-        if not given or not 0 <= given[0] <= _LONGEST_TOOL_M:
-            raise BadInput(
-                f"--tool: give {', '.join(_TOOLS)}, or metres and perhaps degrees, as in 0.1034,-45"
-            )
-        tool = Tool(*given)
-    if options.gripper_range is not None:
-        if len(set(given := _numbers(options.gripper_range, (2,)))) != 2:
-            raise BadInput("--gripper-range: give the values for open and for closed, as in 0,0.8")
-        ends = given[0], given[1]
-    if options.opening is not None and not 0 < options.opening <= _WIDEST_M:
-        raise BadInput("--opening: give metres, as in 0.085")
-    return Hints(
-        options.pose,
-        options.base,
-        options.rotation,
-        tool,
-        options.gripper,
-        ends,
-        options.opening,
-        options.setting,
-    )
-
-
-def _numbers(text: str, counts: tuple[int, ...]) -> list[float]:
-    """None, unless there are as many as wanted, and all are finite."""
-    try:
-        found = [float(word) for word in text.split(",")]
-    except ValueError:
-        return []
-    return found if len(found) in counts and all(map(math.isfinite, found)) else []

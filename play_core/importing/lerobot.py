@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from play_core.demos.demo import FINAL_FOLDER
+from play_core.demos.trajectory import Trajectory
 from play_core.demos.views import read_observation
 from play_core.errors import BadInput
 from play_core.exporting.layout import FORMAT_VERSION
@@ -37,7 +38,8 @@ from play_core.importing.recording import (
     trajectory_of,
     widths_in,
 )
-from play_core.video import frame_at
+from play_core.sensing import Observation
+from play_core.video import frame_at, frames_from
 
 INFO = Path("meta/info.json")
 
@@ -117,10 +119,25 @@ class _DataSet:
                 np.arange(len(table)) / self._info["fps"], poses, widths_m, self._tool, where
             )
             notes = json.loads(episode.get(OURS) or "{}")
+            commands = None
+            if self._is_ours and "action" in self._features:
+                sent = values("action", 0)
+                commands = Trajectory(trajectory.times_s, poses_in(sent, "xyzw", where), sent[:, 7])
+        kept = snapshots_folder(self._root, index)
+
+        def snapshots() -> tuple[Observation, Observation]:
+            return read_observation(kept), read_observation(kept / FINAL_FOLDER)
+
+        def pictures() -> Iterator[dict[str, Array]]:
+            with reading(path):
+                films = {key.rpartition(".")[2]: self._film(episode, table, key) for key in self._cameras}
+                for frames in zip(*films.values(), strict=False):
+                    yield dict(zip(films, frames, strict=True))
 
         def shots() -> tuple[Shots, Shots]:
-            if (kept := snapshots_folder(self._root, index)).is_dir():
-                return shots_of(read_observation(kept)), shots_of(read_observation(kept / FINAL_FOLDER))
+            if kept.is_dir():
+                first, final = snapshots()
+                return shots_of(first), shots_of(final)
             with reading(path):
                 return self._shots(episode, table, notes, 0), self._shots(episode, table, notes, -1)
 
@@ -133,19 +150,29 @@ class _DataSet:
             facts_in(notes.get("needs")),
             facts_in(notes.get("gives")),
             episode.get("success") is False,
+            commands,
+            snapshots if kept.is_dir() else None,
+            pictures,
         )
+
+    @property
+    def _cameras(self) -> list[str]:
+        return [key for key, feature in self._features.items() if feature["dtype"] in ("video", "image")]
+
+    def _film(self, episode: dict[str, Any], table: Any, key: str) -> Iterator[Array]:
+        if self._features[key]["dtype"] == "image":
+            return (_picture(one.as_py()) for one in table[key])
+        start_s = episode.get(f"videos/{key}/from_timestamp", 0.0) - 0.5 / self._info["fps"]
+        return frames_from(self._path("video_path", episode, f"videos/{key}", key), start_s)
 
     def _shots(self, episode: dict[str, Any], table: Any, notes: dict[str, Any], end: int) -> Shots:
         found, row = {}, end % len(table)
-        for key, feature in self._features.items():
-            if feature["dtype"] == "video":
+        for key in self._cameras:
+            if self._features[key]["dtype"] == "video":
                 time_s = episode.get(f"videos/{key}/from_timestamp", 0.0) + row / self._info["fps"]
                 rgb = frame_at(self._path("video_path", episode, f"videos/{key}", key), time_s)
-            elif feature["dtype"] == "image":
-                data = io.BytesIO(table[key][row].as_py()["bytes"])
-                rgb = np.array(Image.open(data, formats=("PNG", "JPEG")).convert("RGB"))
             else:
-                continue
+                rgb = _picture(table[key][row].as_py())
             found[name := key.rpartition(".")[2]] = Shot(rgb)
             if known := notes.get("cameras", {}).get(name):
                 lens = Lens.pinhole(rgb.shape[1], rgb.shape[0], np.array(known[end]["matrix"]))
@@ -217,6 +244,10 @@ class _DataSet:
             if one["dtype"].startswith("float") and key != "timestamp"
         ]
         return f"Give {flag} FEATURE or FEATURE:INDEX, counting from 0, with one of {', '.join(keys)}"
+
+
+def _picture(cell: dict[str, Any]) -> Array:
+    return np.array(Image.open(io.BytesIO(cell["bytes"]), formats=("PNG", "JPEG")).convert("RGB"))
 
 
 def _last_word(name: str) -> str:

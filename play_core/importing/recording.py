@@ -71,6 +71,8 @@ class Recording:
         shots: Reads the pictures from before and after the motion.
         tool: What has been added to the recorded poses.
         task: The source's own name for it, if it has one.
+        commands: With `snapshots` and `pictures`, what only some sources have for training: the targets that
+            were due one row later, the full RGB-D views from before and after, and each row's RGB by camera.
     """
 
     trajectory: Trajectory
@@ -81,6 +83,9 @@ class Recording:
     needs: tuple[Fact, ...] | None = None
     gives: tuple[Fact, ...] | None = None
     has_failed: bool = False
+    commands: Trajectory | None = None
+    snapshots: Callable[[], tuple[Observation, Observation]] | None = None
+    pictures: Callable[[], Iterator[Mapping[str, Array]]] | None = None
 
 
 @dataclass(frozen=True)

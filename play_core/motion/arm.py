@@ -72,8 +72,9 @@ class GatedArm:
         chunk: Chunk,
         cancelled: Callable[[], bool] = _never,
         on_progress: Callable[[float], None] = _ignore,
+        is_steered: bool = False,
     ) -> ArmState:
-        """Carry the chunk out, and any that replace it. Both callbacks run between blocks.
+        """Carry the chunk out, and any that replace it. Both callbacks run between blocks, steered or not.
 
         Raises:
             MotionRefused: Before any motion.

@@ -69,6 +69,14 @@ class DemoMatch:
     visits: tuple[tuple[int, int], ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """What the cameras see of something that the tasks name. `load_m` goes along when it is lifted."""
+
+    shape: Cloud
+    load_m: Array
+
+
 class Perception(Protocol):
     """The one holder of the backbone. Planner, judge and warper share it."""
 
@@ -80,4 +88,8 @@ class Perception(Protocol):
 
     def read_facts(self, scene: Observation) -> Mapping[Fact, Truth]:
         """Every fact that the tasks name."""
+        ...
+
+    def find_things(self, scene: Observation) -> Mapping[str, Thing]:
+        """Those of the facts' objects that are in view."""
         ...

@@ -12,10 +12,10 @@ from play_core.errors import AnchorNotFound
 from play_core.facts import Fact, Truth
 from play_core.geometry.poses import Array, make_pose, position_of
 from play_core.perception import confidence
-from play_core.perception.anchors import NOT_TRIED, Anchor, DemoMatch, confidence_of
+from play_core.perception.anchors import NOT_TRIED, Anchor, DemoMatch, Thing, confidence_of
 from play_core.perception.backbone import Backbone
 from play_core.perception.colour_demo import ColourDemo
-from play_core.perception.fact_reader import read_facts
+from play_core.perception.fact_reader import read_facts, sight_things
 from play_core.perception.keypoints import KeypointLocator
 from play_core.perception.looks import Look
 from play_core.perception.notebook import Notebook
@@ -92,6 +92,15 @@ class Perceiver:
         if seen not in self._facts:
             self._facts = {seen: read_facts(self.vocabulary, seen, self._settings)}
         return self._facts[seen]
+
+    def find_things(self, scene: Observation) -> Mapping[str, Thing]:
+        if (seen := self.scene(scene)) is None:
+            return {}
+        layout, found = seen.layout, sight_things(self.vocabulary, seen, self._settings.least_likeness)
+        return {
+            name: Thing(one.region.cloud, layout.cloud.points_m[layout.load_of(one.region)])
+            for name, one in found.items()
+        }
 
     def _spreads(self, task: str, covered: Array, scene: Observation) -> dict[int, Spread]:
         """By contact. Only a person's demos say where a load may go."""

@@ -47,10 +47,10 @@ def load_weights(kind: Any, name: str, contents: str, device: "torch.device", **
     if missing := sorted(report["missing_keys"]):
         raise BadInput(f"{name}: lacks {len(missing)} weights, such as {missing[0]}; get the model again")
     with running(name, device):
-        return model.to(device, _precision(device)).eval()
+        return model.to(device, precision_of(device)).eval()
 
 
-def _precision(device: "torch.device") -> "torch.dtype":
+def precision_of(device: "torch.device") -> "torch.dtype":
     """bfloat16 where the hardware has it. Emulated, it is several times slower than float32."""
     import torch
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from play_core.play.attempt import Attempt, Result
+from play_core.policy import is_learned
 
 
 class Backoff:
@@ -21,7 +22,8 @@ class Backoff:
         for attempt in history:
             if attempt.outcome == Result.SUCCESS:
                 backoff.clear(attempt.task)
-            elif attempt.outcome == Result.FAILURE:
+            # A learned policy's failure says nothing about whether the task can be done.
+            elif attempt.outcome == Result.FAILURE and not is_learned(attempt.demo):
                 backoff.fail(attempt.task, attempt.number)
         return backoff
 

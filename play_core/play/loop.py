@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from play_core.demos.task import Tasks
 from play_core.errors import Interrupted, MotionRefused, MotionStopped, NeedsPerson, NoFeasibleDemo
 from play_core.play.attempt import BUILT_IN, Attempt, Result
 from play_core.play.backoff import Backoff
+from play_core.play.casting import DECLINED, Casting
 from play_core.play.choice import draw_targets
 from play_core.play.robot import Journal, Robot
 from play_core.play.tidying import Tidying
 from play_core.play.trial import Made, Trials
+from play_core.policy import is_learned
 from play_core.sensing import Observation
 from play_core.settings import Settings
 
@@ -57,7 +60,9 @@ class Player:
         stopping: Callable[[], bool],
         on_status: Callable[[str], None],
         on_stuck: Callable[[str], None],
+        casting: Casting | None = None,
     ) -> None:
+        self._casting = casting or Casting()
         self._robot, self._tasks, self._settings, self._journal = robot, tasks, settings.play, journal
         self._seed, self._stopping, self._on_status, self._on_stuck = seed, stopping, on_status, on_stuck
         self._trials = Trials(robot, tasks, settings, stopping, on_status)
@@ -94,7 +99,8 @@ class Player:
         # Seeded by the attempt's number, so that a resumed session does not repeat its first draws.
         rng = np.random.default_rng([self._seed, count])
         targets = draw_targets(list(self._tasks), history, self._settings.task_temperature, rng)
-        targets.sort(key=lambda target: self._planless.is_resting(target, count))
+        wanted = self._casting.unfinished(history)
+        targets.sort(key=lambda target: (self._planless.is_resting(target, count), target not in wanted))
         blocked: frozenset[str] = frozenset()
         while True:
             for target in (target for target in targets if target not in blocked):
@@ -141,7 +147,11 @@ class Player:
     def _try(self, now: _Round, task: str, target: str) -> Attempt | None:
         if task in now.reasons:
             return None
-        made = self._trials.make(self._tasks[task], target, now.scene, self._history)
+        make = partial(self._trials.make, self._tasks[task], target, now.scene, self._history)
+        made = make(policy := self._casting.policy_for(task, self._history, self._settings))
+        if policy and not isinstance(made, Made):
+            self._robot.recorder.note(DECLINED, "\n".join([task, *made]))
+            made = make(None)
         if isinstance(made, Made):
             self._refusals.clear(task)
             if made.attempt.result == Result.UNKNOWN and made.attempt.judge == BUILT_IN:
@@ -175,7 +185,7 @@ class Player:
         if attempt.outcome == Result.SUCCESS:
             self._succeeded_at, self._reprieves = attempt.number, 0
             self._told -= {attempt.task, *self._things_of(attempt.task)} - troubles.keys()
-        elif (failures := now.failures.failures(attempt.task) + 1) >= enough:
+        elif (failures := now.failures.failures(attempt.task) + 1) >= enough and not is_learned(attempt.demo):
             troubles[attempt.task] = _failing(attempt, failures)
         if new := [text for name, text in troubles.items() if name not in self._told]:
             self._on_stuck(f"some tasks are held up; {'; '.join(new)}")

@@ -7,8 +7,9 @@ import numpy as np
 
 from play_core.errors import Halted, Interrupted, MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
+from play_core.play.helm import Helm
 from play_core.play.robot import Arm
-from play_core.policy import Option, Policy, Proposal
+from play_core.policy import Option, Policy, Proposal, Steering
 from play_core.sensing import Cameras, Observation
 
 # A policy that is never done must not keep the arm for ever.
@@ -96,19 +97,19 @@ class Performance:
             for proposal in proposals(self._policy, self._task, batches, scene, start, covered):
                 self.rejections |= proposal.rejections
                 was_offered |= bool(proposal.options)
-                if (taken := self._start_one(proposal, is_new=True)) is not None:
-                    return self._carry_on(proposal, taken)
+                if ran := self._start_one(proposal, is_new=True):
+                    return self._carry_on(ran)
                 self._check_stop()
             if not was_offered:
                 break
         return ""
 
-    def _carry_on(self, proposal: Proposal, taken: int) -> str:
+    def _carry_on(self, ran: Helm) -> str:
         for _ in range(_MOST_CHUNKS):
-            if proposal.options[taken].pause is None:
-                return ""
+            if ran.setback or (ran.option.pause is None and not ran.is_broken_off):
+                return ran.setback
             scene = self._look()
-            proposal = self._policy.proceed(taken, scene, self._arm.state())
+            proposal = self._policy.proceed(ran.taken, scene, self._arm.state())
             if proposal.setback:
                 return proposal.setback
             # The view from home hides less than this one, so the gate keeps it for as long as it serves.
@@ -119,26 +120,27 @@ class Performance:
                 accepted = self._start_one(proposal, is_new=True)
             if accepted is None:
                 return self.rejections.get(self.demo or "", "the policy had no motion to go on with")
-            taken = accepted
+            ran = accepted
         return "the policy did not finish"
 
-    def _start_one(self, proposal: Proposal, is_new: bool) -> int | None:
+    def _start_one(self, proposal: Proposal, is_new: bool) -> Helm | None:
         """Run the first option that the gate accepts, to its pause. A new plan is checked to its end."""
         refusals: dict[str, str] = {}
         for number, option in enumerate(proposal.options):
             self._check_stop()
             try:
-                if is_new and option.pause is not None:
+                if is_new and option.pause not in (None, len(option.chunk.times_s) - 1):
                     self._arm.check(option.chunk)
-                self._execute(option)
+                self._execute(helm := Helm(option, number))
             except MotionRefused as error:
                 refusals.setdefault(option.demo, f"the gate refused it: {error}")
                 self.rejections |= refusals
             else:
-                return number
+                return helm
         return None
 
-    def _execute(self, option: Option) -> None:
+    def _execute(self, helm: Helm) -> None:
+        option = helm.option
         stamp_s, earlier, announced = self._arm.state().stamp_s, (self.demo, self.confidence), False
 
         def on_progress(share: float) -> None:
@@ -147,6 +149,11 @@ class Performance:
                 self._on_option(option, stamp_s)
                 self._on_status(f"moving, from {option.demo}")
                 announced = True
+            if option.is_steered and isinstance(self._policy, Steering):
+                helm.steer(self._policy, self._arm, self._on_option)
+
+        def cancelled() -> bool:
+            return helm.is_broken_off or self._stopping()
 
         if self.demo is None:
             self._before_moving(option.demo)
@@ -154,11 +161,14 @@ class Performance:
         self.demo = option.demo
         self.confidence = option.confidence if self.confidence is None else self.confidence
         try:
-            self._arm.execute(option.chunk.until(option.pause), self._stopping, on_progress)
+            self._arm.execute(option.chunk.until(option.pause), cancelled, on_progress, option.is_steered)
         except (MotionRefused, Halted) as error:
             if isinstance(error, MotionRefused) or not announced:
                 self.demo, self.confidence = earlier
             raise
+        except MotionStopped:
+            if not helm.is_broken_off:
+                raise
         self.placed = option.placed
 
     def _park(self, needs_view: bool) -> None:
@@ -168,6 +178,7 @@ class Performance:
             # What went wrong may have moved something, or have been missing from the first view.
             self._arm.set_scene(self._look())
         self.is_parked = False
+        self._on_status("parking")
         with suppress(MotionRefused, MotionStopped):
             self._arm.park(self._stopping)
             self.is_parked = True

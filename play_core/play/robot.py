@@ -27,8 +27,15 @@ class Arm(Protocol):
         """Raise MotionRefused if `execute` would."""
 
     def execute(
-        self, chunk: Chunk, cancelled: Callable[[], bool], on_progress: Callable[[float], None]
-    ) -> object: ...
+        self,
+        chunk: Chunk,
+        cancelled: Callable[[], bool],
+        on_progress: Callable[[float], None],
+        is_steered: bool = False,
+    ) -> object:
+        """If it `is_steered`, a simulator waits for `on_progress`, which may call `replace`."""
+
+    def replace(self, chunk: Chunk) -> None: ...
 
     def park(self, cancelled: Callable[[], bool]) -> object: ...
 

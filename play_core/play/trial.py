@@ -41,10 +41,11 @@ class Trials:
         self._lap_start = self._clocks_s()
 
     def make(
-        self, task: Task, target: str, scene: Observation, history: Sequence[Attempt]
+        self, task: Task, target: str, scene: Observation, history: Sequence[Attempt], policy: str | None
     ) -> Made | list[str]:
         """The attempt or, if the arm did not move, the reason for each demo.
 
+        A learned `policy` acts alone and has one try, so that the verdict is on it.
         One that an error cuts short is recorded as aborted, and the error goes on.
         """
         robot, settings, name = self._robot, self._settings.play, task.name
@@ -53,15 +54,17 @@ class Trials:
         batches = [
             ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)
         ]
+        batches, retries = ([[policy]], 0) if policy else (batches, settings.retries)
         attempt_id, number = uuid.uuid4().hex, len(history) + 1
 
         def on_status(status: str) -> None:
             self._on_status(f"{name}: {status}")
 
         performance = Performance(
-            robot.cameras, robot.arm, robot.policy, name, settings.retries,
+            robot.cameras, robot.arm, robot.policy, name, retries,
             self._stopping, on_status, partial(robot.announcer.option, name),
-            covered_by(task, self._tasks, history) if settings.spread else None, robot.recorder.note_motion,
+            covered_by(task, self._tasks, history) if settings.spread and not policy else None,
+            robot.recorder.note_motion,
         )  # fmt: skip
 
         def record(demo: str, verdict: Verdict, end_stamp_s: float) -> Attempt:

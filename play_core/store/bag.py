@@ -77,6 +77,14 @@ def change_result(folder: Path, result: str) -> None:
         write_atomically(path, _dump(content))
 
 
+def rename_file(folder: Path) -> None:
+    """Name a closed bag's file for its folder."""
+    name, content = f"{folder.name}_0.mcap", read_yaml(folder / METADATA_FILE)
+    mcap_of(folder).rename(folder / name)
+    content[_INFORMATION]["relative_file_paths"], content[_INFORMATION]["files"][0]["path"] = [name], name
+    write_atomically(folder / METADATA_FILE, _dump(content))
+
+
 class BagWriter:
     """A message's time in the bag is its own stamp. A crash loses at most `flush_s` of messages."""
 

@@ -151,6 +151,13 @@ class Database:
             query = "SELECT detail FROM events WHERE kind = ? ORDER BY number"
             return [detail for (detail,) in connection.execute(query, (kind,))]
 
+    def take_events(self) -> list[tuple[str, str]]:
+        """The kind and detail of each, in order. They are deleted."""
+        with transaction(self.path) as connection:
+            found = connection.execute("SELECT kind, detail FROM events ORDER BY number").fetchall()
+            connection.execute("DELETE FROM events")
+        return list(map(tuple, found))
+
     def _row(self, found: sqlite3.Row) -> Row:
         named = {name: value for name, value in dict(found).items() if name in _FIELDS}
         try:

@@ -65,7 +65,7 @@ class SessionRecorder:
         self._before = (
             dict(zip(self._facts, self._referee(self._facts), strict=True)) if self._referee else {}
         )
-        folder = self._session.bags / f"{number:06}_{attempt_id[:8]}"
+        folder = self._session.bag_of(number, attempt_id)
         labels = {
             "robot_play_format_version": str(FORMAT_VERSION),
             "attempt_id": attempt_id,

@@ -14,6 +14,7 @@ import yaml
 from play_core.errors import BadInput
 from play_core.files import list_folder, read_yaml, write_atomically
 from play_core.play.attempt import Attempt, Verdict
+from play_core.policy import LEARNED
 from play_core.resources import project_version
 from play_core.store.database import Database, Row
 from play_core.store.queries import QueryLog
@@ -34,6 +35,7 @@ class Session:
         self.queries = QueryLog(self.database.path)
         self.bags = folder / "bags"
         self.promoted = folder / "demos"
+        self.policies = folder / "policies"
         self.pause_file = folder / "paused"
         self.stop_file = folder / "stopped"
 
@@ -90,6 +92,15 @@ class Session:
 
     def attempts(self) -> list[Attempt]:
         return [row.attempt for row in self.database.rows()]
+
+    def bag_of(self, number: int, attempt_id: str) -> Path:
+        return self.bags / f"{number:06}_{attempt_id[:8]}"
+
+    def latest_policy(self) -> str | None:
+        """Its name, as attempts have it in place of a demo's."""
+        files = self.policies.glob("*.safetensors")
+        latest = max(files, key=lambda file: file.stat().st_mtime_ns, default=None)
+        return None if latest is None else LEARNED + latest.stem
 
     def change_verdict(self, attempt: Attempt) -> None:
         self._label(self.database.change_verdict(attempt))

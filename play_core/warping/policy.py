@@ -40,8 +40,8 @@ class WarpPolicy:
         self._courses = [Course.begun(plan) for plan in warped]
         return Proposal([course.option() for course in self._courses], rejections)
 
-    def proceed(self, taken: int, scene: Observation, state: ArmState) -> Proposal:
-        if not 0 <= taken < len(self._courses) or self._courses[taken].ahead is None:
+    def proceed(self, taken: int | None, scene: Observation, state: ArmState) -> Proposal:
+        if taken is None or not 0 <= taken < len(self._courses) or self._courses[taken].ahead is None:
             raise BadInput(f"taken: the last proposal has no option {taken} that pauses")
         try:
             self._courses, change = self._courses[taken].after_look(scene, state)

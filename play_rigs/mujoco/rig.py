@@ -1,6 +1,6 @@
 """A simulated arm and its cameras, on a clock that advances only while the arm moves or waits."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -17,7 +17,7 @@ from play_core.sensing import ArmState, Observation, View
 from play_rigs.assets.noise import noisy_colour, noisy_depth
 from play_rigs.mujoco.board import MountedBoard, cleared_for
 from play_rigs.mujoco.bodies import put_body, read_bodies
-from play_rigs.mujoco.model import TIMESTEP_S, build_model
+from play_rigs.mujoco.model import TIMESTEP_S, body_name, build_model
 from play_rigs.mujoco.renderer import Renderer
 from play_rigs.mujoco.servo import Servo
 from play_rigs.mujoco.watch import Watch
@@ -132,6 +132,11 @@ class MujocoRig(SimulatedRig):
             put_body(self._data, name, pose)
         self._servo.refresh()
         self._advance(*self._holding(SETTLING_S), frames_due=False)
+
+    def slide(self, names: Iterable[str], offset_m: Array) -> None:
+        """Move things with no speed of their own. In small steps, whatever is in the way can stop them."""
+        for name in names:
+            self._data.joint(body_name(name)).qpos[:3] += offset_m
 
     def put_arm(self, positions_rad: Array) -> None:
         """Have the arm be there at once, as if a person had guided it. It takes no rig time."""

@@ -111,10 +111,8 @@ class TrialRig(MujocoRig):
             self._rub(self.ink)
 
     def _slide(self, push: Push) -> None:
-        """By small steps and with no speed of their own, so that whatever is in the way can stop them."""
         share = min(TIMESTEP_S / PUSH_S, 1 - self.pushed_share)
-        for name in push.names:
-            self._data.joint(body_name(name)).qpos[:3] += share * push.offset_m
+        self.slide(push.names, share * push.offset_m)
         self.pushed_share += share
 
     def _rub(self, ink: Ink) -> None:

@@ -49,7 +49,7 @@ def test_play_records_every_message_outlives_a_killed_node_and_can_be_paused_and
         rviz = Watcher(node := stack.enter_context(outside_node(domain, "loopback", "a_person")))
         wait_until(lambda: process.poll() or session.database.count_attempts())
         wait_for_motion(process, folder)
-        assert nodes_of(folder).keys() == {*NODES} - {"driver"}
+        assert nodes_of(folder).keys() == {*NODES} - {"driver", "policy"}
         os.kill(nodes_of(folder)["logger"], signal.SIGKILL)
         read_until(process, "the logger node was killed by SIGKILL; the nodes start again")
         wait_until(lambda: process.poll() or session.database.count_attempts() > 1)

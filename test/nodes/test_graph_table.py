@@ -18,7 +18,7 @@ def test_ros_can_start_every_node_of_the_table():
 def test_the_table_needs_only_the_standard_library():
     """`ros2 launch` imports it with ROS's own Python."""
     command = [sys.executable, "-E", "-S", "-c", "from play_nodes.graph import NODES; print(len(NODES))"]
-    assert subprocess.check_output(command, cwd=share_dir(), text=True) == "10\n"
+    assert subprocess.check_output(command, cwd=share_dir(), text=True) == "11\n"
 
 
 def test_launch_arguments_are_the_flags_of_prepare():

@@ -46,7 +46,7 @@ class Fake:
         if chr(chunk.times_s[0]) in self.refused:
             raise MotionRefused("too near the shelf")
 
-    def execute(self, chunk, cancelled, on_progress):
+    def execute(self, chunk, cancelled, on_progress, is_steered=False):
         assert self.scene.stamp_s == self.stamp_s or not (self.is_home or self.change)
         if (demo := chr(chunk.times_s[0])) in self.refused:
             raise MotionRefused("too near the shelf")

@@ -1,0 +1,31 @@
+"""`evaluate`: measures how often a trained policy does its tasks."""
+
+import argparse
+
+from play_cli.arguments import add_json, add_workers, count, path
+from play_nodes.graph import ARGUMENTS
+
+SUMMARY = "measure a trained policy, in a simulator or on a real rig"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("policy", type=path, metavar="CHECKPOINT", help="as `train policy` has written it")
+    add("--trials", type=count, default=10, metavar="N", help="of each task; 10 by default")
+    add("--task", action="append", default=[], metavar="NAME", help="try only this task; may be repeated")
+    add("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])
+    add("--rig", metavar="RIG", help=ARGUMENTS["rig"])
+    add("--seed", type=int, metavar="S", help="decides the starts; 0 by default")
+    add("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])
+    add("--pushed", action="store_true", help="in MuJoCo: slide the object 5 cm as the hand comes for it")
+    add_workers(parser, "simulators to use at once; by default one a core")
+    add("--judged", action="store_true", help="as on a real rig: play sets the scene, and the judge scores")
+    add("--out", type=path, metavar="DIR", help="the session of judged trials, which is resumed if it exists")
+    add("--in-process", action="store_true", help="run judged trials in this process, without ROS")
+    add_json(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    from play_cli.evaluate.command import run
+
+    return run(options)

@@ -1,0 +1,121 @@
+"""One refereed trial of a checkpoint in a simulator, as a worker runs it."""
+
+import time
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from play_core.demos.task import Tasks, read_tasks
+from play_core.errors import PlayError
+from play_core.motion.arm import GatedArm
+from play_core.perception.perceiver import Perceiver
+from play_core.perception.settings import PerceptionSettings
+from play_core.play.performance import Performance
+from play_core.policy import LEARNED, Proposal
+from play_core.sensing import ArmState
+from play_core.settings import Settings
+from play_learn.policy.acting import LearnedPolicy
+from play_learn.policy.checkpoint import load_policy
+from play_rigs.demonstrator.performance import set_stage
+from play_rigs.gazebo.rig import GazeboRig
+from play_rigs.kinematics import UrdfKinematics
+from play_rigs.mujoco.rig import MujocoRig
+from play_rigs.pushing import Pusher
+from play_rigs.referee import Referee
+from play_rigs.rig_file import SimulatedRigFile
+from play_rigs.robot import load_robot
+from play_rigs.scene import Scene, ScriptedTask, load_scene
+from play_rigs.simulated import SimulatedRig
+from play_rigs.simulated_arm import UNSTABLE
+from play_rigs.streams import Streams
+
+_SETTLING_S = 0.3
+
+
+@dataclass(frozen=True)
+class Examination:
+    checkpoint: Path
+    tasks: Path
+    rig: SimulatedRigFile
+    settings: Settings
+    seed: int
+    is_pushed: bool = False
+
+
+class _Timed(LearnedPolicy):
+    """`steps_s` is the processor time of each step in which it both tracked and sampled."""
+
+    steps_s: list[float]
+
+    def steer(self, taken: int | None, state: ArmState) -> Proposal:
+        began_s = time.thread_time()
+        proposal = super().steer(taken, state)
+        self.steps_s += [time.thread_time() - began_s] * bool(proposal.options)
+        return proposal
+
+
+def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any]:
+    """The start depends on the task, the seed and the number alone, and is no demo's."""
+    (name, number), settings, began_s = trial, examination.settings, time.monotonic()
+    scene, rig, kinematics = _stage(examination.rig.model_dump_json(), Streams.of(settings.recording))
+    tasks, perceiver = _perception(examination.tasks, settings.perception)
+    task = ScriptedTask(
+        instruction=tasks[name].instruction, needs=tasks[name].needs, gives=(tasks[name].gives[0],)
+    )
+    seed = zlib.crc32(f"evaluate/{name}/{examination.seed}/{number}".encode())
+    rig.on_state = rig.on_frames = None
+    rig.reset(seed)
+    poses = set_stage(rig, scene, task, rng := np.random.default_rng(seed))[0]
+    policy = _Timed(
+        *load_policy(examination.checkpoint), tasks, perceiver, settings.perception.moving_cameras
+    )
+    rig.on_frames, policy.steps_s = policy.see, []
+    if examination.is_pushed:
+        assert isinstance(rig, MujocoRig)
+        rig.on_state = Pusher(rig, scene, task, poses, rng)
+    arm, first = GatedArm(rig, kinematics, examination.rig.safety), rig.observe()
+    arm.set_scene(first)
+
+    def on_status(status: str) -> None:
+        """Pictures of the way home would only cost time."""
+        rig.on_frames = None if status == "parking" else policy.see
+
+    performance = Performance(rig, arm, policy, name, 0, on_status=on_status)
+    try:
+        performance.run([[LEARNED + "given"]], first)
+        rig.wait(_SETTLING_S)
+        faults = [fault for fact in task.gives if (fault := Referee(scene, rig).fault(fact))]
+    except PlayError as error:
+        if str(error) != UNSTABLE:
+            raise
+        faults = ["the simulation became unstable"]
+    notes = performance.mishaps if performance.demo else list(performance.rejections.values())
+    return {
+        "task": name,
+        "number": number,
+        "success": not faults,
+        "reason": "; ".join([*faults, *notes]),
+        "pushed": isinstance(rig.on_state, Pusher) and rig.on_state.share > 0,
+        "rig_seconds": rig.time_s,
+        "seconds": round(time.monotonic() - began_s, 2),
+        "steps_ms": [round(1000 * one, 1) for one in policy.steps_s],
+    }
+
+
+@lru_cache(maxsize=1)
+def _stage(rig_json: str, streams: Streams) -> tuple[Scene, SimulatedRig, UrdfKinematics]:
+    """The rig comes as JSON because it is not hashable."""
+    file = SimulatedRigFile.model_validate_json(rig_json)
+    scene, robot = load_scene(file.scene), load_robot(file.robot)
+    simulator = GazeboRig if file.kind == "gazebo" else MujocoRig
+    return scene, simulator(scene, robot, streams=streams), UrdfKinematics(robot)
+
+
+@lru_cache(maxsize=1)
+def _perception(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Perceiver]:
+    tasks = read_tasks(folder)
+    return tasks, Perceiver(tasks, settings)

@@ -1,0 +1,61 @@
+"""Runs `train policy`."""
+
+import argparse
+import json
+import os
+import shlex
+from pathlib import Path
+
+from play_cli.hints import hints_of
+from play_core.demos.task import TASK_FILE
+from play_core.errors import BadInput
+from play_core.files import list_folder, validate
+from play_core.settings import LearningSettings, load_settings
+from play_core.store.selection import BagFinder
+from play_core.store.session import Session
+from play_learn.policy.episodes import find_episodes
+from play_nodes.graph import LAUNCHER, stop_with_launcher
+from play_nodes.stopping import StopRequest
+from play_nodes.terminal import command_name, say
+
+
+def run(options: argparse.Namespace) -> int:
+    if LAUNCHER in os.environ:
+        stop_with_launcher()
+    stopping = StopRequest()
+    settings = load_settings(options.config)
+    given = {
+        name: value for name in ("encoder", "steps", "seed") if (value := getattr(options, name)) is not None
+    }
+    given |= {"failures": False} if options.successes_only else {}
+    learning = validate(LearningSettings, settings.learning.model_dump() | given, "the command line")
+    sources = find_episodes(options.data, BagFinder(options.bags), hints_of(options), options.task)
+    tasks = options.tasks or next(filter(None, map(_tasks_of, options.data)), None)
+    if learning.encoder == "keypoints" and tasks is None:
+        raise BadInput(
+            "--tasks: keypoints need the tasks' demos, to know things by; or give --encoder images"
+        )
+
+    from play_cli.train.fitting import fit
+
+    summary = fit(
+        sources[: options.episodes], tasks and tasks.absolute(),
+        settings.model_copy(update={"learning": learning}), options.out, options.workers, options.task,
+        stopping,
+    )  # fmt: skip
+    if options.json:
+        print(json.dumps(summary))
+    else:
+        learnt = f"{summary['episodes']} episodes, {summary['failures']} of them failures"
+        print(f"{options.out}: {summary['step']} steps on {learnt}. The loss is {summary['loss']:.4f}.")
+    evaluate = f"{command_name()} evaluate {shlex.quote(str(options.out))}"
+    say(f"The curve is {options.out / 'curve.png'}. Next: {evaluate}")
+    return 0
+
+
+def _tasks_of(folder: Path) -> Path | None:
+    """The tasks that a session was played with, or that the folder itself holds."""
+    if (session := Session(folder)).exists:
+        played = Path(str(session.read().get("tasks_folder")))
+        return played if played.is_dir() else None
+    return folder if any((one / TASK_FILE).exists() for one in (folder, *list_folder(folder))) else None

@@ -1,0 +1,1 @@
+"""What play's data feeds."""

@@ -1,0 +1,209 @@
+"""Turns an episode into what the network learns from it, and keeps that in the cache."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import repeat
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from play_core.archive import Archive, digest_of_files
+from play_core.demos.task import Tasks, read_tasks
+from play_core.errors import BadInput
+from play_core.geometry.poses import Array
+from play_core.perception.perceiver import Perceiver
+from play_core.perception.settings import PerceptionSettings
+from play_core.resources import cache_dir
+from play_learn.policy.actions import LONGEST_M, along_m, steps_of
+from play_learn.policy.episodes import Episode, EpisodeSource
+from play_learn.policy.legs import EMPTY_M, Leg, legs_of, moments_of
+from play_learn.policy.tracking import Tracker
+
+_FAST_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Senses:
+    """How episodes are observed: by the keypoints of the things of `tasks`, or else by pictures of that size.
+
+    The tasks' demos also let the built-in judge say what a failure did achieve.
+    """
+
+    tasks: Path | None
+    perception: PerceptionSettings
+    picture_size: tuple[int, int] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """An episode's moments. Each array has a row for each.
+
+    Attributes:
+        achieved: The tasks that a failure did do.
+        offsets: With `endings`, the action, as `actions.encode` takes it.
+        left_m: The length of the leg from there on, and `gone_m` that up to there.
+        holds: With `is_last_try`, as in the moment's `Leg`.
+        keypoints_m: With `flags`, as the tracker gives them for `things`.
+        pictures: For each of `cameras`.
+    """
+
+    task: str
+    instruction: str
+    succeeded: bool
+    achieved: tuple[str, ...]
+    speed_m_s: float
+    things: tuple[str, ...]
+    cameras: tuple[str, ...]
+    hands: Array
+    grasping: Array
+    offsets: Array
+    endings: Array
+    left_m: Array
+    gone_m: Array
+    holds: Array
+    is_last_try: Array
+    keypoints_m: Array
+    flags: Array
+    pictures: Array
+
+
+def lesson_of(senses: Senses, source: EpisodeSource) -> Lesson:
+    """Raises BadInput."""
+    lesson: Lesson = _archive().get(_key_of(senses, source), lambda: _lesson(source.read(), senses))
+    return lesson
+
+
+def study(senses: Senses, source: EpisodeSource) -> str:
+    """Put its lesson in the cache, or say why it has none."""
+    try:
+        lesson_of(senses, source)
+    except BadInput as error:
+        return str(error) if str(source.path) in str(error) else f"{source.path}: {error}"
+    return ""
+
+
+def is_studied(senses: Senses, source: EpisodeSource) -> bool:
+    return _archive().path_of(_key_of(senses, source)).exists()
+
+
+def _archive() -> Archive:
+    return Archive(cache_dir() / "lessons", [Lesson])
+
+
+def _key_of(senses: Senses, source: EpisodeSource) -> str:
+    """Stands for all that a lesson depends on. Files count by their size and time, since bags are large."""
+    stats = [(file.stat().st_size, file.stat().st_mtime_ns) for file in source.files if file.exists()]
+    return digest_of_files([], repr((source, stats, senses, _setting_key(senses.tasks))))
+
+
+def _names_in(tasks: Tasks) -> tuple[str, ...]:
+    """The names that may be things and not surfaces: all that the facts use."""
+    return tuple(
+        sorted({name for task in tasks.values() for fact in (*task.needs, *task.gives) for name in fact})
+    )
+
+
+def shrunk(rgb: Array, size: tuple[int, int]) -> Array:
+    return np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA))
+
+
+def _lesson(episode: Episode, senses: Senses) -> Lesson:
+    motion = episode.motion
+    if not (legs := legs_of(motion)):
+        raise BadInput("the hand does nothing")
+    by_leg = [moments_of(motion, leg) for leg in legs]
+    rows, offsets, left_m, gone_m = map(np.concatenate, zip(*by_leg, strict=True))
+    own: list[Leg] = [leg for leg, moments in zip(legs, by_leg, strict=True) for _ in moments[0]]
+    grasping = np.array([leg.grasping for leg in own])
+    endings = np.array([(leg.toggles, leg.finishes) for leg in own]) & (left_m <= LONGEST_M)[:, None]
+
+    things: tuple[str, ...] = ()
+    cameras: tuple[str, ...] = ()
+    keypoints_m, flags, pictures = (np.empty((len(rows), 0)),) * 3
+    if senses.picture_size:
+        cameras, pictures = _pictures(episode, rows, senses.picture_size)
+    else:
+        things, keypoints_m, flags = _keypoints(episode, rows, grasping, senses)
+    speeds_m_s = np.diff(along_m(steps_of(motion.targets))) / np.diff(motion.times_s)
+    return Lesson(
+        episode.task, episode.instruction, episode.succeeded, _achieved(episode, senses),
+        float(np.quantile(speeds_m_s, _FAST_SHARE)), things, cameras,
+        motion.hands[rows].astype(np.float32), grasping, offsets.astype(np.float32), endings, left_m, gone_m,
+        np.array([leg.holds for leg in own]), np.array([leg.is_last_try for leg in own]),
+        keypoints_m, flags, pictures,
+    )  # fmt: skip
+
+
+def _pictures(episode: Episode, rows: Array, size: tuple[int, int]) -> tuple[tuple[str, ...], Array]:
+    if episode.pictures is None:
+        raise BadInput("has no pictures of the motion, which the image encoder needs")
+    wanted, kept = set(rows.tolist()), {}
+    cameras: tuple[str, ...] = ()
+    for row, pictures in zip(range(rows.max() + 1), episode.pictures(), strict=False):
+        cameras = tuple(sorted(pictures))
+        if row in wanted:
+            kept[row] = [shrunk(pictures[name], size) for name in cameras]
+    if not cameras or len(kept) < len(wanted):
+        raise BadInput("has fewer pictures than rows")
+    return cameras, np.array([kept[row] for row in rows])
+
+
+def _keypoints(
+    episode: Episode, rows: Array, grasping: Array, senses: Senses
+) -> tuple[tuple[str, ...], Array, Array]:
+    assert senses.tasks is not None
+    if episode.snapshots is None or not (first := episode.snapshots()[0]).has_depth:
+        raise BadInput(
+            "has no depth in which to find keypoints; export with --snapshots, or use --encoder images"
+        )
+    tasks, perceiver = _perceiver(senses.tasks, senses.perception)
+    found, names, motion = perceiver.find_things(first), _names_in(tasks), episode.motion
+    for fact in tasks[episode.task].gives if episode.task in tasks else ():
+        if fact.thing not in found:
+            raise BadInput(f"the {fact.thing} is not in view at its start")
+    tracker = Tracker(found, first, senses.perception.moving_cameras)
+    footage: Iterator[Mapping[str, Array]] = episode.pictures() if episode.pictures else repeat({})
+    seen, row = [], -1
+    for wanted, is_grasping in zip(rows, grasping, strict=True):
+        tracker.feel(motion.hands[wanted], is_grasping and motion.widths_m[wanted] > EMPTY_M)
+        while row < wanted:
+            row, pictures = row + 1, next(footage, {})
+        tracker.see(pictures)
+        seen.append(tracker.keypoints(names))
+    return names, np.array([one[0] for one in seen]), np.array([one[1] for one in seen])
+
+
+def _achieved(episode: Episode, senses: Senses) -> tuple[str, ...]:
+    if episode.succeeded or senses.tasks is None or episode.snapshots is None:
+        return ()
+    tasks, perceiver = _perceiver(senses.tasks, senses.perception)
+    were, are = map(perceiver.read_facts, episode.snapshots())
+    return tuple(
+        task.name
+        for task in tasks.values()
+        # The verdict on its own task stands, since it may be a person's.
+        if task.name != episode.task
+        and all(map(were.get, task.needs))
+        and all(map(are.get, task.gives))
+        and not all(map(were.get, task.gives))
+    )
+
+
+@cache
+def _perceiver(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Perceiver]:
+    tasks = read_tasks(folder)
+    return tasks, Perceiver(tasks, settings)
+
+
+@cache
+def _setting_key(tasks: Path | None) -> str:
+    """Stands for the code that studies an episode, and for the tasks."""
+    here = Path(__file__).parent
+    own = [here / f"{name}.py" for name in ("actions", "episodes", "legs", "lessons", "tracking")]
+    code = [*own, *sorted((here.parents[1] / "play_core" / "perception").glob("*.py"))]
+    shown = sorted(
+        file for name in ("task.yaml", "trajectory.csv") for file in (tasks.rglob(name) if tasks else ())
+    )
+    return digest_of_files([*code, *shown])
