@@ -39,8 +39,8 @@ def connected(address: str, size: int | None) -> Iterator[int]:
         ray.init(
             address, logging_level=logging.ERROR, log_to_driver=False, runtime_env={"env_vars": ONE_THREAD}
         )
-    except (OSError, OverflowError, RuntimeError) as error:
-        raise BadInput(f"--ray: no cluster answers at {address}: {str(error).splitlines()[0]}") from None
+    except (OSError, OverflowError, RuntimeError, ray.exceptions.RayError) as error:
+        raise BadInput(f"--ray: cannot join a cluster at {address}: {str(error).splitlines()[0]}") from None
     try:
         cores = int(ray.available_resources().get("CPU", 0))
         if cores < (size or 1):

@@ -1,0 +1,153 @@
+"""The commands, as a user joins them: play on workers, train, export, and evaluate."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from nodes.graph_world import PATIENCE_S, ended, playing, read_bag, two_tasks, wait_until
+
+from play_cli.main import main
+from play_core.play.attempt import Result
+from play_core.policy import is_learned
+from play_core.store.session import Session
+
+ISOLATED = ["unshare", "--map-root-user", "--net"]
+
+
+def run(capfd, *words):
+    assert main([*map(str, words), "--json"]) == 0
+    return json.loads(capfd.readouterr().out.splitlines()[-1])
+
+
+def kill_one(processes, words):
+    for process in processes:
+        with suppress(psutil.Error):
+            if words in " ".join(process.cmdline()):
+                process.kill()
+                return
+    pytest.fail(f"no process is {words}")
+
+
+def assert_whole(session, count):
+    rows = session.database.rows()
+    assert [row.attempt.number for row in rows] == list(range(1, count + 1))
+    assert sorted(session.bags.iterdir()) == [session.folder / row.bag for row in rows]
+    for row in rows:
+        ((_, verdict),) = read_bag(session.folder / row.bag)["/play/verdict"]
+        assert verdict.attempt_id == row.attempt.id
+        assert (row.attempt.result == Result.SUCCESS) == row.true_success
+    # A repeat would start in the same simulator at the same moment as another.
+    assert len({(row.attempt.start_stamp_s, row.attempt.placed) for row in rows}) == count
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory, scripted_folder):
+    """The flags for its tasks and settings, and a session in which a worker was killed."""
+    folder = tmp_path_factory.mktemp("learning")
+    *flags, _, out = two_tasks(folder, scripted_folder)
+    with (folder / "quick.yaml").open("a") as config:
+        config.write("\nlearning: {steps: 300, width: 96, depth: 2, batch: 128, learning_rate: 0.004}")
+    session = Session(out)
+    with playing(*flags, "--out", out, "--attempts", 4, "--workers", 2) as process:
+        wait_until(lambda: process.poll() or (session.exists and session.database.count_attempts()))
+        kill_one(psutil.Process(process.pid).children(), "spawn_main")
+        code, summary, err = ended(process)
+    assert (code, summary["restarts"]) == (0, 1), err
+    return flags, session
+
+
+@pytest.fixture(scope="module")
+def checkpoint(played):
+    flags, session = played
+    out = session.folder.with_name("my policy")
+    assert main(["train", "policy", str(session.folder), *map(str, flags[2:]), "--out", str(out)]) == 0
+    return out
+
+
+def test_a_killed_worker_loses_no_attempt_and_repeats_none(played):
+    assert_whole(played[1], 4)
+    assert sorted(one.name for one in played[1].folder.glob("simulator*")) == ["simulator.json", "simulators"]
+
+
+def test_an_exported_data_set_teaches_what_its_session_does(played, checkpoint, tmp_path, capfd):
+    flags, session = played
+    run(capfd, "export", session.folder, "--format", "lerobot", "--snapshots", "--out", tmp_path / "set")
+    train = ["train", "policy", tmp_path / "set", *flags[2:]]
+    assert main([*map(str, train), "--out", str(tmp_path / "none")]) == 2
+    assert "--tasks" in capfd.readouterr().err
+    from_set = run(capfd, *train, *flags[:2], "--out", tmp_path / "points")
+    from_session = run(capfd, "train", "policy", session.folder, *flags[2:], "--out", checkpoint)
+    assert from_set["loss"] == pytest.approx(from_session["loss"], rel=0.15)
+    in_pictures = run(capfd, *train, "--encoder", "images", "--steps", 2, "--out", tmp_path / "pictures")
+    assert in_pictures["episodes"] == from_set["episodes"] == from_session["episodes"] == 4
+
+
+def test_judged_trials_run_through_the_policy_node(played, checkpoint, tmp_path):
+    command = ["evaluate", checkpoint, *played[0], "--judged", "--trials", 1, "--out", tmp_path / "trials"]
+    done = subprocess.run(
+        [sys.executable, "-m", "play_cli", *map(str, command), "--task", "pineapple_onto_shelf", "--json"],
+        capture_output=True, text=True, timeout=PATIENCE_S, check=False,
+    )  # fmt: skip
+    assert done.returncode == 0, done.stderr
+    (row,) = (session := Session(tmp_path / "trials")).database.rows()
+    assert is_learned(row.attempt.demo)
+    assert json.loads(done.stdout.splitlines()[-1])["successes"] == row.true_success
+    # Each further path has replaced a running one.
+    assert len(read_bag(session.folder / row.bag)["/play/path"]) > 2
+
+
+@contextmanager
+def two_nodes(home):
+    """A command's prefix for the cluster's network, which has only loopback; its address; and its process."""
+    tools = all(map(shutil.which, ("unshare", "nsenter", "ip")))
+    if not tools or subprocess.run([*ISOLATED, "true"], check=False).returncode:
+        pytest.skip("Ray is run only in a network of its own, and none can be made here")
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    quiet = {
+        "HOME": str(home),
+        "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache" / "huggingface")),
+        "HF_HUB_OFFLINE": "1",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+    }
+    command = [*ISOLATED, sys.executable, str(Path(__file__).with_name("two_nodes.py"))]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=os.environ | quiet
+    ) as cluster:
+        address = cluster.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+        inside = ["nsenter", f"--target={cluster.pid}", "--user", "--net", "--preserve-credentials"]
+        inside += ["env", *map("=".join, quiet.items())]
+        yield [*inside, sys.executable, "-m", "play_cli"], address, psutil.Process(cluster.pid)
+
+
+def test_play_and_evaluate_spread_over_two_nodes_of_ray(played, checkpoint, tmp_path):
+    flags, session = played[0], Session(tmp_path / "out")
+    with two_nodes(tmp_path) as (program, address, cluster):
+
+        def start(*words):
+            command = [*program, *map(str, [*words, *flags]), "--ray", address, "--json"]
+            return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+        def actors():
+            return [one for one in cluster.children(recursive=True) if one.name().startswith("ray::_Actor")]
+
+        with start("play", "--attempts", 3, "--out", session.folder) as process:
+            wait_until(lambda: process.poll() or (session.exists and session.database.count_attempts()))
+            assert process.poll() is None, process.stderr.read()
+            assert len({one.ppid() for one in actors()}) == 2
+            actors()[0].send_signal(signal.SIGKILL)
+            code, _, err = ended(process)
+        assert code == 0, err
+        assert_whole(session, 3)
+        with start("evaluate", checkpoint, "--trials", 1) as process:
+            code, figures, err = ended(process)
+    assert (code, figures["trials"], figures["scored_by"]) == (0, 2, "referee"), err
