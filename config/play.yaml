@@ -15,6 +15,7 @@ play:
   longest_rest: 32          # attempts for which a failing task is passed over, at most
   give_up_after: 8          # failures in a row of the only tasks that can run, before asking for a person
   spread: true              # set loads down where play has not yet
+  explore: 0.0              # the share of attempts to spoil on purpose; see docs/learning.md
   promote: simulation       # where successes may become demos: simulation, always or never
   promote_below: 0.85       # a success that the policy was less sure of than this adds something
   most_promoted: 5          # for each task

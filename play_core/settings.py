@@ -24,6 +24,7 @@ class PlaySettings(Section):
     longest_rest: PositiveInt
     give_up_after: PositiveInt
     spread: bool
+    explore: float = Field(ge=0, le=1)
     promote: Literal["simulation", "always", "never"]
     promote_below: float = Field(ge=0, le=1)
     most_promoted: NonNegativeInt

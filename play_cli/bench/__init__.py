@@ -15,15 +15,17 @@ _NAMES = (
     "faults",
     "franka",
     "judge",
+    "learn",
     "policy",
     "robosuite",
     "soak",
     "speed",
 )
 _FLAGS = {
-    **dict.fromkeys(("tasks", "conditions", "workers"), ("policy",)),
-    **dict.fromkeys(("config", "trials"), ("policy", "judge")),
-    "session": ("judge",),
+    **dict.fromkeys(("tasks", "conditions"), ("policy",)),
+    **dict.fromkeys(("config", "trials"), ("policy", "judge", "learn")),
+    "workers": ("policy", "learn"),
+    "session": ("judge", "learn"),
 }
 
 
@@ -44,16 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="of 10_demos, 1_demo, disturbed, paper; all by default",
     )
-    policy.add_argument("--workers", type=int, metavar="N", help="as many as there are cores by default")
-    both = parser.add_argument_group("for `bench policy` and `bench judge`")
-    both.add_argument("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
-    both.add_argument(
-        "--trials", type=int, metavar="N", help="of each task, 20 by default; or attempts to judge, 300"
-    )
-    judge = parser.add_argument_group("for `bench judge` (docs/vlm.md)")
-    judge.add_argument(
-        "--session", type=path, metavar="DIR", help="score against your labels on this session"
-    )
+    add = parser.add_argument_group("for `bench policy`, `bench judge` and `bench learn`").add_argument
+    add("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
+    add("--trials", type=int, metavar="N", help="of each task; or attempts to judge")
+    add("--workers", type=int, metavar="N", help="not for judge; as many as there are cores by default")
+    add("--session", type=path, metavar="DIR", help="to score against your labels on, or to learn from")
 
 
 def run(options: argparse.Namespace) -> int:

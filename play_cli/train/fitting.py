@@ -50,9 +50,7 @@ def fit(
     if tasks:
         read_tasks(tasks)
     device = choose_device(settings.perception.device)
-    senses = Senses(
-        tasks, settings.perception, learning.picture_size if learning.encoder == "images" else None
-    )
+    senses = senses_of(tasks, settings)
     with ExitStack() as stack:
         try:
             stack.enter_context(claim_folder(out))
@@ -97,6 +95,11 @@ def fit(
         "device": device.type,
         "seconds": round(time.monotonic() - began_s, 1),
     }
+
+
+def senses_of(tasks: Path | None, settings: Settings) -> Senses:
+    learning = settings.learning
+    return Senses(tasks, settings.perception, learning.picture_size if learning.encoder == "images" else None)
 
 
 def study_all(

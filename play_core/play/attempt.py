@@ -7,6 +7,8 @@ BUILT_IN = "built-in"
 """The name of the judge that needs no language model."""
 PERSON = "person"
 """The judge of a verdict that has been overridden."""
+EXPLORED = "explored: "
+"""Begins the first mishap of an attempt that was spoilt on purpose."""
 
 
 class Result(StrEnum):
@@ -63,6 +65,10 @@ class Attempt:
     @property
     def is_awaited(self) -> bool:
         return not self.judge
+
+    @property
+    def is_explored(self) -> bool:
+        return any(mishap.startswith(EXPLORED) for mishap in self.mishaps)
 
     @property
     def outcome(self) -> Result:

@@ -22,8 +22,8 @@ class Backoff:
         for attempt in history:
             if attempt.outcome == Result.SUCCESS:
                 backoff.clear(attempt.task)
-            # A learned policy's failure says nothing about whether the task can be done.
-            elif attempt.outcome == Result.FAILURE and not is_learned(attempt.demo):
+            # A learned policy's failure, or one on purpose, leaves open whether the task can be done.
+            elif attempt.outcome == Result.FAILURE and not (is_learned(attempt.demo) or attempt.is_explored):
                 backoff.fail(attempt.task, attempt.number)
         return backoff
 

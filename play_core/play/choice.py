@@ -38,7 +38,7 @@ def rank_demos(
     """By falling upper confidence bound, mean + exploration·√(2 ln t / n). Untried demos come first."""
     rewards: dict[str, list[bool]] = {demo: [] for demo in demos}
     for attempt in history:
-        is_judged = attempt.result in (Result.SUCCESS, Result.FAILURE)
+        is_judged = attempt.result in (Result.SUCCESS, Result.FAILURE) and not attempt.is_explored
         if is_judged and attempt.task == task and attempt.demo in rewards:
             rewards[attempt.demo].append(attempt.result == Result.SUCCESS)
     recent = {demo: values[-window:] for demo, values in rewards.items()}

@@ -7,10 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from play_core.demos.task import Task, Tasks
 from play_core.errors import PlayError
-from play_core.play.attempt import AWAITED, BUILT_IN, Attempt, Result, Verdict
+from play_core.play.attempt import AWAITED, BUILT_IN, EXPLORED, Attempt, Result, Verdict
 from play_core.play.choice import covered_by, rank_demos
+from play_core.play.exploring import Exploring
 from play_core.play.performance import Performance
 from play_core.play.robot import Robot
 from play_core.sensing import Observation
@@ -55,13 +58,19 @@ class Trials:
             ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)
         ]
         batches, retries = ([[policy]], 0) if policy else (batches, settings.retries)
+        acting, whims = robot.policy, []
+        if settings.explore and not policy:
+            rng = np.random.default_rng(int(scene.digest[:8], 16))
+            if rng.random() < settings.explore:
+                acting = exploring = Exploring(robot.policy, rng)
+                retries, whims = 0, [EXPLORED + exploring.whim]
         attempt_id, number = uuid.uuid4().hex, len(history) + 1
 
         def on_status(status: str) -> None:
             self._on_status(f"{name}: {status}")
 
         performance = Performance(
-            robot.cameras, robot.arm, robot.policy, name, retries,
+            robot.cameras, robot.arm, acting, name, retries,
             self._stopping, on_status, partial(robot.announcer.option, name),
             covered_by(task, self._tasks, history) if settings.spread and not policy else None,
             robot.recorder.note_motion,
@@ -71,7 +80,7 @@ class Trials:
             attempt = Attempt(
                 attempt_id, number, name, target, demo, verdict.result, verdict.reason,
                 scene.stamp_s, end_stamp_s, *self._lap_s(),
-                mishaps=tuple(performance.mishaps),
+                mishaps=(*whims, *performance.mishaps),
                 confidence=float(performance.confidence or 0.0),
                 placed=tuple(map(tuple, performance.placed.round(4).tolist())),
             ).judged(verdict, BUILT_IN)  # fmt: skip

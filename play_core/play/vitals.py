@@ -43,7 +43,10 @@ class Vitals:
         """An unknown counts as no success here, so that a judge that has stopped making sense is heard of."""
         settings = self._settings.alerts
         judged = [
-            row.attempt for row in rows if not row.attempt.is_awaited and row.attempt.result != Result.ABORTED
+            row.attempt
+            for row in rows
+            if not (row.attempt.is_awaited or row.attempt.is_explored)
+            and row.attempt.result != Result.ABORTED
         ]
         recent = judged[-settings.success_window :]
         successes = sum(attempt.result == Result.SUCCESS for attempt in recent)

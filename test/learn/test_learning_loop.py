@@ -17,6 +17,8 @@ from play_cli.main import main
 from play_core.play.attempt import Result
 from play_core.policy import is_learned
 from play_core.store.session import Session
+from play_nodes.job import read_job
+from play_nodes.retraining import Retrainer
 
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 
@@ -151,3 +153,20 @@ def test_play_and_evaluate_spread_over_two_nodes_of_ray(played, checkpoint, tmp_
         with start("evaluate", checkpoint, "--trials", 1) as process:
             code, figures, err = ended(process)
     assert (code, figures["trials"], figures["scored_by"]) == (0, 2, "referee"), err
+
+
+def test_play_retrains_and_the_new_policy_takes_the_next_attempt(played, checkpoint, tmp_path):
+    """With the episodes of `checkpoint`, whose lessons are in the cache."""
+    session = played[1]
+    job = read_job(session)
+    job = job.model_copy(update={"arguments": job.arguments.model_copy(update={"retrain": 3})})
+    with Retrainer(job, session, print) as retrainer:
+        retrainer.check(2)
+        assert not session.policies.exists()
+        wait_until(lambda: retrainer.check(4) or len(session.database.events("training")) > 1)
+    assert sorted(one.name for one in session.policies.iterdir()) == ["after_3.png", "after_3.safetensors"]
+    shutil.copytree(session.folder, out := tmp_path / "on")
+    with playing("--out", out, "--attempts", 5, "--retrain", 3, "--in-process") as process:
+        code, _, err = ended(process)
+    assert code == 0, err
+    assert Session(out).attempts()[-1].demo == "policies/after_3"
