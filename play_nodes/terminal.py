@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from rich.table import Table
 from play_core.play.attempt import Attempt, Result
 
 _STYLES = {Result.SUCCESS: "green", Result.FAILURE: "red", Result.UNKNOWN: "yellow", Result.ABORTED: "yellow"}
+_MOST_LEFT_OUT = 5
 _COLUMNS = {
     "attempts": "Attempts",
     "judged_successes": "Judged\nsuccesses",
@@ -40,6 +41,13 @@ def _console(*, stderr: bool) -> Console:
 
 def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def say_left_out(reasons: Sequence[str]) -> None:
+    for reason in reasons[:_MOST_LEFT_OUT]:
+        say(f"left out: {reason}")
+    if len(reasons) > _MOST_LEFT_OUT:
+        say(f"left out: {len(reasons) - _MOST_LEFT_OUT} more; --json lists them all")
 
 
 def command_name() -> str:

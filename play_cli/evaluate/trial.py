@@ -9,17 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from play_core.demos.task import Tasks, read_tasks
 from play_core.errors import PlayError
 from play_core.motion.arm import GatedArm
-from play_core.perception.perceiver import Perceiver
-from play_core.perception.settings import PerceptionSettings
 from play_core.play.performance import Performance
 from play_core.policy import LEARNED, Proposal
 from play_core.sensing import ArmState
 from play_core.settings import Settings
 from play_learn.policy.acting import LearnedPolicy
 from play_learn.policy.checkpoint import load_policy
+from play_learn.policy.lessons import perceiver_of
 from play_rigs.demonstrator.performance import set_stage
 from play_rigs.gazebo.rig import GazeboRig
 from play_rigs.kinematics import UrdfKinematics
@@ -62,7 +60,7 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
     """The start depends on the task, the seed and the number alone, and is no demo's."""
     (name, number), settings, began_s = trial, examination.settings, time.monotonic()
     scene, rig, kinematics = _stage(examination.rig.model_dump_json(), Streams.of(settings.recording))
-    tasks, perceiver = _perception(examination.tasks, settings.perception)
+    tasks, perceiver = perceiver_of(examination.tasks, settings.perception)
     task = ScriptedTask(
         instruction=tasks[name].instruction, needs=tasks[name].needs, gives=(tasks[name].gives[0],)
     )
@@ -113,9 +111,3 @@ def _stage(rig_json: str, streams: Streams) -> tuple[Scene, SimulatedRig, UrdfKi
     scene, robot = load_scene(file.scene), load_robot(file.robot)
     simulator = GazeboRig if file.kind == "gazebo" else MujocoRig
     return scene, simulator(scene, robot, streams=streams), UrdfKinematics(robot)
-
-
-@lru_cache(maxsize=1)
-def _perception(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Perceiver]:
-    tasks = read_tasks(folder)
-    return tasks, Perceiver(tasks, settings)

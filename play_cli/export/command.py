@@ -9,9 +9,9 @@ from play_core.exporting.export import Options, export
 from play_core.store.selection import BagFinder, select
 from play_core.store.session import Session
 from play_nodes.stopping import StopRequest
-from play_nodes.terminal import meter, say
+from play_nodes.terminal import meter, say, say_left_out
 
-_MOST_FPS, _MOST_SHOWN = 250, 5
+_MOST_FPS = 250
 
 
 def run(options: argparse.Namespace) -> int:
@@ -29,10 +29,7 @@ def run(options: argparse.Namespace) -> int:
         done = export(
             chosen, options.out, Options(options.format, fps, options.size, options.snapshots), shown.count
         )
-    for reason in done.left_out[:_MOST_SHOWN]:
-        say(f"left out: {reason}")
-    if len(done.left_out) > _MOST_SHOWN:
-        say(f"left out: {len(done.left_out) - _MOST_SHOWN} more; --json lists them all")
+    say_left_out(done.left_out)
     for camera in done.cameras_left_out:
         say(f"left out: camera {camera}, which the first attempt lacks")
     if options.json:

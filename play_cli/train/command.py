@@ -7,13 +7,12 @@ import shlex
 from pathlib import Path
 
 from play_cli.hints import hints_of
-from play_core.demos.task import TASK_FILE
 from play_core.errors import BadInput
-from play_core.files import list_folder, validate
+from play_core.files import validate
 from play_core.settings import LearningSettings, load_settings
 from play_core.store.selection import BagFinder
 from play_core.store.session import Session
-from play_learn.policy.episodes import find_episodes
+from play_learn.policy.episodes import find_episodes, holds_tasks
 from play_nodes.graph import LAUNCHER, stop_with_launcher
 from play_nodes.stopping import StopRequest
 from play_nodes.terminal import command_name, say
@@ -58,4 +57,4 @@ def _tasks_of(folder: Path) -> Path | None:
     if (session := Session(folder)).exists:
         played = Path(str(session.read().get("tasks_folder")))
         return played if played.is_dir() else None
-    return folder if any((one / TASK_FILE).exists() for one in (folder, *list_folder(folder))) else None
+    return folder if holds_tasks(folder) else None

@@ -17,10 +17,9 @@ from play_learn.policy.examples import Examples
 from play_learn.policy.lessons import Senses, is_studied, lesson_of, study
 from play_nodes.graph import claim_folder
 from play_nodes.stopping import StopRequest
-from play_nodes.terminal import Meter, meter, say
+from play_nodes.terminal import Meter, meter, say_left_out
 from play_rigs.workers import core_count, worker_pool
 
-_MOST_SHOWN = 5
 _LINES = 10
 # Starting a worker takes as long as this many episodes.
 _EPISODES_A_WORKER = 12
@@ -36,7 +35,6 @@ def fit(
     stopping: StopRequest | None = None,
 ) -> dict[str, Any]:
     """Returns what `train policy --json` prints. Raises BadInput."""
-    from play_learn.policy.card import Card
     from play_learn.policy.checkpoint import TRAINING_FILE
     from play_learn.policy.training import train
 
@@ -60,15 +58,6 @@ def fit(
         left_out = study_all(sources, senses, workers, shown)
         lessons = (lesson_of(senses, source) for source in sources if source not in left_out)
         examples = Examples((one for one in lessons if one.task in (only or [one.task])), learning.failures)
-        card = Card(
-            settings=learning,
-            tasks=tuple(examples.tasks.items()),
-            things=examples.things,
-            cameras=examples.cameras,
-            speed_m_s=examples.speed_m_s,
-            episodes=examples.episodes,
-            has_critic=bool(len(examples.bad)),
-        )
         out.mkdir(parents=True, exist_ok=True)
 
         def on_step(step: int, loss: float) -> None:
@@ -81,7 +70,7 @@ def fit(
             if step % max(learning.steps // _LINES, 1) == 0:
                 shown.say(f"step {step} of {learning.steps}: loss {loss:.4f}")
 
-        step, loss, held_out = train(examples, card, out, device, on_step)[-1]
+        step, loss, held_out = train(examples, examples.card(learning), out, device, on_step)[-1]
     return {
         "out": str(out),
         "step": int(step),
@@ -122,8 +111,5 @@ def study_all(
             left_out |= {source: reason} if reason else {}
     if len(left_out) == len(sources):
         raise BadInput(next(iter(left_out.values()), "there is no episode to train on"))
-    for reason in list(left_out.values())[:_MOST_SHOWN]:
-        say(f"left out: {reason}")
-    if len(left_out) > _MOST_SHOWN:
-        say(f"left out: {len(left_out) - _MOST_SHOWN} more; --json lists them all")
+    say_left_out(list(left_out.values()))
     return left_out

@@ -56,15 +56,15 @@ class AttemptSource:
 
     def read(self) -> Episode:
         found = read_episode(self.path, _RATE_HZ)
-        # Each of its targets was due one row later.
-        targets = np.concatenate([found.base_from_tcp[:1], found.target_poses[:-1]])
-        grasping = np.append(False, found.target_widths_m[:-1] == 0)
 
         def pictures() -> Iterator[Mapping[str, Array]]:
             for row in range(len(found)):
                 yield {name: decode_jpeg(one.jpegs[row]) for name, one in found.footage.items()}
 
-        motion = Motion(found.stamps_s, found.base_from_tcp, found.widths_m, targets, grasping)
+        motion = motion_of(
+            Trajectory(found.stamps_s, found.base_from_tcp, found.widths_m),
+            Trajectory(found.stamps_s, found.target_poses, found.target_widths_m),
+        )
         instruction = found.labels.get("instruction", "")
         return Episode(
             self.task, instruction, self.succeeded, motion, lambda: read_snapshots(self.path), pictures
@@ -119,7 +119,7 @@ def find_episodes(
             sessions.append(Session(folder))
         elif (folder / INFO).is_file():
             found += [DataSetSource(folder, row, hints) for row in range(len(_episodes_of(folder, hints)))]
-        elif any((one / TASK_FILE).exists() for one in (folder, *list_folder(folder))):
+        elif holds_tasks(folder):
             found += [
                 DemoSource(demo.folder, task.name, task.instruction)
                 for task in read_tasks(folder).values()
@@ -134,6 +134,10 @@ def find_episodes(
     return found
 
 
+def holds_tasks(folder: Path) -> bool:
+    return any((one / TASK_FILE).exists() for one in (folder, *list_folder(folder)))
+
+
 @cache
 def _episodes_of(folder: Path, hints: Hints) -> list[Source]:
     return list(lerobot_sources(folder, hints))
@@ -143,6 +147,7 @@ def motion_of(measured: Trajectory, commands: Trajectory | None = None) -> Motio
     """Where no commands were recorded, the path and the gripper's width stand for them."""
     poses = measured.base_from_tcp
     if commands:
+        # Each was due one row later.
         targets = np.concatenate([poses[:1], commands.base_from_tcp[:-1]])
         grasping = np.append(False, commands.gripper_width_m[:-1] == 0)
     else:

@@ -10,7 +10,9 @@ from scipy.spatial.transform import Rotation
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array, position_of
 from play_core.resources import cache_dir
+from play_core.settings import LearningSettings
 from play_learn.policy import actions
+from play_learn.policy.card import Card
 from play_learn.policy.features import keypoint_features, state_features
 from play_learn.policy.lessons import Lesson
 
@@ -92,6 +94,18 @@ class Examples:
 
         self.good, self.held_out = rows([(True, False)]), rows([(True, True)])
         self.bad = rows([(False, False), (False, True)])
+
+    def card(self, settings: LearningSettings) -> Card:
+        """Of a policy that is to be trained on these."""
+        return Card(
+            settings=settings,
+            tasks=tuple(self.tasks.items()),
+            things=self.things,
+            cameras=self.cameras,
+            speed_m_s=self.speed_m_s,
+            episodes=self.episodes,
+            has_critic=bool(len(self.bad)),
+        )
 
     def batch(self, chosen: Array, rng: np.random.Generator | None) -> Batch:
         """`chosen` are rows of `good`, `bad` or `held_out`. With `rng`, keypoints' examples go astray."""

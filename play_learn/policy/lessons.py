@@ -158,7 +158,7 @@ def _keypoints(
         raise BadInput(
             "has no depth in which to find keypoints; export with --snapshots, or use --encoder images"
         )
-    tasks, perceiver = _perceiver(senses.tasks, senses.perception)
+    tasks, perceiver = perceiver_of(senses.tasks, senses.perception)
     found, names, motion = perceiver.find_things(first), _names_in(tasks), episode.motion
     for fact in tasks[episode.task].gives if episode.task in tasks else ():
         if fact.thing not in found:
@@ -178,7 +178,7 @@ def _keypoints(
 def _achieved(episode: Episode, senses: Senses) -> tuple[str, ...]:
     if episode.succeeded or senses.tasks is None or episode.snapshots is None:
         return ()
-    tasks, perceiver = _perceiver(senses.tasks, senses.perception)
+    tasks, perceiver = perceiver_of(senses.tasks, senses.perception)
     were, are = map(perceiver.read_facts, episode.snapshots())
     return tuple(
         task.name
@@ -192,7 +192,7 @@ def _achieved(episode: Episode, senses: Senses) -> tuple[str, ...]:
 
 
 @cache
-def _perceiver(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Perceiver]:
+def perceiver_of(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Perceiver]:
     tasks = read_tasks(folder)
     return tasks, Perceiver(tasks, settings)
 

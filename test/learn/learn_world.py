@@ -4,7 +4,6 @@ import numpy as np
 from builders import DOWN, HOME, PLACE, pick_and_place, settings_with
 
 from play_core.geometry.poses import make_pose
-from play_learn.policy.card import Card
 from play_learn.policy.episodes import motion_of
 from play_learn.policy.legs import legs_of, moments_of
 from play_learn.policy.lessons import Lesson
@@ -49,12 +48,4 @@ def lesson(cup_m, *, place_m=PLACE, succeeded=True, achieved=(), task="move", ha
 
 def card_of(examples, **learning):
     small = {"width": 64, "depth": 2, "batch": 64, "image_width": SIDE_PX, "image_height": SIDE_PX}
-    return Card(
-        settings=settings_with(learning=small | learning).learning,
-        tasks=tuple(examples.tasks.items()),
-        things=examples.things,
-        cameras=examples.cameras,
-        speed_m_s=examples.speed_m_s,
-        episodes=examples.episodes,
-        has_critic=bool(len(examples.bad)),
-    )
+    return examples.card(settings_with(learning=small | learning).learning)
