@@ -14,6 +14,8 @@ _LEAST_CHANGE_M = 0.003
 _SETTLED_M = 0.001
 # Of their travel, by which fingers go on sinking into a soft load.
 _CREEP_SHARE = 0.05
+# A load that turns in the fingers changes their width by up to this, far more slowly than they close.
+_SHIFTING_M, _STALL_S, _MOVED_M = 0.005, 0.12, 0.002
 _FIDGET_S, _FIDGET_M, _FIDGET_RAD = 0.8, 0.03, 0.25
 
 
@@ -46,6 +48,9 @@ def find_waypoints(trajectory: Trajectory) -> tuple[Waypoint, ...]:
             first += 1
         while last > first and widths_m[last] - widths_m[last - 1] > settled_m:
             last -= 1
+        near = start + np.flatnonzero(span_m <= held_m + min(_SHIFTING_M, (span_m[0] - held_m) / 4))
+        first = _where_stalled(trajectory, widths_m, near[near < first], first, settled_m)
+        last = _where_stalled(trajectory, widths_m, near[near > last][::-1], last, settled_m)
         closing = np.flatnonzero(widths_m[start:first] >= widths_m[start] - settled_m)
         waypoints.append(Waypoint(first, True, start + int(closing[-1]) if len(closing) else start))
         if stop < len(widths_m):
@@ -54,6 +59,14 @@ def find_waypoints(trajectory: Trajectory) -> tuple[Waypoint, ...]:
     pairs = [waypoints[number : number + 2] for number in range(0, len(waypoints), 2)]
     meant = [pair for pair in pairs if not _is_fidget(trajectory, pair)]
     return tuple(one for pair in meant or pairs for one in pair)
+
+
+def _where_stalled(trajectory: Trajectory, widths_m: Array, rows: Array, found: int, settled_m: float) -> int:
+    """The first row from which the fingers all but rest, towards `found`; if the hand is elsewhere."""
+    times_s, hands_m = trajectory.times_s, position_of(trajectory.base_from_tcp)
+    later_m = np.interp(times_s[rows] + np.sign(found - rows) * _STALL_S, times_s, widths_m)
+    row = int(next(iter(rows[np.abs(later_m - widths_m[rows]) <= settled_m]), found))
+    return row if np.linalg.norm(hands_m[row] - hands_m[found]) > _MOVED_M else found
 
 
 def _is_fidget(trajectory: Trajectory, pair: list[Waypoint]) -> bool:

@@ -63,6 +63,16 @@ def test_fingers_that_sink_into_a_soft_load_have_grasped_once_they_have_all_but_
     assert [one.index / RATE_HZ for one in find_waypoints(soft)] == pytest.approx([2.4, 6.4])
 
 
+@given(shift_m=st.floats(-0.005, 0.005), seed=st.integers(0, 999))
+def test_a_load_that_turns_in_the_fingers_is_grasped_and_let_go_where_it_was(shift_m, seed):
+    turning = through(
+        (0, HOME, OPEN_M), (2, PICK, OPEN_M), (0.4, PICK, 0.055), (0.2, PICK, 0.055),
+        (4, PLACE, 0.055 + shift_m), (0.2, PLACE, 0.055 + shift_m), (0.4, PLACE, OPEN_M), (1, HOME, OPEN_M)
+    )  # fmt: skip
+    rows = [one.index for one in find_waypoints(with_noise(turning, seed, 0.0001))]
+    np.testing.assert_allclose(turning.base_from_tcp[rows, :3, 3], [PICK, PLACE], atol=0.002)
+
+
 def test_a_brief_squeeze_on_the_spot_is_no_grasp_beside_one_that_carries():
     squeeze = [(1, HOME, OPEN_M), (0.2, HOME, HELD_M), (0.4, HOME, HELD_M), (0.2, HOME, OPEN_M)]
     carry = [
