@@ -65,5 +65,9 @@ class MotionStopped(PlayError):
     """A motion ended early and the arm has braked: it was cancelled, or met too much force."""
 
 
+class MotionCancelled(MotionStopped):
+    """It was stopped because its caller asked, and for no other reason."""
+
+
 class Halted(PlayError):
     """A real arm is at rest, and may not move until a person enables it."""

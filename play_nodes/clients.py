@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from play_core.errors import PlayError
+from action_msgs.msg import GoalStatus
+
+from play_core.errors import MotionCancelled, PlayError
 from play_core.facts import Fact, Truth
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
@@ -22,7 +24,7 @@ from play_nodes.convert_plans import covered_to_fields, match_from_msg, proposal
 from play_nodes.names import Name
 from play_nodes.node import WIND_DOWN_S, PlayNode
 
-_POLL_S = 0.05
+_POLL_S = 0.01
 
 
 class CamerasClient:
@@ -196,17 +198,16 @@ class ArmClient:
         if not is_steered:
             self._run(goal, cancelled, lambda message: on_progress(message.feedback.progress))
             return
-        shares: queue.SimpleQueue[float | None] = queue.SimpleQueue()
+        shares: queue.SimpleQueue[float] = queue.SimpleQueue()
 
-        def steer(result: Any, check: Callable[[], None]) -> None:
+        def steer() -> None:
             """In this thread, so that an error reaches the caller. Stale feedback is passed over."""
-            result.add_done_callback(lambda _: shares.put(None))
-            while not result.done():
-                check()
-                with suppress(queue.Empty):
-                    if (share := shares.get(timeout=_POLL_S)) is not None and shares.empty():
-                        on_progress(share)
-                        self._carry_on(brake=cancelled())
+            with suppress(queue.Empty):
+                share = shares.get(timeout=_POLL_S)
+                if shares.empty():
+                    on_progress(share)
+                    if not cancelled():
+                        self._carry_on()
 
         self._run(goal, cancelled, lambda message: shares.put(message.feedback.progress), steer)
 
@@ -221,7 +222,7 @@ class ArmClient:
         goal: Any,
         cancelled: Callable[[], bool],
         on_feedback: Callable[[Any], None] | None,
-        meanwhile: Callable[[Any, Callable[[], None]], None] = lambda result, check: None,
+        on_idle: Callable[[], None] | None = None,
     ) -> None:
         node, name = self._node, names.MOVE.name
         handle = node.result_of(
@@ -242,10 +243,15 @@ class ArmClient:
                 handle.get_result_async(),
                 node.patience(name, node.deadlines.motion_s, WIND_DOWN_S),
             )
-            meanwhile(result, check)
+            while on_idle and not result.done():
+                check()
+                pass_on_cancel()
+                on_idle()
             answer = node.result_of(result, name, node.deadlines.motion_s, WIND_DOWN_S, pass_on_cancel)
         except PlayError:
             handle.cancel_goal_async()
             raise
         self.lead_s += answer.result.clock_lead_s
+        if answer.status == GoalStatus.STATUS_CANCELED:
+            raise MotionCancelled(answer.result.outcome.message)
         convert.raise_unless_ok(answer.result.outcome)

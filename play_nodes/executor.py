@@ -1,15 +1,14 @@
 """The executor node."""
 
 import math
-import queue
+import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 
-from play_core.errors import MotionRefused, MotionStopped, PlayError
+from play_core.errors import MotionCancelled, MotionRefused, MotionStopped, PlayError
 from play_core.motion.arm import GatedArm
 from play_core.play.clock import TimedDrive
 from play_core.store.telemetry import ArmTelemetry
@@ -34,7 +33,7 @@ class ExecutorNode(PlayNode):
         self._drive = TimedDrive(DriveClient(self))
         arm = self._arm = GatedArm(self._drive, model.kinematics, self.job.rig.safety, telemetry.command)
         self._goals: list[Any] = []
-        self._answers: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        self._answered = threading.Event()
         self._heard_s = -math.inf
         self.create_subscription(
             names.HEARTBEAT.type, names.HEARTBEAT.name, self._hear, 1, callback_group=self.any_time
@@ -42,7 +41,7 @@ class ExecutorNode(PlayNode):
         self.await_peers()
         self.serve(names.CHECK, lambda request: arm.check(convert.chunk_from_msg(request.chunk)))
         self.serve(names.REPLACE, lambda request: arm.replace(convert.chunk_from_msg(request.chunk)))
-        self.serve(names.CARRY_ON, lambda request: self._answers.put(request.brake))
+        self.serve(names.CARRY_ON, lambda _: self._answered.set())
         self.serve(names.ARM_STATE, lambda _: {"state": convert.state_to_msg(arm.state())})
         self.serve(
             names.SET_SCENE, lambda request: arm.set_scene(convert.observation_from_msg(request.scene))
@@ -66,12 +65,9 @@ class ExecutorNode(PlayNode):
         self._heard_s = time.monotonic()
 
     def _await_answer(self, cancelled: Callable[[], bool]) -> None:
-        """The simulator's clock stands still meanwhile. The answer is left in the queue."""
+        """The simulator's clock stands still meanwhile."""
         deadline_s = time.monotonic() + self.deadlines.call_s
-        while not cancelled():
-            with suppress(queue.Empty):
-                self._answers.put(self._answers.get(timeout=_POLL_S))
-                return
+        while not (cancelled() or self._answered.wait(_POLL_S)):
             if time.monotonic() > deadline_s:
                 raise MotionStopped(f"nothing came on {names.CARRY_ON.name} in {self.deadlines.call_s:g} s")
 
@@ -84,16 +80,13 @@ class ExecutorNode(PlayNode):
             return bool(goal.is_cancel_requested or self.stopping())
 
         def on_progress(share: float) -> None:
+            self._answered.clear()
             goal.publish_feedback(names.MOVE.type.Feedback(progress=float(share)))
             if goal.request.is_steered and not real_rig:
                 self._await_answer(cancelled)
-            while not self._answers.empty():
-                if self._answers.get():
-                    raise MotionStopped("the motion was cancelled")
 
         result, lead_before_s = names.MOVE.type.Result(), self._drive.lead_s
         self._goals.append(goal)
-        self._answers = queue.SimpleQueue()
         try:
             if self.stopping():
                 raise MotionRefused("the executor is stopping")
@@ -106,7 +99,11 @@ class ExecutorNode(PlayNode):
             goal.succeed()
         except PlayError as error:
             result.outcome = convert.outcome_of(error)
-            (goal.canceled if goal.is_cancel_requested else goal.abort)()
+            (
+                goal.canceled
+                if goal.is_cancel_requested and isinstance(error, MotionCancelled)
+                else goal.abort
+            )()
         finally:
             self._goals.remove(goal)
         result.clock_lead_s = 0.0 if real_rig else self._drive.lead_s - lead_before_s

@@ -54,7 +54,7 @@ class Retrainer:
                 start_new_session=True,
             )
         os.setpriority(os.PRIO_PROCESS, self._process.pid, max(_NICENESS, os.nice(0)))
-        self._note(f"training a policy on the first {attempts} attempts")
+        self._note(f"training the policy {self._file_of(attempts).stem} on the attempts so far")
 
     def _take_up(self, code: int) -> None:
         self._process, file = None, self._file_of(self._tried)

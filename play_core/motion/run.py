@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 
 import numpy as np
 
-from play_core.errors import MotionRefused, MotionStopped
+from play_core.errors import MotionCancelled, MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.motion.drive import Command, Drive, JointBlock
@@ -74,7 +74,7 @@ class Run:
             while True:
                 limit_n = min(limit_n, force_limit_n(self._gate.safety, self.state.contact_force_n))
                 if not self._stream.is_done and cancelled():
-                    raise MotionStopped("the motion was cancelled")
+                    raise MotionCancelled("the motion was cancelled")
                 if not self._send_next():
                     return
                 if fault := self._fault(limit_n):

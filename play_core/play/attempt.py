@@ -11,6 +11,10 @@ EXPLORED = "explored: "
 """Begins the first mishap of an attempt that was spoilt on purpose."""
 
 
+def blame(demo: str) -> str:
+    return f"from {demo}: "
+
+
 class Result(StrEnum):
     SUCCESS = "success"
     FAILURE = "failure"
@@ -39,7 +43,7 @@ class Attempt:
     Attributes:
         judge: Who gave the result: `BUILT_IN`, `PERSON` or a model's name. Empty while a model's is awaited.
         built_in_result: With `built_in_reason`, what the built-in judge said, whoever has the last word.
-        mishaps: What ended each try that went wrong.
+        mishaps: What ended each try that went wrong. One of another demo begins with `blame` of that.
         confidence: The policy's, before the arm moved.
         placed: The x, y and yaw at which the policy meant to leave each load.
     """

@@ -8,10 +8,11 @@ import numpy as np
 
 from play_core.demos.task import Task, Tasks
 from play_core.geometry.poses import Array
-from play_core.play.attempt import Attempt, Result
+from play_core.play.attempt import Attempt, Result, blame
 
 # Once this many are covered, the gaps between them are smaller than a placement's error.
 _MOST_COVERED = 300
+_FORGIVEN, _FORGIVEN_SHARE = 1, 0.2
 
 
 def draw_targets(
@@ -36,12 +37,7 @@ def rank_demos(
     task: str, demos: Iterable[str], history: Iterable[Attempt], exploration: float, window: int
 ) -> list[str]:
     """By falling upper confidence bound, mean + exploration·√(2 ln t / n). Untried demos come first."""
-    rewards: dict[str, list[bool]] = {demo: [] for demo in demos}
-    for attempt in history:
-        is_judged = attempt.result in (Result.SUCCESS, Result.FAILURE) and not attempt.is_explored
-        if is_judged and attempt.task == task and attempt.demo in rewards:
-            rewards[attempt.demo].append(attempt.result == Result.SUCCESS)
-    recent = {demo: values[-window:] for demo, values in rewards.items()}
+    recent = {demo: values[-window:] for demo, values in _rewards(task, demos, history).items()}
     tries = sum(map(len, recent.values()))
 
     def bound(demo: str) -> float:
@@ -50,3 +46,27 @@ def rank_demos(
         return sum(recent[demo]) / count + exploration * math.sqrt(2 * math.log(tries) / count)
 
     return sorted(recent, key=bound, reverse=True)
+
+
+def proven(task: Task, history: Iterable[Attempt]) -> list[str]:
+    """Its promoted demos, but for those that have gone wrong too often to be a help."""
+    return [
+        demo
+        for demo, rewards in _rewards(task.name, task.promoted, history).items()
+        if rewards.count(False) <= max(_FORGIVEN, _FORGIVEN_SHARE * len(rewards))
+    ]
+
+
+def _rewards(task: str, demos: Iterable[str], history: Iterable[Attempt]) -> dict[str, list[bool]]:
+    """A try that went wrong counts against its demo, even if the attempt then ended well."""
+    rewards: dict[str, list[bool]] = {demo: [] for demo in demos}
+    for attempt in history:
+        is_judged = attempt.result in (Result.SUCCESS, Result.FAILURE) and not attempt.is_explored
+        if is_judged and attempt.task == task:
+            blamed = [
+                next((demo for demo in rewards if mishap.startswith(blame(demo))), attempt.demo)
+                for mishap in attempt.mishaps
+            ]
+            for demo in rewards.keys() & {attempt.demo, *blamed}:
+                rewards[demo].append(attempt.result == Result.SUCCESS and demo not in blamed)
+    return rewards

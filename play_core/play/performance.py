@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from play_core.errors import Halted, Interrupted, MotionRefused, MotionStopped
+from play_core.errors import Halted, Interrupted, MotionCancelled, MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
 from play_core.play.helm import Helm
 from play_core.play.robot import Arm
@@ -30,7 +30,7 @@ class Performance:
         confidence: The policy's, in its first motion.
         placed: The latest motion's.
         rejections: For each demo that gave no motion, the reason.
-        mishaps: What ended each try that went wrong.
+        mishaps: What ended each try that went wrong, and `failed` the demo that it came from.
         is_parked: Whether the arm got home afterwards.
     """
 
@@ -56,6 +56,7 @@ class Performance:
         self.placed: Array = np.empty((0, 3))
         self.rejections: dict[str, str] = {}
         self.mishaps: list[str] = []
+        self.failed: list[str] = []
         self.is_parked = False
 
     def run(
@@ -68,21 +69,21 @@ class Performance:
 
         After a mishap, `may_retry` says whether the task is still to be done, and can be, in a new scene.
         """
-        failed: set[str] = set()
         stops = 0
         for tries_left in range(self._retries, -1, -1):
             try:
-                mishap = self._try(_last_resort(batches, failed), scene)
+                mishap = self._try(_last_resort(batches, set(self.failed)), scene)
             except MotionStopped as error:
                 mishap, stops = f"the motion ended early: {error}", stops + 1
             if self.demo is None:
                 return
-            self.mishaps += [mishap] if mishap else []
+            if mishap:
+                self.mishaps.append(mishap)
+                self.failed.append(self.demo)
             self._park(needs_view=bool(mishap))
             # Whatever has stopped the arm twice is not run into a third time.
             if not (mishap and self.is_parked and tries_left) or stops > 1:
                 return
-            failed.add(self.demo)
             if not may_retry(scene := self._look()):
                 return
             self._arm.set_scene(scene)
@@ -166,7 +167,7 @@ class Performance:
             if isinstance(error, MotionRefused) or not announced:
                 self.demo, self.confidence = earlier
             raise
-        except MotionStopped:
+        except MotionCancelled:
             if not helm.is_broken_off:
                 raise
         self.placed = option.placed

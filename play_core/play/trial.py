@@ -11,8 +11,8 @@ import numpy as np
 
 from play_core.demos.task import Task, Tasks
 from play_core.errors import PlayError
-from play_core.play.attempt import AWAITED, BUILT_IN, EXPLORED, Attempt, Result, Verdict
-from play_core.play.choice import covered_by, rank_demos
+from play_core.play.attempt import AWAITED, BUILT_IN, EXPLORED, Attempt, Result, Verdict, blame
+from play_core.play.choice import covered_by, proven, rank_demos
 from play_core.play.exploring import Exploring
 from play_core.play.performance import Performance
 from play_core.play.robot import Robot
@@ -52,7 +52,7 @@ class Trials:
         One that an error cuts short is recorded as aborted, and the error goes on.
         """
         robot, settings, name = self._robot, self._settings.play, task.name
-        demos = [*task.demos, *task.promoted]
+        demos = [*task.demos, *proven(task, history)]
         ranked = rank_demos(name, demos, history, settings.exploration, settings.reward_window)
         batches = [
             ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)
@@ -77,10 +77,12 @@ class Trials:
         )  # fmt: skip
 
         def record(demo: str, verdict: Verdict, end_stamp_s: float) -> Attempt:
+            tries = zip(performance.failed, performance.mishaps, strict=True)
+            mishaps = [mishap if own == demo else blame(own) + mishap for own, mishap in tries]
             attempt = Attempt(
                 attempt_id, number, name, target, demo, verdict.result, verdict.reason,
                 scene.stamp_s, end_stamp_s, *self._lap_s(),
-                mishaps=(*whims, *performance.mishaps),
+                mishaps=(*whims, *mishaps),
                 confidence=float(performance.confidence or 0.0),
                 placed=tuple(map(tuple, performance.placed.round(4).tolist())),
             ).judged(verdict, BUILT_IN)  # fmt: skip

@@ -1,12 +1,21 @@
 """The play loop on a made-up robot, whose parts can be told to go wrong."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from builders import HOUSEHOLD, arm_state, attempt, facts, observation, settings_with, task
 
-from play_core.errors import Interrupted, MotionRefused, MotionStopped, NeedsPerson, NoFeasibleDemo, PlayError
+from play_core.errors import (
+    Interrupted,
+    MotionCancelled,
+    MotionRefused,
+    MotionStopped,
+    NeedsPerson,
+    NoFeasibleDemo,
+    PlayError,
+)
 from play_core.motion.chunk import Chunk
 from play_core.play.attempt import Result, Verdict
 from play_core.play.clock import TimedDrive
@@ -181,6 +190,7 @@ def test_after_a_missed_grasp_it_begins_again_from_home_with_another_demo(misses
     assert "".join(call[-1] for call in fake.calls if call.startswith("move")) == moves
     assert fake.calls[4:8] == ["observe away", "observe away", "park", "observe"]
     assert (done.demo, done.reason.count("was missed")) == (moves[-1], min(misses, 3))
+    assert done.mishaps[0] == "from a: the cup was missed"
 
 
 def test_there_is_no_retry_once_the_planner_no_longer_sees_what_the_task_needs():
@@ -197,6 +207,16 @@ def test_a_motion_that_stops_early_twice_is_parked_and_judged():
     (done,) = fake.play()
     assert done.reason.count("ended early: 41 N") == 2
     assert fake.calls[-4:] == ["observe away", "park", "observe", "finish"]
+
+
+@pytest.mark.parametrize(("stop", "mishaps"), [(MotionCancelled("asked"), 0), (MotionStopped("41 N"), 1)])
+def test_a_stop_on_force_counts_even_while_a_steering_policy_brakes(stop, mishaps):
+    fake, stops = Fake(), [stop]
+    fake.next_of = lambda demo: replace(Fake.next_of(fake, demo), is_steered=True)
+    fake.steer = lambda taken, state: Proposal(change="the cup has moved" * len(stops))
+    fake.proceed = lambda taken, scene, state: Proposal(fake.options)
+    fake.in_motion = lambda: stops and raising(stops.pop())()
+    assert len(fake.play()[0].mishaps) == mishaps
 
 
 def test_a_stop_aborts_the_attempt_and_moves_no_further():
