@@ -10,6 +10,7 @@ from play_cli.view import start_following, viewer_command
 from play_core.errors import BadInput, PlayError
 from play_core.store.report import summarise
 from play_core.store.session import Session
+from play_core.vlm.review import open_rows
 from play_nodes.graph import claim_folder, default_out
 from play_nodes.job import Job
 from play_nodes.stopping import StopRequest
@@ -34,7 +35,13 @@ def run(options: argparse.Namespace) -> int:
             check_for_workers(job, options.ray)
         try:
             return _play(job, session, stopping, viewer, options)
+        except Exception as error:
+            if session.exists and not isinstance(error, PlayError):
+                job.alerts(session).send("halt", f"play has crashed: {error!r}", is_shown=True)
+            raise
         finally:
+            if session.exists and stopping.is_hang_up:
+                job.alerts(session).send("halt", "play has ended: its terminal was closed; use tmux or nohup")
             if options.json and session.exists:
                 print(json.dumps({"session": str(session.folder), **summarise(session)}))
 
@@ -42,9 +49,9 @@ def run(options: argparse.Namespace) -> int:
 def _play(
     job: Job, session: Session, stopping: StopRequest, viewer: list[str], options: argparse.Namespace
 ) -> int:
-    attempts = session.attempts() if session.exists else []
-    held, is_whole = len(attempts), not any(attempt.is_awaited for attempt in attempts)
-    if not job.dry_run and job.arguments.attempts and held >= job.arguments.attempts and is_whole:
+    held = len(session.attempts()) if session.exists else 0
+    is_full = not job.dry_run and job.arguments.attempts and held >= job.arguments.attempts
+    if is_full and not open_rows(session, job.settings.vlm):
         print_summary(summarise(session))
         say(f"{session.folder} holds {held} attempts already. A larger --attempts, or --hours, plays on.")
         return 0

@@ -15,7 +15,7 @@ from play_nodes.display import Display
 from play_nodes.names import Name
 from play_nodes.node import PlayNode
 from play_nodes.playing import play_job
-from play_nodes.terminal import meter
+from play_nodes.terminal import meter, say
 
 _HEARTBEAT_S = 0.05
 
@@ -64,6 +64,7 @@ class CoordinatorNode(PlayNode):
     def _stop(self) -> None:
         """The file tells the launcher, should another node crash before this one has ended."""
         self.stopping.request()
+        say(f"Stopping, as {names.STOP.name} asks.")
         with suppress(OSError):
             self.session.stop_file.touch()
 

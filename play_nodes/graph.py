@@ -143,8 +143,13 @@ def thread_variables() -> dict[str, str]:
 def stop_with_launcher() -> None:
     """Have the kernel send this process SIGTERM when its parent ends, even by `kill -9`."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-    if os.environ.get(LAUNCHER, str(os.getppid())) != str(os.getppid()):
+    if is_orphan():
         sys.exit("the launcher has ended already")
+
+
+def is_orphan() -> bool:
+    """Whether a launcher started this process, and has ended."""
+    return os.environ.get(LAUNCHER, str(os.getppid())) != str(os.getppid())
 
 
 def hold_domain(domain: int) -> socket.socket | None:

@@ -18,11 +18,12 @@ class StopRequest:
     """Call it to learn whether SIGINT, SIGTERM or SIGHUP has come since it was made.
 
     Until `defer` is called, a signal raises KeyboardInterrupt, since start-up has nothing to wind down.
+    `is_hang_up` says that the first was SIGHUP, and so that nobody meant it.
     """
 
     def __init__(self) -> None:
         self._since_s: float | None = None
-        self._is_deferred = self._was_swallowed = False
+        self._is_deferred = self._was_swallowed = self.is_hang_up = False
         self._report, sys.unraisablehook = sys.unraisablehook, self._notice_swallowed
         signal.signal(signal.SIGINT, self._receive)
         signal.signal(signal.SIGTERM, self._receive)
@@ -45,6 +46,7 @@ class StopRequest:
 
     def _receive(self, number: int, frame: FrameType | None) -> None:
         if self._since_s is None or self._was_swallowed:
+            self.is_hang_up |= number == signal.SIGHUP
             self.request()
             self._was_swallowed = False
             if not self._is_deferred:

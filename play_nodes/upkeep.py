@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from play_core.demos.task import Tasks
 from play_core.errors import Interrupted, NodeLost, PlayError
@@ -13,7 +14,7 @@ from play_core.play.vitals import DiskFull, Vitals
 from play_core.store.report import summarise
 from play_core.store.session import Session
 from play_core.vlm.review import Reviewer
-from play_nodes.graph import PLAYED_S
+from play_nodes.graph import PLAYED_S, is_orphan
 from play_nodes.job import Job
 from play_nodes.retraining import Retrainer
 from play_nodes.terminal import Meter, command_name, meter, print_next_steps, print_summary
@@ -29,7 +30,11 @@ def kept_up(job: Job, session: Session, tasks: Tasks, stopping: Callable[[], boo
             shown = stack.enter_context(meter(job.arguments.attempts, session.database.count_attempts()))
             yield (upkeep := Upkeep(job, session, tasks, stopping, shown, stack))
             upkeep.finish()
-    except (Interrupted, NodeLost, DiskFull):
+    except (Interrupted, NodeLost):
+        if is_orphan():
+            job.alerts(session).send("halt", "play has ended: its launcher has died")
+        raise
+    except DiskFull:
         raise
     except PlayError as error:
         job.alerts(session).send("halt", f"play has ended: {error}", is_shown=True)
@@ -57,10 +62,18 @@ class Upkeep:
         self._end_s = time.monotonic() + hours * 3600 - self.played_s
 
         def on_outage(why: str) -> None:
-            self.alerts.send("vlm_fallback", f"the built-in judge takes over for now; {why}")
+            self.alerts.send("vlm_fallback", f"the built-in judge takes over; {why}")
 
         self._reviewer = stack.enter_context(
-            Reviewer(session, tasks, settings.vlm, stopping, on_outage, shown.verdict)
+            Reviewer(
+                session,
+                tasks,
+                settings.vlm,
+                stopping,
+                on_outage,
+                partial(self.alerts.send, "vlm_unknown"),
+                shown.verdict,
+            )
         )
         self._retrainer = stack.enter_context(Retrainer(job, session, shown.say))
         self._vitals, play = Vitals(session, settings, self.alerts, shown.say), settings.play

@@ -1,5 +1,6 @@
 """`faults.yaml` in a simulated session's folder: what is to go wrong with the cameras, for rehearsal."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,11 +35,16 @@ class Faults(Section):
         return replace(observation, views=views)
 
 
-def read_faults(folder: Path) -> Faults:
+def read_faults(folder: Path, cameras: Collection[str]) -> Faults:
     """The file may come and go at any time."""
     try:
-        return load_yaml(Faults, folder / FAULTS_FILE)
+        faults = load_yaml(Faults, folder / FAULTS_FILE)
     except BadInput:
         if (folder / FAULTS_FILE).exists():
             raise
         return Faults()
+    for name in sorted({*faults.lost, *faults.bumped_deg} - {*cameras}):
+        raise BadInput(
+            f"{folder / FAULTS_FILE}: no camera is called {name}; choose from {', '.join(cameras)}"
+        )
+    return faults

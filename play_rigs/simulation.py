@@ -40,7 +40,7 @@ class Simulation:
         )
         self.state, self.follow, self.grip = self._rig.state, self._rig.follow, self._rig.grip
         self._referee = Referee(scene, self._rig)
-        self._kind, self._state_file = rig.kind, folder / STATE_FILE
+        self._kind, self._state_file, self._cameras = rig.kind, folder / STATE_FILE, list(scene.cameras)
         self._watch = self._rig.watch(folder) if isinstance(self._rig, MujocoRig) else None
         self.on_state: Callable[[ArmState], None] | None = None
         self._rig.on_state = self._on_state
@@ -64,7 +64,7 @@ class Simulation:
 
     def observe(self) -> Observation:
         self._save()
-        faults = read_faults(self._state_file.parent)
+        faults = read_faults(self._state_file.parent, self._cameras)
         if self._watch:
             self._watch.is_blind = faults.dark or bool(faults.lost)
         faults.check()

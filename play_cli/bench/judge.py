@@ -24,6 +24,7 @@ from play_core.vlm.judge import judge
 from play_core.vlm.model import Model, check_ready
 from play_core.vlm.planner import VlmPlanner
 from play_nodes.job import read_job
+from play_nodes.terminal import say
 from play_rigs.demonstrator import scripted_tasks
 from play_rigs.demonstrator.mishaps import NEAR_MISSES
 from play_rigs.rig_file import load_rig
@@ -49,10 +50,9 @@ def measure(
     if settings.vlm.is_used:
         check_ready(settings.vlm)
     if job and session:
-        jobs: Sequence[Any] = [
-            (session / row.bag, row.attempt.id, row.attempt.task, label)
-            for row, label in labelled(Session(session))[:trials]
-        ]
+        # The labels are no part of the jobs, so that correcting one asks the model nothing.
+        labels = labelled(Session(session))[:trials]
+        jobs: Sequence[Any] = [(session / row.bag, row.attempt.id, row.attempt.task) for row, _ in labels]
         work: Callable[..., Record] = _score_recorded
         folder = job.tasks_folder
     else:
@@ -67,9 +67,11 @@ def measure(
     log.parent.mkdir(parents=True, exist_ok=True)
     QueryLog(log).create()
     workers = 1 if settings.vlm.is_used else None
-    records = run_stage(
-        "judge", key, partial(work, partial(_parts, folder, settings, log)), jobs, workers, _remark
-    )
+    records = run_stage("judge", key, partial(work, partial(_parts, folder, settings, log)), jobs, workers)
+    if session:
+        records = [one | {"success": label} for one, (_, label) in zip(records, labels, strict=True)]
+    for line in filter(None, map(_remark, records)):
+        say(line)
     name = settings.vlm.model_name
     return {
         "judge": name if settings.vlm.judge else BUILT_IN,
@@ -122,7 +124,7 @@ class _Parts:
 
     @staticmethod
     def _raise(why: str) -> None:
-        raise PlayError(f"{why}; run this again to resume")
+        raise PlayError(f"{why.rstrip('.')}; run this again to resume")
 
 
 @cache
@@ -142,9 +144,9 @@ def _score_refereed(parts: Callable[[], _Parts], attempt: Refereed) -> Record:
     }
 
 
-def _score_recorded(parts: Callable[[], _Parts], job: tuple[Path, str, str, bool]) -> Record:
-    bag, _, task, label = job
-    return parts().judge(task, *read_snapshots(bag)) | {"where": str(bag), "success": label}
+def _score_recorded(parts: Callable[[], _Parts], job: tuple[Path, str, str]) -> Record:
+    bag, _, task = job
+    return parts().judge(task, *read_snapshots(bag)) | {"where": str(bag)}
 
 
 def _is_right(tasks: Tasks, attempt: Refereed, plan: Plan) -> bool:

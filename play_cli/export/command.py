@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from play_core.errors import BadInput
 from play_core.exporting.export import Options, export
+from play_core.play.attempt import Result
 from play_core.store.selection import BagFinder, select
 from play_core.store.session import Session
 from play_nodes.stopping import StopRequest
@@ -30,6 +31,8 @@ def run(options: argparse.Namespace) -> int:
             chosen, options.out, Options(options.format, fps, options.size, options.snapshots), shown.count
         )
     say_left_out(done.left_out)
+    if unknown := sum(len(session.database.rows(Result.UNKNOWN)) for session in sessions):
+        say(f"not taken: {unknown} attempts whose verdict is unknown")
     for camera in done.cameras_left_out:
         say(f"left out: camera {camera}, which the first attempt lacks")
     if options.json:

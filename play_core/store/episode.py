@@ -114,11 +114,9 @@ def read_episode(bag: Path, rate_hz: float) -> Episode:
 
 
 def _is_wanted(name: str) -> bool:
-    return (
-        "/color/" in name and "/snapshot/" not in name
-        if name.startswith("/camera/")
-        else "/play/" not in name
-    )
+    if name.startswith("/camera/"):
+        return name.endswith("/camera_info") or ("/color/" in name and "/snapshot/" not in name)
+    return "/play/" not in name
 
 
 def _nearest(stamps_s: Array, samples_s: Array, most_periods: float) -> tuple[Array, Array]:
@@ -132,11 +130,15 @@ def _rows_at(times_s: Array, knots_s: Array, rows: Array) -> Array:
 
 
 def _camera(bag: Path, found: Mapping[Topic, list[Any]], name: str, stamp_s: float) -> Camera:
-    frame, infos = topics.optical_frame(name), found[topics.camera_topics(name).info]
+    """At the start or the end. A snapshot's pose is preferred, since only that is corrected after a bump."""
+    frame, own = topics.optical_frame(name), topics.camera_topics(name)
+    infos, snapshots_s = found[own.info], [stamp_of(one) for one in found[own.snapshot_info]]
+    if len(snapshots_s) > 1:
+        stamp_s = min(snapshots_s, key=lambda one: abs(one - stamp_s))
     placed = [one for tf in found[topics.TF] for one in tf.transforms if one.child_frame_id == frame]
     if not (placed and infos):
         raise BadInput(f"{bag}: lacks the calibration of camera {name}")
-    pose = min(placed, key=lambda one: abs(stamp_of(one) - stamp_s)).transform
+    pose = min(reversed(placed), key=lambda one: abs(stamp_of(one) - stamp_s)).transform
     return camera_of(infos[0], pose_of(pose.translation, pose.rotation))
 
 

@@ -67,11 +67,13 @@ class QueryLog:
                 return 0.0
             return float(connection.execute("SELECT total(cost_usd) FROM queries").fetchone()[0])
 
-    def replies(self, role: str) -> dict[int, int]:
-        """How many replies there have been about each attempt that has any."""
+    def replies(self, role: str, model: str) -> dict[int, int]:
+        """How many replies that model has given about each attempt that has any."""
         with transaction(self.path) as connection:
-            query = "SELECT attempt, count(reply) FROM queries WHERE role = ? GROUP BY attempt"
-            return {attempt: count for attempt, count in connection.execute(query, (role,)) if count}
+            if not connection.execute("PRAGMA table_info(queries)").fetchone():
+                return {}
+            query = "SELECT attempt, count(reply) FROM queries WHERE role = ? AND model = ? GROUP BY attempt"
+            return {attempt: count for attempt, count in connection.execute(query, (role, model)) if count}
 
     def _kept(self, jpeg: bytes) -> str:
         name = f"queries/{hashlib.sha256(jpeg).hexdigest()[:20]}.jpg"

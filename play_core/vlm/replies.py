@@ -29,9 +29,13 @@ def parse(form: type[Filled], text: str) -> Filled:
     if fenced := _FENCED.fullmatch(text):
         text = fenced[1]
     try:
-        return form.model_validate(json.loads(text, object_pairs_hook=_without_repeats))
+        content = json.loads(text, object_pairs_hook=_without_repeats)
     except (json.JSONDecodeError, RecursionError):
-        raise ValueError("the reply is not one JSON object") from None
+        content = None
+    if not isinstance(content, dict):
+        raise ValueError("the reply is not one JSON object")
+    try:
+        return form.model_validate(content)
     except ValidationError as error:
         fault = error.errors()[0]
         field = ".".join(map(str, fault["loc"]))

@@ -60,7 +60,13 @@ def new_session(folder, **told):
 
 
 def play(
-    session, task="fruit_up", result=Result.SUCCESS, is_silent=lambda time_s: False, tasks=HOUSEHOLD, **fields
+    session,
+    task="fruit_up",
+    result=Result.SUCCESS,
+    is_silent=lambda time_s: False,
+    tasks=HOUSEHOLD,
+    shot=observation,
+    **fields,
 ):
     """One more attempt, whose bag it returns. `is_silent` says when the right camera sends nothing."""
     done = attempt(task, result=result, number=session.database.count_attempts() + 1)
@@ -71,14 +77,14 @@ def play(
             PlayTelemetry(recorder.write, ROBOT.base_frame, 90),
         )
         recorder.begin(done.id, done.number, task)
-        of_play.snapshot(observation(START_S))
+        of_play.snapshot(shot(START_S))
         times_s = np.arange(SECONDS + 1.0)
         path = np.stack([hand_at(time_s) for time_s in times_s])
         of_play.option(task, Option(done.demo, Chunk(times_s, path, None), path[[1, 3]], 1.0), START_S)
         recorder.note_motion(done.demo)
         for tick in range(SECONDS * 50 + 1):
             _tick(tick, of_arm, of_play, is_silent)
-        of_play.snapshot(observation(START_S + SECONDS))
+        of_play.snapshot(shot(START_S + SECONDS))
         of_play.verdict(done)
         recorder.finish(done)
     return session.folder / session.database.rows()[-1].bag

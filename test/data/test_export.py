@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -14,7 +15,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from builders import HELD_M, OPEN_M
-from data.data_world import LAG_S, grey_at, hand_at, joints_at, run
+from data.data_world import LAG_S, SCENE, grey_at, hand_at, joints_at, new_session, play, run
 from hypothesis import given
 from hypothesis import strategies as st
 from nodes.graph_world import PATIENCE_S, wait_until
@@ -23,6 +24,8 @@ from scipy.spatial.transform import Rotation
 from play_core.exporting import lerobot, robomimic
 from play_core.exporting.statistics import Statistics
 from play_core.geometry.poses import angle_between, make_pose
+from play_core.sensing import Observation
+from play_core.store.episode import read_episode
 
 FRAMES = 41
 
@@ -222,3 +225,13 @@ def test_the_files_of_several_bags_in_one_folder_stay_apart(played, session, tmp
     exported(session, tmp_path / "b", "--bags", heap)
     assert len(table(tmp_path / "b", "meta/episodes")["length"]) == 2
     assert table(tmp_path / "b", "data") == table(tmp_path / "a", "data")
+
+
+def test_an_episode_has_the_pose_to_which_a_bumped_camera_was_corrected(tmp_path):
+    view = SCENE.views["right"]
+    corrected = replace(view.camera, base_from_camera=view.camera.base_from_camera @ make_pose([0.02, 0, 0]))
+    views = {**SCENE.views, "right": replace(view, camera=corrected)}
+    bag = play(new_session(tmp_path), shot=lambda stamp_s: Observation(views, stamp_s - 0.01))
+    footage = read_episode(bag, 10).footage["right"]
+    for camera in (footage.first, footage.last):
+        np.testing.assert_allclose(camera.base_from_camera, corrected.base_from_camera, atol=1e-9)

@@ -29,7 +29,17 @@ def two_tasks(tmp_path, scripted_folder):
 
 @contextmanager
 def playing(*arguments):
-    command = [sys.executable, "-m", "play_cli", "play", "--json", *map(str, arguments)]
+    """With the signals of a terminal, even if the tests run under nohup."""
+    command = [
+        "env",
+        "--default-signal",
+        sys.executable,
+        "-m",
+        "play_cli",
+        "play",
+        "--json",
+        *map(str, arguments),
+    ]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as process:

@@ -119,6 +119,21 @@ def test_ctrl_c_brakes_closes_the_bag_and_the_session_resumes_under_a_vlm(tmp_pa
     assert "the built-in planner takes over" in err
 
 
+@pytest.mark.parametrize(
+    ("flags", "number", "cause"),
+    [([], signal.SIGKILL, "launcher"), (["--in-process"], signal.SIGHUP, "terminal")],
+)
+def test_someone_hears_of_an_end_that_nobody_meant(tmp_path, arguments, flags, number, cause):
+    with (tmp_path / "quick.yaml").open("a") as config:
+        config.write(f"\nalerts: {{command: 'cd {tmp_path}; echo $ROBOT_PLAY_MESSAGE > x; mv x heard'}}")
+    with playing(*arguments, *flags) as process:
+        wait_for_motion(process, tmp_path / "out")
+        process.send_signal(number)
+        process.communicate(timeout=PATIENCE_S)
+    wait_until((tmp_path / "heard").exists)
+    assert cause in (tmp_path / "heard").read_text()
+
+
 def test_with_no_feasible_demo_the_arm_stays_and_each_demo_has_its_reason(tmp_path, arguments):
     (rig := tmp_path / "rig.yaml").write_text(
         "kind: mujoco\nsafety: {keep_out: [{name: the vase, lower_m: [0, 0.3, 0], upper_m: [1, 1, 0.3]}]}"
@@ -134,10 +149,13 @@ def test_with_no_feasible_demo_the_arm_stays_and_each_demo_has_its_reason(tmp_pa
 
 
 @pytest.mark.skipif(not shutil.which("ros2"), reason="no registry has ros2 launch; source ROS 2 to run this")
-def test_ros2_launch_plays_and_exits(tmp_path, arguments):
+def test_ros2_launch_plays_outlives_a_killed_node_and_exits(tmp_path, arguments):
     named = [f"{flag[2:]}:={value}" for flag, value in zip(arguments[::2], arguments[1::2], strict=True)]
     command = ["ros2", "launch", "robot_play", "play.launch.py", *named]
     assert subprocess.run([*command, "attempts:=none"], timeout=PATIENCE_S, check=False).returncode == 1
-    subprocess.run([*command, "attempts:=1"], timeout=PATIENCE_S, check=True)
-    assert [row.true_success for row in Session(tmp_path / "out").database.rows()] == [True]
+    with subprocess.Popen([*command, "attempts:=2"]) as process:
+        wait_for_motion(process, tmp_path / "out")
+        os.kill(nodes_of(tmp_path / "out")["executor"], signal.SIGKILL)
+        assert process.wait(PATIENCE_S) == 0
+    assert [one.result for one in Session(tmp_path / "out").attempts()] == [Result.ABORTED, Result.SUCCESS]
     assert nodes_of(tmp_path / "out") == {}

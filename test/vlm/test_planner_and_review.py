@@ -14,7 +14,7 @@ from play_core.store.recorder import SessionRecorder
 from play_core.store.telemetry import PlayTelemetry
 from play_core.vlm.model import Model
 from play_core.vlm.planner import VlmPlanner
-from play_core.vlm.review import Reviewer
+from play_core.vlm.review import Reviewer, open_rows
 
 BUILT_INS = Plan(("the built-in planner's",))
 
@@ -75,9 +75,11 @@ def record(session, number):
         recorder.finish(done)
 
 
-def reviewing(session, server, **changes):
+def reviewing(session, server, on_useless=print, **changes):
     settings = vlm_settings(server, tries=1, **changes)
-    return Reviewer(session, HOUSEHOLD, settings, lambda: False, lambda why: None, lambda done: None)
+    return Reviewer(
+        session, HOUSEHOLD, settings, lambda: False, lambda why: None, on_useless, lambda done: None
+    )
 
 
 def verdicts(session):
@@ -120,3 +122,25 @@ def test_resuming_without_the_vlm_leaves_nothing_waiting(session):
     record(session, 1)
     with serving(says(FAILURE)) as server, reviewing(session, server, judge=False):
         assert (verdicts(session), server.requests) == ([(Result.SUCCESS, BUILT_IN)], [])
+
+
+@pytest.mark.parametrize(
+    ("mended", "judge"),
+    [({"reviews": 4}, "tiny"), ({"model": "large"}, "large"), ({"judge": False}, BUILT_IN)],
+)
+def test_a_judge_that_gives_no_verdicts_is_told_of_and_other_settings_judge_again(session, mended, judge):
+    record(session, 1), record(session, 2)
+    told = []
+    with (
+        serving(says(f"```json\n{SUCCESS}\n```")) as server,
+        reviewing(session, server, told.append) as reviewer,
+    ):
+        reviewer.finish()
+    assert ["code fence" in one for one in told] == [True]
+    assert (verdicts(session), open_rows(session, vlm_settings(server))) == (
+        [(Result.UNKNOWN, "tiny")] * 2,
+        [],
+    )
+    with serving(says(SUCCESS)) as server, reviewing(session, server, **mended) as reviewer:
+        reviewer.finish()
+    assert verdicts(session) == [(Result.SUCCESS, judge)] * 2
