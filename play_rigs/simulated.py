@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +33,9 @@ class SimulatedRig(ABC):
 
     Args:
         real_time: Never let rig time run faster than the wall clock.
+
+    Attributes:
+        unwatched: Cameras that `frames` may leave out, to save time.
     """
 
     _target_rad: Array
@@ -53,6 +56,7 @@ class SimulatedRig(ABC):
         self._scene, self._robot, self._streams = scene, robot, streams or Streams()
         self._timestep_s, self._real_time = timestep_s, real_time
         self._steps, self._wall_due_s = 0, 0.0
+        self.unwatched: Collection[str] = ()
         self._hold(np.array(robot.home_rad))
 
     @abstractmethod

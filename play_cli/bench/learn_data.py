@@ -1,13 +1,23 @@
 """What `bench learn` trains on. Collecting it is no part of the benchmark's time."""
 
+import json
 import math
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
+from play_cli.bench.stages import play_key
 from play_core.errors import NeedsPerson, PlayError
+from play_core.files import merged
+from play_core.importing.recording import Hints
+from play_core.play.attempt import Result
+from play_core.resources import cache_dir
+from play_core.settings import Settings
+from play_core.store.selection import BagFinder
 from play_core.store.session import Session
+from play_learn.policy.episodes import EpisodeSource, find_episodes
 from play_nodes.terminal import meter, say
 from play_rigs.demonstrator import scripted_tasks
 from play_rigs.rig_file import SimulatedRigFile
@@ -15,7 +25,61 @@ from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
 from play_rigs.simulation import STATE_FILE
 
+_ATTEMPTS, _QUICK_ATTEMPTS, _FLAWED_ATTEMPTS = 600, 2, 240
+_CURVE_SHARES = (0.1, 0.25, 0.5)
+_EXPLORING = {"play": {"explore": 0.6}}
+_IN_PICTURES = "pineapple_into_bowl"
 _MOST_RESETS = 20
+
+
+class Arm(NamedTuple):
+    """One policy: what it is trained on, and how its `learning` settings differ, as JSON.
+
+    Of a session, it gets the first `attempts`.
+    """
+
+    data: Path
+    attempts: int | None = None
+    task: str = ""
+    learning: str = "{}"
+
+    def sources(self) -> list[EpisodeSource]:
+        found = find_episodes([self.data], BagFinder(), Hints(), [self.task] if self.task else [])
+        if self.attempts is None:
+            return found
+        bags = {self.data / row.bag for row in Session(self.data).database.rows()[: self.attempts]}
+        return [one for one in found if one.path in bags]
+
+    def settings(self, base: Settings) -> Settings:
+        return Settings.model_validate(merged(base.model_dump(), {"learning": json.loads(self.learning)}))
+
+    def failure_share(self) -> float:
+        results = [one.result for one in Session(self.data).attempts()[: self.attempts]]
+        return results.count(Result.FAILURE) / len(results)
+
+
+def arms(rig: SimulatedRigFile, seed: int, quick: bool, session: Path | None, workers: int) -> dict[str, Arm]:
+    """The slowest to train come first."""
+    data = cache_dir() / "bench" / "learn_data" / play_key(seed, quick, "play_cli.team")
+    if session:
+        (play := Session(session)).read()
+    else:
+        play = collect(data / "play", seed, _QUICK_ATTEMPTS if quick else _ATTEMPTS, workers)
+    count = len(attempts := play.attempts())
+    if quick:
+        return {"play": Arm(play.folder, min(count, _QUICK_ATTEMPTS), learning='{"steps": 200}')}
+    data.mkdir(parents=True, exist_ok=True)
+    (exploring := data / "exploring.yaml").write_text(json.dumps(_EXPLORING))
+    flawed = collect(data / "flawed", seed + 100, _FLAWED_ATTEMPTS, workers, f"--config={exploring}").folder
+    return {
+        "images": Arm(play.folder, count, _IN_PICTURES, '{"encoder": "images"}'),
+        "play": Arm(play.folder, count),
+        **{f"play_{share}": Arm(play.folder, math.ceil(share * count)) for share in _CURVE_SHARES},
+        "demos": Arm(scripted(rig)),
+        "equal_scripted_demos": Arm(scripted(rig, sum(one.result == Result.SUCCESS for one in attempts))),
+        "flawed_play": Arm(flawed),
+        "flawed_play_successes": Arm(flawed, learning='{"failures": false}'),
+    }
 
 
 def collect(folder: Path, seed: int, attempts: int, workers: int, *flags: str) -> Session:

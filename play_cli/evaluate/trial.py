@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from play_core.errors import PlayError
+from play_core.geometry.poses import position_of
 from play_core.motion.arm import GatedArm
 from play_core.play.performance import Performance
 from play_core.policy import LEARNED, Proposal
@@ -22,7 +23,7 @@ from play_rigs.demonstrator.performance import set_stage
 from play_rigs.gazebo.rig import GazeboRig
 from play_rigs.kinematics import UrdfKinematics
 from play_rigs.mujoco.rig import MujocoRig
-from play_rigs.pushing import Pusher
+from play_rigs.pushing import Pusher, random_push
 from play_rigs.referee import Referee
 from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.robot import load_robot
@@ -68,13 +69,16 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
     rig.on_state = rig.on_frames = None
     rig.reset(seed)
     poses = set_stage(rig, scene, task, rng := np.random.default_rng(seed))[0]
-    policy = _Timed(
-        *load_policy(examination.checkpoint), tasks, perceiver, settings.perception.moving_cameras
-    )
-    rig.on_frames, policy.steps_s = policy.see, []
+    (card, network), moving = load_policy(examination.checkpoint), settings.perception.moving_cameras
+    policy, pusher = _Timed(card, network, tasks, perceiver, moving), None
+    rig.on_frames, rig.unwatched, policy.steps_s = policy.see, {*moving} - {*card.cameras}, []
     if examination.is_pushed:
         assert isinstance(rig, MujocoRig)
-        rig.on_state = Pusher(rig, scene, task, poses, rng)
+        pusher, period_s = (
+            Pusher(rig, random_push(scene, task, poses, rng)),
+            1 / settings.recording.state_rate_hz,
+        )
+        rig.on_state = lambda state: pusher.advance(period_s, position_of(state.base_from_tcp))
     arm, first = GatedArm(rig, kinematics, examination.rig.safety), rig.observe()
     arm.set_scene(first)
 
@@ -97,7 +101,7 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
         "number": number,
         "success": not faults,
         "reason": "; ".join([*faults, *notes]),
-        "pushed": isinstance(rig.on_state, Pusher) and rig.on_state.share > 0,
+        "pushed": bool(pusher and pusher.share),
         "rig_seconds": rig.time_s,
         "seconds": round(time.monotonic() - began_s, 2),
         "steps_ms": [round(1000 * one, 1) for one in policy.steps_s],

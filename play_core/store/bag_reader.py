@@ -30,6 +30,7 @@ from play_core.store.telemetry import DEPTH_HEADER
 from play_core.store.topics import Topic
 
 _FRANKA_TRAVEL = "[[0, 0], [0.04, 0.08]]"
+_OPTICAL = topics.optical_frame("").encode()
 
 Record = dict[str, str] | tuple[Topic, bytes]
 
@@ -87,12 +88,13 @@ def read_result(bag: Path) -> str | None:
 
 
 def read_messages(bag: Path, is_wanted: Callable[[str], bool]) -> Iterator[tuple[Topic, Any]]:
-    """Decoded, in the order of their writing. Raises BadInput."""
+    """Decoded, in the order of their writing. Of /tf, only the cameras'. Raises BadInput."""
     with _reader(bag) as reader:
         summary = reader.get_summary()
         names = [one.topic for one in summary.channels.values() if is_wanted(one.topic)] if summary else None
         for schema, channel, message in reader.iter_messages(names, log_time_order=False):
-            if schema and is_wanted(channel.topic):
+            is_link = channel.topic == topics.TF.name and _OPTICAL not in message.data
+            if schema and is_wanted(channel.topic) and not is_link:
                 yield Topic(channel.topic, schema.name), decode(schema.name, message.data)
 
 

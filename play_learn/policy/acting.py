@@ -19,6 +19,7 @@ from play_learn.policy.features import keypoint_features, state_features
 from play_learn.policy.legs import EMPTY_M
 from play_learn.policy.lessons import shrunk
 from play_learn.policy.network import Network
+from play_learn.policy.room import gaps_m
 from play_learn.policy.tracking import Tracker
 
 _SAMPLES, _OFFERED_AT_REST, _OFFERED_MOVING = 24, 8, 2
@@ -29,6 +30,9 @@ _FINAL_M, _SHORT_OF_M = 0.09, 0.03
 _AHEAD_M, _KNOT_M = 0.4, 0.015
 _METRES_A_LOGIT = 0.01
 _TOGGLED_M = 0.0015
+_CLEAR_M, _CROWDING = 0.02, 3.0
+# A load that is let go too high drops a little. One that is too low stops the arm.
+_DROP_M = 0.002
 _LONGEST_S, _MOST_PUSHES = 40.0, 4
 
 
@@ -158,17 +162,16 @@ class LearnedPolicy:
         numbers = [
             state_features(hand[None], np.array([self._grasping]), np.array([self._task]), len(card.tasks))
         ]
+        keypoints_m, flags = self._tracker.keypoints(card.things)
         if card.things:
-            numbers.append(
-                keypoint_features(hand[None], *(one[None] for one in self._tracker.keypoints(card.things)))
-            )
+            numbers.append(keypoint_features(hand[None], keypoints_m[None], flags[None]))
         pictures = [shrunk(self._seen.views[name].rgb, card.settings.picture_size) for name in card.cameras]
         observed = network.observe(
             torch.from_numpy(np.hstack(numbers)), torch.from_numpy(np.array([pictures]))
         )
         drawn = network.sample(observed, _SAMPLES, self._generator)
-        samples = [Action.decoded(hand, values) for values in drawn[0].numpy()]
-        costs_m = self._costs_m(samples)
+        samples = [Action.decoded(hand, values, keypoints_m[:, 0]) for values in drawn[0].numpy()]
+        costs_m = self._costs_m(samples) + _crowding_m(samples, keypoints_m, flags)
         if card.has_critic:
             costs_m -= (
                 _METRES_A_LOGIT * torch.nn.functional.logsigmoid(network.value(observed, drawn))[0].numpy()
@@ -192,6 +195,8 @@ class LearnedPolicy:
         until_m = length_m if length_m < _FINAL_M else min(length_m - _SHORT_OF_M, _AHEAD_M)
         distances_m = np.linspace(0, until_m, int(until_m / _KNOT_M) + 2)
         poses = action.poses(np.append(distances_m, length_m))
+        if self._grasping and is_final and action.toggles:
+            poses[:, 2, 3] += _DROP_M * np.append(distances_m / until_m, 1)
         grasping, loads_m = np.full(len(distances_m), self._grasping), list[Array]()
         if is_final and action.toggles:
             grasping[-1] = not self._grasping
@@ -200,6 +205,17 @@ class LearnedPolicy:
         pause = None if is_final and action.finishes else len(distances_m) - 1
         option = Option(self._name, chunk, poses[-1:], 0.0, pause, is_steered=True)
         return _Plan(action, poses[-1], option, is_final, stamp_s)
+
+
+def _crowding_m(samples: list[Action], keypoints_m: Array, flags: Array) -> Array:
+    """The cost of setting a load down on or against a thing that the action is not meant for."""
+    is_found, is_held = flags.T
+    if not is_held.any():
+        return np.zeros(len(samples))
+    ends, things_m = np.array([one.offsets[-1] for one in samples]), keypoints_m[None]
+    lacking_m = (_CLEAR_M - gaps_m(samples[0].start[None], ends, things_m, is_held[None], things_m)).clip(0)
+    is_meant = np.array([[one.anchor == row for row in range(len(flags))] for one in samples])
+    return np.asarray(_CROWDING * (lacking_m * (is_found & ~is_held & ~is_meant)).sum(axis=1))
 
 
 def _apart_m(a: Array, b: Array) -> float:

@@ -1,6 +1,7 @@
 """The policy's action: the rest of the way to the next gripper change, as knots spaced along the path.
 
 Spacing them by distance and not by time leaves out every pause, and the safety gate does the timing.
+Its end is given a second time, from the thing that it is at, which takes far fewer examples to learn.
 """
 
 from dataclasses import dataclass
@@ -13,8 +14,6 @@ from scipy.spatial.transform import Rotation
 from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
 
 KNOTS = 12
-SIZE = 6 * KNOTS + 2
-"""A shift and a turn for each knot, whether the gripper then changes, and whether the task is then done."""
 LONGEST_M = 1.0
 METRES_A_RADIAN = 0.1
 
@@ -24,6 +23,20 @@ SHARES = (_EVEN + (1 - np.cos(np.pi * _EVEN)) / 2) / 2
 # Beyond this an offset is stored by its root, so that the network's errors shrink as the goal comes near.
 _LINEAR_M = 0.01
 _GAIN = 2.0
+_GOAL_UNIT_M = 0.1
+# This much of a leg's end, or that share of a short one, moves rigidly with its goal.
+_RIGID_M, _RIGID_SHARE = 0.25, 0.6
+
+
+def size_of(things: int) -> int:
+    """Each knot's shift and turn; whether the gripper then changes, and the task is done; and the goal."""
+    return 6 * KNOTS + 2 + 3 + things
+
+
+def bending(gone_m: Array, length_m: Array) -> Array:
+    """How much of a move of a leg's goal is made that far along it."""
+    bent_m = length_m - np.minimum(_RIGID_M, _RIGID_SHARE * length_m)
+    return np.asarray(np.minimum(gone_m / (bent_m + 1e-6), 1))
 
 
 def steps_of(poses: Array) -> Array:
@@ -53,25 +66,39 @@ def _stretched(values: Array) -> Array:
     return np.asarray(values / _GAIN * np.sqrt(lengths_m + _LINEAR_M))
 
 
-def encode(offsets: Array, endings: Array) -> Array:
-    """From the knots' (N, KNOTS, 6) offsets from the hand, and (N, 2) flags."""
+def encode(hands: Array, offsets: Array, endings: Array, anchors: Array, things_m: Array) -> Array:
+    """From the knots' (N, KNOTS, 6) offsets from the hand, and (N, 2) flags.
+
+    `anchors` (N, T) marks which of the things at `things_m` (N, T, 3) the end is at. If none, only its height
+    is given again.
+    """
+    goals_m = position_of(hands) + offsets[:, -1, :3]
+    origins_m = (things_m * anchors[..., None]).sum(axis=1)
+    goals_m = np.where(anchors.any(axis=1, keepdims=True), goals_m - origins_m, goals_m * (0, 0, 1))
     knots = squeezed(offsets.reshape(len(offsets), -1, 3)).reshape(len(offsets), -1)
-    return np.hstack([knots, np.where(endings, 1.0, -1.0)]).astype(np.float32)
+    return np.hstack([knots, 2.0 * endings - 1, goals_m / _GOAL_UNIT_M, 2.0 * anchors - 1]).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Action:
-    """`offsets` (KNOTS + 1, 6) are from `start`, and so begin with zeros."""
+    """`offsets` (KNOTS + 1, 6) are from `start`, and so begin with zeros. `anchor` is a thing's number."""
 
     start: Array
     offsets: Array
     toggles: bool
     finishes: bool
+    anchor: int | None
 
     @staticmethod
-    def decoded(start: Array, values: Array) -> "Action":
-        offsets = _stretched(values[:-2].astype(float).reshape(-1, 3)).reshape(KNOTS, 6)
-        return Action(start, np.vstack([np.zeros(6), offsets]), bool(values[-2] > 0), bool(values[-1] > 0))
+    def decoded(start: Array, values: Array, things_m: Array) -> "Action":
+        knots, endings, goal, anchors = np.split(values.astype(float), np.cumsum([6 * KNOTS, 2, 3]))
+        offsets = np.vstack([np.zeros(6), _stretched(knots.reshape(-1, 3)).reshape(KNOTS, 6)])
+        lacking_m = goal * _GOAL_UNIT_M - position_of(start) - offsets[-1, :3]
+        anchor = int(anchors.argmax()) if (anchors > 0).any() else None
+        lacking_m = lacking_m * (0, 0, 1) if anchor is None else lacking_m + things_m[anchor]
+        gone_m = along_m(offsets)
+        offsets[:, :3] += np.outer(bending(gone_m, gone_m[-1]), lacking_m)
+        return Action(start, offsets, bool(endings[0] > 0), bool(endings[1] > 0), anchor)
 
     @cached_property
     def length_m(self) -> float:

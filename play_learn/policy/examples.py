@@ -2,27 +2,21 @@
 
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from play_core.errors import BadInput
-from play_core.geometry.poses import Array, position_of
+from play_core.geometry.poses import Array
 from play_core.resources import cache_dir
 from play_core.settings import LearningSettings
 from play_learn.policy import actions
 from play_learn.policy.card import Card
 from play_learn.policy.features import keypoint_features, state_features
 from play_learn.policy.lessons import Lesson
+from play_learn.policy.variation import Moments, vary
 
-# The hand is put this far off its path, or this share of what is left of it, and is led back.
-_ASTRAY_M, _ASTRAY_SHARE, _LEAST_ASTRAY_M = 0.015, 0.12, 0.003
-_ASTRAY_TURN = 0.6
-_BACK_WITHIN_M, _BACK_WITHIN_SHARE = 0.15, 0.6
-_KEYPOINT_NOISE_M = 0.001
 _HELD_OUT = 20
-_COLUMNS = ("hands", "grasping", "offsets", "endings", "left_m", "gone_m", "keypoints_m", "flags")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +36,7 @@ class Examples:
     """
 
     def __init__(self, lessons: Iterable[Lesson], failures: bool) -> None:
-        columns: dict[str, list[Array]] = {name: [] for name in _COLUMNS}
+        columns: dict[str, list[Array]] = {one.name: [] for one in fields(Moments)}
         self.tasks: dict[str, str] = {}
         self.episodes, self.failures, self.relabelled = 0, 0, 0
         labels: list[tuple[Array, str, bool, bool]] = []
@@ -80,8 +74,9 @@ class Examples:
         self.cameras, self.speed_m_s = first.cameras, float(np.median(speeds_m_s))
         self._columns = {name: np.concatenate(column) for name, column in columns.items()}
         # A name that was never found as a thing is a surface.
-        self._found = [row for row in range(len(first.things)) if self._columns["flags"][:, row, 0].any()]
-        self.things = tuple(first.things[row] for row in self._found)
+        kept = [row for row in range(len(first.things)) if self._columns["flags"][:, row, 0].any()]
+        self.things = tuple(first.things[row] for row in kept)
+        self._columns |= {name: self._columns[name][:, kept] for name in ("keypoints_m", "flags", "anchors")}
 
         def rows(wanted: Iterable[tuple[bool, bool]]) -> Array:
             numbers, kinds = {name: number for number, name in enumerate(self.tasks)}, set(wanted)
@@ -108,19 +103,18 @@ class Examples:
         )
 
     def batch(self, chosen: Array, rng: np.random.Generator | None) -> Batch:
-        """`chosen` are rows of `good`, `bad` or `held_out`. With `rng`, keypoints' examples go astray."""
+        """`chosen` are rows of `good`, `bad` or `held_out`. With `rng`, keypoints' examples are varied."""
         rows, tasks = chosen.T
-        hands, grasping, offsets, endings, left_m, gone_m, keypoints_m, flags = (
-            self._columns[name][rows] for name in _COLUMNS
-        )
-        seen = []
+        moments, seen = Moments(**{name: column[rows] for name, column in self._columns.items()}), []
+        things_m = np.empty((len(rows), 0, 3))
         if self.things:
-            keypoints_m, flags = keypoints_m[:, self._found], flags[:, self._found]
             if rng:
-                _lead_astray(hands, offsets, keypoints_m, flags[..., 1], left_m, gone_m, rng)
-            seen.append(keypoint_features(hands, keypoints_m, flags))
-        numbers = np.hstack([state_features(hands, grasping, tasks, len(self.tasks)), *seen])
-        return Batch(numbers, np.asarray(self._pictures[rows]), actions.encode(offsets, endings))
+                vary(moments, rng)
+            seen.append(keypoint_features(moments.hands, moments.keypoints_m, moments.flags))
+            things_m = moments.keypoints_m[:, :, 0]
+        numbers = np.hstack([state_features(moments.hands, moments.grasping, tasks, len(self.tasks)), *seen])
+        wanted = actions.encode(moments.hands, moments.offsets, moments.endings, moments.anchors, things_m)
+        return Batch(numbers, np.asarray(self._pictures[rows]), wanted)
 
 
 def _labels(lesson: Lesson, failures: bool) -> list[tuple[Array, str, bool]]:
@@ -140,32 +134,3 @@ def _labels(lesson: Lesson, failures: bool) -> list[tuple[Array, str, bool]]:
         (bad, lesson.task, False),
         *((last_try, one, True) for one in lesson.achieved),
     ]
-
-
-def _lead_astray(
-    hands: Array,
-    offsets: Array,
-    keypoints_m: Array,
-    is_held: Array,
-    left_m: Array,
-    gone_m: Array,
-    rng: np.random.Generator,
-) -> None:
-    """In place: move each hand, with its load, and have its action rejoin the path."""
-    room_m = _LEAST_ASTRAY_M + _ASTRAY_SHARE * np.minimum(left_m, gone_m + 0.03)
-    errors = (
-        rng.normal(size=(len(hands), 6))
-        * (np.minimum(room_m, _ASTRAY_M) * rng.uniform(0, 1.5, len(hands)))[:, None]
-    )
-    # The hand leans far less than it twists.
-    errors[:, 3:] *= _ASTRAY_TURN * np.array([0.25, 0.25, 1.0])
-    turns = Rotation.from_rotvec(errors[:, 3:] / actions.METRES_A_RADIAN).as_matrix()
-    hands_m = position_of(hands)[:, None, None]
-    carried_m = (keypoints_m - hands_m) @ turns.swapaxes(1, 2)[:, None] + hands_m + errors[:, None, None, :3]
-    keypoints_m[is_held] = carried_m[is_held]
-    keypoints_m += rng.normal(0, _KEYPOINT_NOISE_M, (*keypoints_m.shape[:2], 1, 3))
-    hands[:, :3, :3] = turns @ hands[:, :3, :3]
-    hands[:, :3, 3] += errors[:, :3]
-    lengths_m = np.minimum(left_m, actions.LONGEST_M)[:, None] + 1e-6
-    rejoined = actions.SHARES * lengths_m / np.minimum(_BACK_WITHIN_M, _BACK_WITHIN_SHARE * lengths_m)
-    offsets -= rejoined.clip(max=1)[..., None] * errors[:, None]

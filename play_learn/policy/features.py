@@ -4,11 +4,13 @@ import numpy as np
 
 from play_core.geometry.poses import Array, position_of
 from play_learn.policy.actions import squeezed
+from play_learn.policy.room import radii_m
 
 STATE_SIZE = 10
-THING_SIZE = 25
+THING_SIZE = 26
 
 _ROOM_M, _THING_M, _BULGE_M = 0.25, 0.05, 0.01
+_LOUD = 3.0
 
 
 def state_features(hands: Array, grasping: Array, tasks: Array, task_count: int) -> Array:
@@ -17,14 +19,15 @@ def state_features(hands: Array, grasping: Array, tasks: Array, task_count: int)
             position_of(hands) / _ROOM_M,
             hands[:, :3, 1:3].reshape(-1, 6),
             np.where(grasping, 1.0, -1.0)[:, None],
-            np.eye(task_count)[tasks],
+            # Two tasks may pass through the same poses, so each one's halves get a loud sign of their own.
+            _LOUD * np.eye(2 * task_count)[2 * tasks + grasping],
         ]
     ).astype(np.float32)
 
 
 def keypoint_features(hands: Array, keypoints_m: Array, flags: Array) -> Array:
     """From `Tracker.keypoints`: each thing in the base frame, and as seen from the hand."""
-    top_m, middle_m, end_m, _ = np.moveaxis(keypoints_m, 2, 0)
+    top_m, middle_m, end_m, *_ = np.moveaxis(keypoints_m, 2, 0)
     from_hand_m, axis_m, bulge_m = top_m - position_of(hands)[:, None], end_m - middle_m, middle_m - top_m
     turn = hands[:, :3, :3]
     features = np.concatenate(
@@ -38,6 +41,7 @@ def keypoint_features(hands: Array, keypoints_m: Array, flags: Array) -> Array:
             _doubled(axis_m),
             _doubled(axis_m @ turn),
             np.linalg.norm(from_hand_m[..., :2], axis=-1, keepdims=True) ** 0.5 * 3,
+            radii_m(keypoints_m)[..., None] / _ROOM_M,
             flags,
         ],
         axis=-1,

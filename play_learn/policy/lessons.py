@@ -46,6 +46,7 @@ class Lesson:
         left_m: The length of the leg from there on, and `gone_m` that up to there.
         holds: With `is_last_try`, as in the moment's `Leg`.
         keypoints_m: With `flags`, as the tracker gives them for `things`.
+        anchors: Marks the one of `things` at which the action ends with a gripper change, if any.
         pictures: For each of `cameras`.
     """
 
@@ -66,6 +67,7 @@ class Lesson:
     is_last_try: Array
     keypoints_m: Array
     flags: Array
+    anchors: Array
     pictures: Array
 
 
@@ -121,18 +123,18 @@ def _lesson(episode: Episode, senses: Senses) -> Lesson:
 
     things: tuple[str, ...] = ()
     cameras: tuple[str, ...] = ()
-    keypoints_m, flags, pictures = (np.empty((len(rows), 0)),) * 3
+    keypoints_m, flags, anchors, pictures = (np.empty((len(rows), 0), bool),) * 4
     if senses.picture_size:
         cameras, pictures = _pictures(episode, rows, senses.picture_size)
     else:
-        things, keypoints_m, flags = _keypoints(episode, rows, grasping, senses)
+        things, keypoints_m, flags, anchors = _keypoints(episode, rows, own, senses)
     speeds_m_s = np.diff(along_m(steps_of(motion.targets))) / np.diff(motion.times_s)
     return Lesson(
         episode.task, episode.instruction, episode.succeeded, _achieved(episode, senses),
         float(np.quantile(speeds_m_s, _FAST_SHARE)), things, cameras,
         motion.hands[rows].astype(np.float32), grasping, offsets.astype(np.float32), endings, left_m, gone_m,
         np.array([leg.holds for leg in own]), np.array([leg.is_last_try for leg in own]),
-        keypoints_m, flags, pictures,
+        keypoints_m, flags, anchors & endings[:, :1], pictures,
     )  # fmt: skip
 
 
@@ -151,8 +153,8 @@ def _pictures(episode: Episode, rows: Array, size: tuple[int, int]) -> tuple[tup
 
 
 def _keypoints(
-    episode: Episode, rows: Array, grasping: Array, senses: Senses
-) -> tuple[tuple[str, ...], Array, Array]:
+    episode: Episode, rows: Array, legs: list[Leg], senses: Senses
+) -> tuple[tuple[str, ...], Array, Array, Array]:
     assert senses.tasks is not None
     if episode.snapshots is None or not (first := episode.snapshots()[0]).has_depth:
         raise BadInput(
@@ -166,13 +168,15 @@ def _keypoints(
     tracker = Tracker(found, first, senses.perception.moving_cameras)
     footage: Iterator[Mapping[str, Array]] = episode.pictures() if episode.pictures else repeat({})
     seen, row = [], -1
-    for wanted, is_grasping in zip(rows, grasping, strict=True):
-        tracker.feel(motion.hands[wanted], is_grasping and motion.widths_m[wanted] > EMPTY_M)
+    for wanted, leg in zip(rows, legs, strict=True):
+        tracker.feel(motion.hands[wanted], leg.grasping and motion.widths_m[wanted] > EMPTY_M)
         while row < wanted:
             row, pictures = row + 1, next(footage, {})
         tracker.see(pictures)
-        seen.append(tracker.keypoints(names))
-    return names, np.array([one[0] for one in seen]), np.array([one[1] for one in seen])
+        anchor = tracker.thing_at(motion.targets[leg.last])
+        seen.append((*tracker.keypoints(names), [name == anchor for name in names]))
+    keypoints_m, flags, anchors = map(np.array, zip(*seen, strict=True))
+    return names, keypoints_m, flags, anchors
 
 
 def _achieved(episode: Episode, senses: Senses) -> tuple[str, ...]:

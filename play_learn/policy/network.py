@@ -14,7 +14,6 @@ from play_learn.policy.image_encoder import POINTS, ImageEncoder
 
 _NOISE_LEVELS = 100
 _TIME_SIZE = 32
-_LARGEST = 2.5
 _LINEAR_ABOVE = 0.05
 
 
@@ -40,25 +39,26 @@ def _layers(inputs: int, width: int, outputs: int) -> nn.Sequential:
 
 
 class Network(nn.Module):
-    """Observations are `numbers` (N, F) and `pictures` (N, cameras, H, W, 3). Actions are (N, K, SIZE)."""
+    """Observations are `numbers` (N, F) and `pictures` (N, cameras, H, W, 3). Actions are (N, K, A)."""
 
     def __init__(self, card: Card) -> None:
         super().__init__()
         settings, width = card.settings, card.settings.width
+        self._action_size = actions.size_of(len(card.things))
         self.eyes = nn.ModuleList(ImageEncoder(settings.image_channels) for _ in card.cameras)
-        size = features.STATE_SIZE + len(card.tasks) + features.THING_SIZE * len(card.things)
+        size = features.STATE_SIZE + 2 * len(card.tasks) + features.THING_SIZE * len(card.things)
         size += 2 * POINTS * len(card.cameras)
         self.encoder = nn.Sequential(_layers(size, width, width), nn.SiLU())
-        self.entry = nn.Linear(actions.SIZE + _TIME_SIZE, width)
+        self.entry = nn.Linear(self._action_size + _TIME_SIZE, width)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(settings.depth))
-        self.exit = nn.Linear(width, actions.SIZE)
-        self.critic = _layers(size + actions.SIZE, width // 2, 1)
+        self.exit = nn.Linear(width, self._action_size)
+        self.critic = _layers(size + self._action_size, width // 2, 1)
         kind: Any = DDIMScheduler
         self._scheduler = kind(
             _NOISE_LEVELS,
             beta_schedule="squaredcos_cap_v2",
             prediction_type="sample",
-            clip_sample_range=_LARGEST,
+            clip_sample=False,
             timestep_spacing="trailing",
         )
         self._scheduler.set_timesteps(settings.sampling_steps)
@@ -67,7 +67,7 @@ class Network(nn.Module):
         return torch.cat([numbers, *(eye(pictures[:, row]) for row, eye in enumerate(self.eyes))], dim=1)
 
     def loss(self, observed: Tensor, wanted: Tensor, draws: int) -> Tensor:
-        """For each of the (N, SIZE) actions, over that many draws of noise."""
+        """For each of the (N, A) actions, over that many draws of noise."""
         wanted = wanted[:, None].expand(-1, draws, -1)
         levels = torch.randint(_NOISE_LEVELS, wanted.shape[:2], device=wanted.device)
         flat = wanted.flatten(0, 1)
@@ -83,7 +83,9 @@ class Network(nn.Module):
 
     def sample(self, observed: Tensor, count: int, generator: torch.Generator) -> Tensor:
         seen = self.encoder(observed)
-        drawn = torch.randn((len(observed), count, actions.SIZE), generator=generator).to(observed.device)
+        drawn = torch.randn((len(observed), count, self._action_size), generator=generator).to(
+            observed.device
+        )
         for level in self._scheduler.timesteps:
             guess = self._denoised(drawn, level.expand(drawn.shape[:2]).to(drawn.device), seen)
             drawn = self._scheduler.step(guess, int(level), drawn).prev_sample

@@ -14,8 +14,8 @@ from play_core.perception.anchors import Thing
 from play_core.perception.tracking import Glance
 from play_core.sensing import ArmState, Observation, View
 
-KEYPOINTS = 4
-"""The middle of a thing's top, the middle of its bulk, and both ends of its long axis in either order."""
+KEYPOINTS = 5
+"""The middles of a thing's top and of its bulk, both ends of its long axis, and a point of its outline."""
 
 _POINTS, _LEAST_POINTS = 150, 15
 _SEEN_M = 0.008
@@ -25,7 +25,7 @@ _SEARCH_M, _STEP_M = 0.06, 0.005
 # Another place must explain this much more of the thing than where it was. Hiding a part of it cannot.
 _LEAST_GAIN = 0.15
 _LEAST_MOVE_M = 0.012
-_IN_HAND_M, _RIDING_M = 0.03, 0.01
+_IN_HAND_M, _RIDING_M, _BESIDE_M = 0.03, 0.01, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,9 @@ class Tracker:
         for name, thing in things.items():
             witnesses = {one: _witness(thing, view, usual[one]) for one, view in views.items()}
             self._tracks[name] = _Track(
-                thing, _keypoints_m(thing), {one: seen for one, seen in witnesses.items() if seen}
+                thing,
+                _keypoints_m(thing),
+                {one: seen for one, seen in witnesses.items() if seen},
             )
         self._is_holding = False
         steps_m = np.arange(-_SEARCH_M, _SEARCH_M + 1e-9, _STEP_M)
@@ -74,6 +76,16 @@ class Tracker:
                 points_m[row] = transform(track.motion, track.keypoints_m)
                 flags[row] = True, track.in_hand is not None
         return points_m, flags
+
+    def thing_at(self, hand: Array) -> str | None:
+        """The nearest of those that are not held and within whose outline it is, seen from above."""
+        gaps_m = {}
+        for name, track in self._tracks.items():
+            (top_m, *_, rim_m), hand_m = track.keypoints_m, position_of(invert(track.motion) @ hand)
+            is_over = np.linalg.norm((hand_m - top_m)[:2]) < np.linalg.norm(rim_m - top_m) + _BESIDE_M
+            if is_over and track.in_hand is None:
+                gaps_m[name] = track.thing.shape.tree.query(hand_m)[0]
+        return min(gaps_m, key=gaps_m.__getitem__, default=None)
 
     def load_at(self, hand: Array) -> Array:
         """The points of what a grasp there would lift; none if it is no known thing."""
@@ -138,12 +150,15 @@ class Tracker:
 
 def _keypoints_m(thing: Thing) -> Array:
     points_m = thing.shape.points_m
-    top_m = np.append(enclosing_circle(points_m)[0], np.quantile(points_m[:, 2], 0.99))
+    centre_m, radius_m = enclosing_circle(points_m)
+    top_m = np.append(centre_m, np.quantile(points_m[:, 2], 0.99))
     spreads_m2, axes = np.linalg.eigh(np.cov(points_m[:, :2].T, bias=True))
     # By how much longer it is than wide, so that a round thing has no axis to speak of.
     half_m = np.append(axes[:, 1] * np.sqrt(3 * np.ptp(spreads_m2)), 0.0)
     middle_m = points_m.mean(axis=0)
-    return np.array([top_m, middle_m, middle_m + half_m, middle_m - half_m])
+    return np.array(
+        [top_m, middle_m, middle_m + half_m, middle_m - half_m, top_m + np.array([radius_m, 0, 0])]
+    )
 
 
 def _bins(rgb: Array) -> Array:

@@ -93,6 +93,8 @@ class MujocoRig(SimulatedRig):
         self._renderer.update(self._data, fine=False)
         views = {}
         for name, sensor in self._scene.cameras.items():
+            if name in self.unwatched:
+                continue
             camera = sensor.calibrated(self._servo.base_from_tcp()).resized(
                 self._streams.width, self._streams.height
             )

@@ -1,7 +1,7 @@
 """The MuJoCo rig as the trials need it: any start on one model, miscalibrated cameras, ink, and a push."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import mujoco
 import numpy as np
@@ -11,12 +11,12 @@ from play_core.sensing import Observation
 from play_rigs.mujoco.ink import Ink
 from play_rigs.mujoco.model import TIMESTEP_S, body_name, relight, sole_name
 from play_rigs.mujoco.rig import MujocoRig
+from play_rigs.pushing import Push, Pusher
 from play_rigs.robot import Robot
 from play_rigs.streams import Streams
 from play_rigs.trials.starts import Start, Viewing
 from play_rigs.trials.tasks import TrialTask
 
-PUSH_S = 0.3
 _DEMO_RATE_HZ = 15
 _STEPS_A_CHECK = 5
 _STORE_M = -20.0
@@ -26,37 +26,30 @@ _WIPING_M_S = 0.005
 _TOUCHING_M = 0.001
 
 
-@dataclass(frozen=True, eq=False)
-class Push:
-    """Slides things by `offset_m` once the fingertips are within `trigger_m` of any of `points_m`."""
-
-    names: list[str]
-    offset_m: Array
-    trigger_m: float
-    points_m: Array
-
-
 class TrialRig(MujocoRig):
     """Holds all of a task's things. Those that a start leaves out float far below the floor.
 
     Attributes:
         ink: The scribble, if there is one.
-        pushed_share: How much of the push has happened.
         farthest_m: The most that the fingertips have been from where they began.
     """
 
     def __init__(self, task: TrialTask, robot: Robot) -> None:
         self._task, self._start = task, Start({})
         self._errors: Mapping[str, Array] = {}
-        self._push: Push | None = None
+        self._pusher: Pusher | None = None
         self._home_m: Array | None = None
         self.ink: Ink | None = None
-        self.pushed_share, self.farthest_m, self._ticks_run = 0.0, 0.0, 0
+        self.farthest_m, self._ticks_run = 0.0, 0
         super().__init__(task.scene, robot, streams=Streams(state_rate_hz=_DEMO_RATE_HZ))
+
+    @property
+    def pushed_share(self) -> float:
+        return self._pusher.share if self._pusher else 0.0
 
     def begin(self, start: Start, viewing: Viewing, push: Push | None = None) -> None:
         """Forget all that went before, and set that start up."""
-        self.on_state = self.on_frames = self._push = self._home_m = self.ink = None
+        self.on_state = self.on_frames = self._pusher = self._home_m = self.ink = None
         self._start, self._errors = start, viewing.camera_errors
         relight(
             self._model, self._scene.model_copy(update={"ambient": viewing.ambient, "lights": viewing.lights})
@@ -66,8 +59,11 @@ class TrialRig(MujocoRig):
         if len(start.scribble_m):
             self.ink = Ink(self._model, body_name(self._task.target), start.scribble_m, _INK)
         self.reset(viewing.noise_seed)
-        self.pushed_share, self.farthest_m, self._ticks_run = 0.0, 0.0, 0
-        self._push, self._home_m = push, position_of(self._servo.base_from_tcp())
+        self.farthest_m, self._ticks_run = 0.0, 0
+        self._pusher, self._home_m = (
+            Pusher(self, push) if push else None,
+            position_of(self._servo.base_from_tcp()),
+        )
 
     def _first_layout(self, rng: np.random.Generator) -> Mapping[str, Array]:
         stored = {}
@@ -93,27 +89,16 @@ class TrialRig(MujocoRig):
             self._servo.step(torques_nm, self._follow_step)
 
     def _follow_step(self) -> None:
-        if self._push and 0 < self.pushed_share < 1:
-            self._slide(self._push)
         self._ticks_run += 1
-        if self._home_m is None or self._ticks_run % _STEPS_A_CHECK:
+        if self._home_m is None:
             return
-        tips_m = position_of(self._servo.base_from_tcp())
-        self.farthest_m = max(self.farthest_m, float(np.linalg.norm(tips_m - self._home_m)))
-        push = self._push
-        if (
-            push
-            and not self.pushed_share
-            and np.linalg.norm(push.points_m - tips_m, axis=1).min() < push.trigger_m
-        ):
-            self._slide(push)
-        if self.ink:
-            self._rub(self.ink)
-
-    def _slide(self, push: Push) -> None:
-        share = min(TIMESTEP_S / PUSH_S, 1 - self.pushed_share)
-        self.slide(push.names, share * push.offset_m)
-        self.pushed_share += share
+        tips_m = None if self._ticks_run % _STEPS_A_CHECK else position_of(self._servo.base_from_tcp())
+        if self._pusher:
+            self._pusher.advance(TIMESTEP_S, tips_m)
+        if tips_m is not None:
+            self.farthest_m = max(self.farthest_m, float(np.linalg.norm(tips_m - self._home_m)))
+            if self.ink:
+                self._rub(self.ink)
 
     def _rub(self, ink: Ink) -> None:
         """Rub out the dashes that the sole covers and touches, if it is sliding and pressed on the board."""

@@ -20,12 +20,13 @@ from play_core.resources import cache_dir
 from play_rigs.assets.cache import digest_of, source_digest
 from play_rigs.assets.kinds.cabinet import knob_m
 from play_rigs.kinematics import UrdfKinematics
+from play_rigs.pushing import Push
 from play_rigs.rig_file import load_rig
 from play_rigs.robot import Robot, load_robot
 from play_rigs.trials.footprints import gap_m
 from play_rigs.trials.planning import Planner, points_of
 from play_rigs.trials.referee import TrialReferee
-from play_rigs.trials.rig import Push, TrialRig
+from play_rigs.trials.rig import TrialRig
 from play_rigs.trials.starts import Draw, Start, draw_start, draw_viewing, without_object
 from play_rigs.trials.tasks import ABSENT, ON_SHELF, TrialTask, task_of
 from play_rigs.trials.things import HOUSEHOLD

@@ -7,6 +7,7 @@ from play_core.geometry.poses import make_pose
 from play_learn.policy.episodes import motion_of
 from play_learn.policy.legs import legs_of, moments_of
 from play_learn.policy.lessons import Lesson
+from play_learn.policy.tracking import KEYPOINTS
 
 START = make_pose(HOME, DOWN)
 SIDE_PX = 32
@@ -34,10 +35,11 @@ def lesson(cup_m, *, place_m=PLACE, succeeded=True, achieved=(), task="move", ha
         motion.hands[rows],
         np.ones(len(rows), bool),
     )
-    keypoints_m = np.where(grasping[:, None], hands[:, :3, 3], cup_m)[:, None, None].repeat(4, axis=2)
-    seen = keypoints_m, np.column_stack([yes, grasping])[:, None], np.empty((len(rows), 0))
+    keypoints_m = np.where(grasping[:, None], hands[:, :3, 3], cup_m)[:, None, None].repeat(KEYPOINTS, axis=2)
+    nothing = np.empty((len(rows), 0), bool)
+    seen = keypoints_m, np.column_stack([yes, grasping])[:, None], ~grasping[:, None], nothing
     if has_pictures:
-        seen = seen[2], seen[2], np.tile(picture_of(cup_m), (len(rows), 1, 1, 1, 1))
+        seen = nothing, nothing, nothing, np.tile(picture_of(cup_m), (len(rows), 1, 1, 1, 1))
     names = ((), ("top",)) if has_pictures else (("cup",), ())
     endings = np.array([(leg.toggles, leg.finishes) for leg in own])
     return Lesson(

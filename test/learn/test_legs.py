@@ -17,15 +17,18 @@ def ends_m(motion, legs):
     return position_of(motion.hands[[leg.last for leg in legs]])
 
 
-@given(st.integers(0, 2**32), st.floats(-5.0, 5.0))
-def test_an_action_ends_where_its_leg_does_and_turns_the_same_way_round(seed, twist_rad):
+@given(st.integers(0, 2**32), st.floats(-5.0, 5.0), st.booleans())
+def test_an_action_ends_where_its_leg_does_and_turns_the_same_way_round(seed, twist_rad, is_anchored):
     rng, shares = np.random.default_rng(seed), np.linspace(0, 1, 80)
     turns = Rotation.from_rotvec(np.outer(shares, [0, 0, twist_rad])) * Rotation.random(rng=rng)
     poses = make_pose(HOME + np.outer(shares, rng.uniform(-0.3, 0.3, 3)), turns)
     motion = Motion(shares, poses, np.full(80, OPEN_M), poses, shares == 1)
     rows, offsets, left_m, _ = moments_of(motion, legs_of(motion)[0])
-    values = actions.encode(offsets, np.tile([True, False], (len(rows), 1)))
-    action = actions.Action.decoded(poses[rows[0]], values[0])
+    things_m, anchors = rng.uniform(-1, 1, (1, 2, 3)), np.array([[False, is_anchored]])
+    (values,) = actions.encode(poses[rows[:1]], offsets[:1], np.array([[True, False]]), anchors, things_m)
+    action = actions.Action.decoded(poses[rows[0]], values, things_m[0])
+    pushed = actions.Action.decoded(poses[rows[0]], values, things_m[0] + 0.05)
+    assert pushed.offsets[-1, :3] - action.offsets[-1, :3] == pytest.approx([0.05 * is_anchored] * 3)
     assert (action.toggles, action.finishes, action.length_m) == (
         True,
         False,

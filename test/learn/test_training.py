@@ -10,6 +10,7 @@ from play_learn.policy.actions import Action
 from play_learn.policy.checkpoint import POLICY_FILE, TRAINING_FILE, load_policy
 from play_learn.policy.examples import Examples
 from play_learn.policy.features import keypoint_features, state_features
+from play_learn.policy.tracking import KEYPOINTS
 from play_learn.policy.training import train
 
 CPU = torch.device("cpu")
@@ -37,13 +38,15 @@ def misses_m(folder):
         numbers = [state_features(START[None], np.array([False]), np.array([0]), 1)]
         if card.things:
             numbers.append(
-                keypoint_features(START[None], np.tile(cup_m, (1, 1, 4, 1)), np.array([[[True, False]]]))
+                keypoint_features(
+                    START[None], np.tile(cup_m, (1, 1, KEYPOINTS, 1)), np.array([[[True, False]]])
+                )
             )
         observed = network.observe(
             torch.from_numpy(np.hstack(numbers)), torch.from_numpy(picture_of(cup_m)[None, None])
         )
         action = Action.decoded(
-            START, network.sample(observed, 1, torch.Generator().manual_seed(0))[0, 0].numpy()
+            START, network.sample(observed, 1, torch.Generator().manual_seed(0))[0, 0].numpy(), cup_m[None]
         )
         assert (action.toggles, action.finishes) == (True, False)
         found.append(np.linalg.norm(START[:3, 3] + action.offsets[-1, :3] - cup_m))

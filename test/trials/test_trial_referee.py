@@ -11,8 +11,8 @@ from play_rigs.assets.kinds.brewing import BORE_DEPTH_M, seat_m
 from play_rigs.assets.kinds.cabinet import KNOB_THICKNESS_M, hinge_m, knob_m
 from play_rigs.assets.kinds.hanging import hook_m
 from play_rigs.mujoco.ink import DASHES
+from play_rigs.pushing import Push
 from play_rigs.trials import things
-from play_rigs.trials.rig import Push
 from play_rigs.trials.route import hand, raised
 from play_rigs.trials.starts import Start
 

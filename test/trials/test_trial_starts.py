@@ -8,10 +8,10 @@ from play_core.errors import BadInput
 from play_core.files import validate
 from play_core.geometry.poses import angle_between, make_pose
 from play_rigs.gazebo.world import check_scene
+from play_rigs.pushing import Push
 from play_rigs.scene import Thing
 from play_rigs.trials import things
 from play_rigs.trials.demos import demonstrate
-from play_rigs.trials.rig import Push
 from play_rigs.trials.route import yaw_of
 from play_rigs.trials.starts import Draw, Start, draw_start, without_object
 from play_rigs.trials.tasks import TASKS, TWELVE, task_of
