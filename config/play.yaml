@@ -64,7 +64,7 @@ learning:
   batch: 256                # noisy actions in a step
   learning_rate: 0.001
   seed: 0
-  width: 256                # of the denoiser's layers
+  width: 192                # of the denoiser's layers
   depth: 3
   sampling_steps: 5
   image_batch: 64           # moments in a step of the image encoder; each serves batch / image_batch actions

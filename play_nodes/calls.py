@@ -54,6 +54,8 @@ class SteadyActionClient(ActionClient):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         self._registering = threading.Lock()
+        # rclpy makes its own only after handing the client to the executor, which may want it at once.
+        self._lock = threading.Lock()
         super().__init__(*arguments, **options)
 
     def take_data(self) -> Any:

@@ -30,6 +30,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name not in _SLOWEST)
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_interrupts():
+    """A command that an earlier test ran in this process has left its own handler."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_latches(tmp_path_factory):
     """No test may enable or halt an arm of the person who runs it."""
