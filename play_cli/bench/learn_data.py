@@ -25,9 +25,9 @@ from play_rigs.robot import load_robot
 from play_rigs.scene import load_scene
 from play_rigs.simulation import STATE_FILE
 
-_ATTEMPTS, _QUICK_ATTEMPTS, _FLAWED_ATTEMPTS = 600, 2, 240
+_ATTEMPTS, _QUICK_ATTEMPTS, _FLAWED_ATTEMPTS = 600, 2, 150
 _CURVE_SHARES = (0.1, 0.25, 0.5)
-_EXPLORING = {"play": {"explore": 0.6}}
+_EXPLORING = {"play": {"explore": 0.7}}
 _IN_PICTURES = "pineapple_into_bowl"
 _MOST_RESETS = 20
 
