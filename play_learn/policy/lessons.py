@@ -205,7 +205,7 @@ def perceiver_of(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Per
 def _setting_key(tasks: Path | None) -> str:
     """Stands for the code that studies an episode, and for the tasks."""
     here = Path(__file__).parent
-    own = [here / f"{name}.py" for name in ("actions", "episodes", "legs", "lessons", "tracking")]
+    own = [here / f"{name}.py" for name in ("actions", "episodes", "legs", "lessons", "room", "tracking")]
     code = [*own, *sorted((here.parents[1] / "play_core" / "perception").glob("*.py"))]
     shown = sorted(
         file for name in ("task.yaml", "trajectory.csv") for file in (tasks.rglob(name) if tasks else ())

@@ -13,6 +13,7 @@ from play_core.geometry.poses import Array, invert, make_pose, position_of, tran
 from play_core.perception.anchors import Thing
 from play_core.perception.tracking import Glance
 from play_core.sensing import ArmState, Observation, View
+from play_learn.policy.room import radii_m
 
 KEYPOINTS = 5
 """The middles of a thing's top and of its bulk, both ends of its long axis, and a point of its outline."""
@@ -81,8 +82,8 @@ class Tracker:
         """The nearest of those that are not held and within whose outline it is, seen from above."""
         gaps_m = {}
         for name, track in self._tracks.items():
-            (top_m, *_, rim_m), hand_m = track.keypoints_m, position_of(invert(track.motion) @ hand)
-            is_over = np.linalg.norm((hand_m - top_m)[:2]) < np.linalg.norm(rim_m - top_m) + _BESIDE_M
+            top_m, hand_m = track.keypoints_m[0], position_of(invert(track.motion) @ hand)
+            is_over = np.linalg.norm((hand_m - top_m)[:2]) < radii_m(track.keypoints_m) + _BESIDE_M
             if is_over and track.in_hand is None:
                 gaps_m[name] = track.thing.shape.tree.query(hand_m)[0]
         return min(gaps_m, key=gaps_m.__getitem__, default=None)
