@@ -26,9 +26,11 @@ from play_rigs.scene import load_scene
 from play_rigs.simulation import STATE_FILE
 
 _ATTEMPTS, _QUICK_ATTEMPTS, _FLAWED_ATTEMPTS = 600, 2, 150
-_CURVE_SHARES = (0.1, 0.25, 0.5)
+_CURVE_SHARES = (0.05, 0.15, 0.4)
 _EXPLORING = {"play": {"explore": 0.7}}
 _IN_PICTURES = "pineapple_into_bowl"
+# On a CPU, its step costs as much as ten with keypoints.
+_WITH_IMAGES = '{"encoder": "images", "steps": 6000}'
 _MOST_RESETS = 20
 
 
@@ -72,7 +74,7 @@ def arms(rig: SimulatedRigFile, seed: int, quick: bool, session: Path | None, wo
     (exploring := data / "exploring.yaml").write_text(json.dumps(_EXPLORING))
     flawed = collect(data / "flawed", seed + 100, _FLAWED_ATTEMPTS, workers, f"--config={exploring}").folder
     return {
-        "images": Arm(play.folder, count, _IN_PICTURES, '{"encoder": "images"}'),
+        "images": Arm(play.folder, count, _IN_PICTURES, _WITH_IMAGES),
         "play": Arm(play.folder, count),
         **{f"play_{share}": Arm(play.folder, math.ceil(share * count)) for share in _CURVE_SHARES},
         "demos": Arm(scripted(rig)),

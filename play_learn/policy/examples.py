@@ -13,8 +13,8 @@ from play_core.settings import LearningSettings
 from play_learn.policy import actions
 from play_learn.policy.card import Card
 from play_learn.policy.features import keypoint_features, state_features
-from play_learn.policy.lessons import Lesson
-from play_learn.policy.variation import Moments, vary
+from play_learn.policy.lessons import Lesson, Moments
+from play_learn.policy.variation import vary
 
 _HELD_OUT = 20
 
@@ -60,9 +60,9 @@ class Examples:
                         (count + np.flatnonzero(which), task, is_good, self.episodes % _HELD_OUT == 0)
                     )
                 for name, column in columns.items():
-                    column.append(getattr(lesson, name))
+                    column.append(getattr(lesson.moments, name))
                 store.write(lesson.pictures.tobytes())
-                count += len(lesson.hands)
+                count += len(lesson.holds)
             if first is None or not self.tasks:
                 raise BadInput("no episode is a success, so there is nothing to imitate")
             store.flush()
@@ -122,13 +122,13 @@ def _labels(lesson: Lesson, failures: bool) -> list[tuple[Array, str, bool]]:
 
     A grasp that held is good whatever came of it, and so is all that did another task.
     """
-    last_try = lesson.is_last_try
+    last_try, moments = lesson.is_last_try, lesson.moments
     done = last_try & lesson.succeeded
     if not failures:
         return [(done, lesson.task, True)]
-    good = done | (lesson.holds & ~lesson.grasping & lesson.endings[:, 0])
+    good = done | (lesson.holds & ~moments.grasping & moments.endings[:, 0])
     # What the hand does after a missed grasp is nobody's choice.
-    bad = ~good & (lesson.holds | ~lesson.grasping)
+    bad = ~good & (lesson.holds | ~moments.grasping)
     return [
         (good, lesson.task, True),
         (bad, lesson.task, False),

@@ -36,17 +36,35 @@ class Senses:
     picture_size: tuple[int, int] | None
 
 
+@dataclass(eq=False)
+class Moments:
+    """Each array has a row for each.
+
+    Attributes:
+        offsets: With `endings`, the action, as `actions.encode` takes it.
+        left_m: The length of the leg from there on, and `gone_m` that up to there.
+        keypoints_m: With `flags`, as the tracker gives them for the lesson's `things`.
+        anchors: Marks the thing at which the action ends with a gripper change, if any.
+    """
+
+    hands: Array
+    grasping: Array
+    offsets: Array
+    endings: Array
+    left_m: Array
+    gone_m: Array
+    keypoints_m: Array
+    flags: Array
+    anchors: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """An episode's moments. Each array has a row for each.
+    """What an episode shows. Each array has a row for each of its moments.
 
     Attributes:
         achieved: The tasks that a failure did do.
-        offsets: With `endings`, the action, as `actions.encode` takes it.
-        left_m: The length of the leg from there on, and `gone_m` that up to there.
         holds: With `is_last_try`, as in the moment's `Leg`.
-        keypoints_m: With `flags`, as the tracker gives them for `things`.
-        anchors: Marks the one of `things` at which the action ends with a gripper change, if any.
         pictures: For each of `cameras`.
     """
 
@@ -57,17 +75,9 @@ class Lesson:
     speed_m_s: float
     things: tuple[str, ...]
     cameras: tuple[str, ...]
-    hands: Array
-    grasping: Array
-    offsets: Array
-    endings: Array
-    left_m: Array
-    gone_m: Array
+    moments: Moments
     holds: Array
     is_last_try: Array
-    keypoints_m: Array
-    flags: Array
-    anchors: Array
     pictures: Array
 
 
@@ -91,7 +101,7 @@ def is_studied(senses: Senses, source: EpisodeSource) -> bool:
 
 
 def _archive() -> Archive:
-    return Archive(cache_dir() / "lessons", [Lesson])
+    return Archive(cache_dir() / "lessons", [Lesson, Moments])
 
 
 def _key_of(senses: Senses, source: EpisodeSource) -> str:
@@ -129,12 +139,14 @@ def _lesson(episode: Episode, senses: Senses) -> Lesson:
     else:
         things, keypoints_m, flags, anchors = _keypoints(episode, rows, own, senses)
     speeds_m_s = np.diff(along_m(steps_of(motion.targets))) / np.diff(motion.times_s)
+    moments = Moments(
+        motion.hands[rows].astype(np.float32), grasping, offsets.astype(np.float32), endings, left_m, gone_m,
+        keypoints_m, flags, anchors & endings[:, :1],
+    )  # fmt: skip
     return Lesson(
         episode.task, episode.instruction, episode.succeeded, _achieved(episode, senses),
-        float(np.quantile(speeds_m_s, _FAST_SHARE)), things, cameras,
-        motion.hands[rows].astype(np.float32), grasping, offsets.astype(np.float32), endings, left_m, gone_m,
-        np.array([leg.holds for leg in own]), np.array([leg.is_last_try for leg in own]),
-        keypoints_m, flags, anchors & endings[:, :1], pictures,
+        float(np.quantile(speeds_m_s, _FAST_SHARE)), things, cameras, moments,
+        np.array([leg.holds for leg in own]), np.array([leg.is_last_try for leg in own]), pictures,
     )  # fmt: skip
 
 

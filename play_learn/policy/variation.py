@@ -1,12 +1,11 @@
 """Varies recorded moments, so that a few hundred grasps stand for many more. It needs keypoints."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from play_core.geometry.poses import Array, position_of
 from play_learn.policy.actions import LONGEST_M, METRES_A_RADIAN, SHARES, bending
+from play_learn.policy.lessons import Moments
 from play_learn.policy.room import gaps_m, twisted
 
 _SHIFT_M, _TWIST_RAD = 0.04, 0.4
@@ -18,21 +17,6 @@ _ASTRAY_M, _ASTRAY_SHARE, _LEAST_ASTRAY_M = 0.015, 0.12, 0.003
 _ASTRAY_TURN = 0.6
 _BACK_WITHIN_M, _BACK_WITHIN_SHARE = 0.15, 0.6
 _KEYPOINT_NOISE_M = 0.001
-
-
-@dataclass(eq=False)
-class Moments:
-    """Rows of the `Lesson`'s arrays of the same names."""
-
-    hands: Array
-    grasping: Array
-    offsets: Array
-    endings: Array
-    left_m: Array
-    gone_m: Array
-    keypoints_m: Array
-    flags: Array
-    anchors: Array
 
 
 def vary(moments: Moments, rng: np.random.Generator) -> None:

@@ -6,7 +6,7 @@ from builders import DOWN, HOME, PLACE, pick_and_place, settings_with
 from play_core.geometry.poses import make_pose
 from play_learn.policy.episodes import motion_of
 from play_learn.policy.legs import legs_of, moments_of
-from play_learn.policy.lessons import Lesson
+from play_learn.policy.lessons import Lesson, Moments
 from play_learn.policy.tracking import KEYPOINTS
 
 START = make_pose(HOME, DOWN)
@@ -37,15 +37,13 @@ def lesson(cup_m, *, place_m=PLACE, succeeded=True, achieved=(), task="move", ha
     )
     keypoints_m = np.where(grasping[:, None], hands[:, :3, 3], cup_m)[:, None, None].repeat(KEYPOINTS, axis=2)
     nothing = np.empty((len(rows), 0), bool)
-    seen = keypoints_m, np.column_stack([yes, grasping])[:, None], ~grasping[:, None], nothing
+    seen, pictures = (keypoints_m, np.column_stack([yes, grasping])[:, None], ~grasping[:, None]), nothing
     if has_pictures:
-        seen = nothing, nothing, nothing, np.tile(picture_of(cup_m), (len(rows), 1, 1, 1, 1))
+        seen, pictures = (nothing,) * 3, np.tile(picture_of(cup_m), (len(rows), 1, 1, 1, 1))
     names = ((), ("top",)) if has_pictures else (("cup",), ())
     endings = np.array([(leg.toggles, leg.finishes) for leg in own])
-    return Lesson(
-        task, "Move the cup.", succeeded, achieved, 0.3, *names, hands, grasping, offsets, endings,
-        left_m, gone_m, yes, yes, *seen,
-    )  # fmt: skip
+    moments = Moments(hands, grasping, offsets, endings, left_m, gone_m, *seen)
+    return Lesson(task, "Move the cup.", succeeded, achieved, 0.3, *names, moments, yes, yes, pictures)
 
 
 def card_of(examples, **learning):

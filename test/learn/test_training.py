@@ -92,7 +92,7 @@ def test_a_failure_lends_its_grasp_and_whatever_other_task_it_did():
     failed = lesson(cup_m, succeeded=False, achieved=("shelve",))
     alone, helped = (Examples([*good, failed], failures) for failures in (False, True))
     assert (alone.episodes, len(alone.bad), helped.episodes, helped.relabelled) == (2, 0, 3, 1)
-    count, reaching = len(failed.hands), int((~failed.grasping).sum())
+    count, reaching = len(failed.holds), int((~failed.moments.grasping).sum())
     assert np.bincount(alone.good[:, 1]).tolist() == [count, count]
     assert np.bincount(helped.good[:, 1]).tolist() == [count + reaching, 2 * count]
     assert np.bincount(helped.bad[:, 1]).tolist() == [count - reaching]

@@ -9,14 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from learn.learn_world import cup_at, lesson
 
-from play_learn.policy.variation import Moments, vary
+from play_learn.policy.lessons import Moments
+from play_learn.policy.variation import vary
 
 RADIUS_M = 0.04
 
 
 def moments_with_a_bystander(rng):
     """The second thing is never within 15 cm of where the cup is set down."""
-    lessons = [lesson(cup_at(rng)) for _ in range(4)]
+    lessons = [lesson(cup_at(rng)).moments for _ in range(4)]
     moments = Moments(**{
         field.name: np.concatenate([getattr(one, field.name) for one in lessons]) for field in fields(Moments)
     })  # fmt: skip
