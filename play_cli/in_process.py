@@ -54,7 +54,9 @@ def joined_robot(
     if job.arguments.has_policy:
         from play_learn.policy.stored import StoredPolicies
 
-        learned = StoredPolicies(policies, tasks, perceiver, settings.perception.moving_cameras)
+        learned = StoredPolicies(
+            policies, tasks, perceiver, settings.perception.moving_cameras, job.rig.safety.empty_width_m
+        )
         policy, listeners = Repertoire(policy, learned), [*listeners, learned.see]
 
     def on_frames(observation: Observation) -> None:

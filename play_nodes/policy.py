@@ -22,7 +22,9 @@ class PolicyNode(PlayNode):
 
     def set_up(self) -> None:
         tasks, moving = self.job.tasks(self.session), self.job.settings.perception.moving_cameras
-        self._policies = StoredPolicies(self.session.policies, tasks, PerceptionClient(self), moving)
+        self._policies = StoredPolicies(
+            self.session.policies, tasks, PerceptionClient(self), moving, self.job.rig.safety.empty_width_m
+        )
         self._heard, self._heard_s = threading.Condition(), 0.0
         frames = self.create_subscription(
             names.RIG_FRAMES.type, names.RIG_FRAMES.name, self._see, 1, callback_group=self.any_time

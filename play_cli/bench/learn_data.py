@@ -26,6 +26,7 @@ from play_rigs.scene import load_scene
 from play_rigs.simulation import STATE_FILE
 
 _ATTEMPTS, _QUICK_ATTEMPTS, _FLAWED_ATTEMPTS = 600, 2, 150
+_MOST_ATTEMPTS = 2000
 _CURVE_SHARES = (0.05, 0.15, 0.4)
 _EXPLORING = {"play": {"explore": 0.7}}
 _IN_PICTURES = "pineapple_into_bowl"
@@ -67,7 +68,7 @@ def arms(rig: SimulatedRigFile, seed: int, quick: bool, session: Path | None, wo
         (play := Session(session)).read()
     else:
         play = collect(data / "play", seed, _QUICK_ATTEMPTS if quick else _ATTEMPTS, workers)
-    count = len(attempts := play.attempts())
+    count = len(attempts := play.attempts()[:_MOST_ATTEMPTS])
     if quick:
         return {"play": Arm(play.folder, min(count, _QUICK_ATTEMPTS), learning='{"steps": 200}')}
     data.mkdir(parents=True, exist_ok=True)

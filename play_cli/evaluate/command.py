@@ -28,6 +28,8 @@ from play_nodes.terminal import meter, say
 from play_rigs.rig_file import SimulatedRigFile, load_rig
 from play_rigs.scene import load_scene
 
+_PERIOD_MS = 100
+
 
 def run(options: argparse.Namespace) -> int:
     from play_learn.policy.checkpoint import load_policy
@@ -63,10 +65,19 @@ def figures_of(records: Sequence[Record]) -> dict[str, Any]:
 
     tasks = sorted({one["task"] for one in records})
     by_task = {task: rates([one for one in records if one["task"] == task]) for task in tasks}
-    figures = rates(list(records)) | {"tasks": by_task}
-    if steps_ms := [step for one in records for step in one.get("steps_ms", ())]:
-        figures |= {"step_ms": float(np.median(steps_ms)), "slowest_step_ms": max(steps_ms)}
-    return figures
+    return rates(list(records)) | {"tasks": by_task}
+
+
+def step_figures(records: Sequence[Record]) -> dict[str, float]:
+    if not (steps_ms := np.array([step for one in records for step in one["steps_ms"]])).size:
+        return {}
+    own_ms, gated_ms = steps_ms[:, 0], steps_ms.sum(axis=1)
+    return {
+        "step_ms": float(np.median(own_ms)),
+        "slowest_step_ms": float(own_ms.max()),
+        "gated_step_ms": round(float(np.median(gated_ms)), 1),
+        "late_steps": float(np.mean(gated_ms > _PERIOD_MS)),
+    }
 
 
 def _refereed(options: argparse.Namespace) -> dict[str, Any]:
@@ -81,7 +92,7 @@ def _refereed(options: argparse.Namespace) -> dict[str, Any]:
     failures = [
         {key: one[key] for key in ("task", "number", "reason")} for one in records if not one["success"]
     ]
-    return {"scored_by": "referee", **figures_of(records), "failures": failures}
+    return {"scored_by": "referee", **figures_of(records), **step_figures(records), "failures": failures}
 
 
 def _examine(team: Team, job: Job, is_pushed: bool, trials: Sequence[tuple[str, int]]) -> list[Record]:

@@ -12,6 +12,7 @@ import numpy as np
 from play_core.errors import PlayError
 from play_core.geometry.poses import position_of
 from play_core.motion.arm import GatedArm
+from play_core.motion.chunk import Chunk
 from play_core.play.performance import Performance
 from play_core.policy import LEARNED, Proposal
 from play_core.sensing import ArmState
@@ -46,15 +47,27 @@ class Examination:
 
 
 class _Timed(LearnedPolicy):
-    """`steps_s` is the processor time of each step in which it both tracked and sampled."""
+    """`steps_s` has processor times of each step that sampled or saw a change: its own, and the gate's."""
 
-    steps_s: list[float]
+    steps_s: list[list[float]]
 
     def steer(self, taken: int | None, state: ArmState) -> Proposal:
         began_s = time.thread_time()
         proposal = super().steer(taken, state)
-        self.steps_s += [time.thread_time() - began_s] * bool(proposal.options)
+        if proposal.options or proposal.change:
+            self.steps_s.append([time.thread_time() - began_s, 0.0])
         return proposal
+
+
+class _TimedArm(GatedArm):
+    steps_s: list[list[float]]
+
+    def replace(self, chunk: Chunk) -> None:
+        began_s = time.thread_time()
+        try:
+            super().replace(chunk)
+        finally:
+            self.steps_s[-1][1] += time.thread_time() - began_s
 
 
 def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any]:
@@ -70,7 +83,10 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
     rig.reset(seed)
     poses = set_stage(rig, scene, task, rng := np.random.default_rng(seed))[0]
     (card, network), moving = load_policy(examination.checkpoint), settings.perception.moving_cameras
-    policy, pusher = _Timed(card, network, tasks, perceiver, moving), None
+    policy, pusher = (
+        _Timed(card, network, tasks, perceiver, moving, examination.rig.safety.empty_width_m),
+        None,
+    )
     rig.on_frames, rig.unwatched, policy.steps_s = policy.see, {*moving} - {*card.cameras}, []
     if examination.is_pushed:
         assert isinstance(rig, MujocoRig)
@@ -79,8 +95,9 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
             1 / settings.recording.state_rate_hz,
         )
         rig.on_state = lambda state: pusher.advance(period_s, position_of(state.base_from_tcp))
-    arm, first = GatedArm(rig, kinematics, examination.rig.safety), rig.observe()
+    arm, first = _TimedArm(rig, kinematics, examination.rig.safety), rig.observe()
     arm.set_scene(first)
+    arm.steps_s = policy.steps_s
 
     def on_status(status: str) -> None:
         """Pictures of the way home would only cost time."""
@@ -104,7 +121,7 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
         "pushed": bool(pusher and pusher.share),
         "rig_seconds": rig.time_s,
         "seconds": round(time.monotonic() - began_s, 2),
-        "steps_ms": [round(1000 * one, 1) for one in policy.steps_s],
+        "steps_ms": (1000 * np.array(policy.steps_s)).round(1).tolist(),
     }
 
 

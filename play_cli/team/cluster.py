@@ -4,10 +4,10 @@ import logging
 import os
 import shutil
 import socket
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +15,7 @@ from play_core.archive import digest_of_files
 from play_core.errors import BadInput, PlayError
 from play_core.files import list_folder, write_atomically
 from play_core.resources import cache_dir
+from play_nodes.graph import claim_folder
 from play_rigs.workers import ONE_THREAD
 
 Answer = TypeVar("Answer")
@@ -52,8 +53,13 @@ def connected(address: str, size: int | None) -> Iterator[int]:
 
 class _Actor:
     def __init__(self) -> None:
-        cache_dir().mkdir(parents=True, exist_ok=True)
-        self._folder = tempfile.TemporaryDirectory(prefix="mirror_", dir=cache_dir())
+        """A killed actor cannot clear up, so the next takes its folder over. Nodes may share a cache."""
+        for number in count():
+            self._folder = cache_dir() / "mirrors" / f"{socket.gethostname()}_{number}"
+            with suppress(ValueError):
+                self._claim = claim_folder(self._folder)
+                break
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def call(self, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         """An error of ours comes back as it is, and not wrapped in Ray's."""
@@ -63,7 +69,7 @@ class _Actor:
             return error
 
     def folder(self) -> Path:
-        return Path(self._folder.name)
+        return self._folder
 
     def put(self, path: Path, content: bytes | None, time_ns: int) -> None:
         """With None, the file is deleted, and so is a folder that this empties."""

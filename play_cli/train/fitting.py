@@ -11,7 +11,7 @@ from typing import Any
 from play_core.demos.task import read_tasks
 from play_core.errors import BadInput, Interrupted
 from play_core.perception.backbone import choose_device
-from play_core.settings import Settings
+from play_core.settings import LearningSettings, Settings
 from play_learn.policy.episodes import EpisodeSource
 from play_learn.policy.examples import Examples
 from play_learn.policy.lessons import Senses, is_studied, lesson_of, study
@@ -27,8 +27,8 @@ _EPISODES_A_WORKER = 12
 
 def fit(
     sources: Sequence[EpisodeSource],
-    tasks: Path | None,
-    settings: Settings,
+    senses: Senses,
+    learning: LearningSettings,
     out: Path,
     workers: int | None = None,
     only: Collection[str] = (),
@@ -38,17 +38,16 @@ def fit(
     from play_learn.policy.checkpoint import TRAINING_FILE
     from play_learn.policy.training import train
 
-    learning, began_s = settings.learning, time.monotonic()
+    began_s = time.monotonic()
     if (
         out.exists()
         and not (out / TRAINING_FILE).exists()
         and any(not one.name.startswith(".") for one in out.iterdir())
     ):
         raise BadInput(f"{out}: holds other files and no {TRAINING_FILE} to resume; choose another --out")
-    if tasks:
-        read_tasks(tasks)
-    device = choose_device(settings.perception.device)
-    senses = senses_of(tasks, settings)
+    if senses.tasks:
+        read_tasks(senses.tasks)
+    device = choose_device(senses.perception.device)
     with ExitStack() as stack:
         try:
             stack.enter_context(claim_folder(out))
@@ -86,9 +85,9 @@ def fit(
     }
 
 
-def senses_of(tasks: Path | None, settings: Settings) -> Senses:
-    learning = settings.learning
-    return Senses(tasks, settings.perception, learning.picture_size if learning.encoder == "images" else None)
+def senses_of(tasks: Path | None, settings: Settings, empty_width_m: float) -> Senses:
+    size = settings.learning.picture_size if settings.learning.encoder == "images" else None
+    return Senses(tasks, settings.perception, size, empty_width_m)
 
 
 def study_all(

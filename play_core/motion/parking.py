@@ -15,6 +15,8 @@ from play_core.sensing import ArmState
 
 _RISE_SHARES = (1.0, 0.5, 0.25)
 _BACK_OUT_M = (0.0, 0.1, 0.2)
+# The last has no straight line, which a joint at its limit may be unable to follow.
+_RETREATS = (*itertools.product(_BACK_OUT_M, _RISE_SHARES), (0.0, 0.0))
 _LANDED_M = 0.05
 _LANDING_STEP_M = 0.002
 _AT_POSE_M = 0.005
@@ -38,7 +40,7 @@ def plan_parking(gate: Gate, start_rad: Array, scene: Scene, held_back_rad: Arra
     here, refusals = gate.kinematics.tcp_pose(start_rad), []
     for believed, there in _put_downs(gate, scene, start_rad):
         is_there = bool(opening) and there is not None and distance_between(here, there) < _LANDED_M
-        for back_out_m, rise_share in itertools.product(_BACK_OUT_M, _RISE_SHARES):
+        for back_out_m, rise_share in _RETREATS:
             try:
                 route = _route(gate, start_rad, believed, here if is_there else there, back_out_m, rise_share)
                 return [_watched(step) for step in gate.plan_route([*opening, *route], believed)]

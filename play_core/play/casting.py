@@ -37,8 +37,9 @@ class Casting:
             return None
         if self.examined:
             return policy if task in self.unfinished(history) else None
-        arms = (one if is_learned(one.demo) else replace(one, demo=_DEMOS) for one in own)
-        best = rank_demos(task, [policy, _DEMOS], arms, settings.exploration, settings.reward_window)[0]
+        best = rank_demos(
+            task, [policy, _DEMOS], map(_as_arm, own), settings.exploration, settings.reward_window
+        )[0]
         return policy if best == policy else None
 
     def unfinished(self, history: Iterable[Attempt]) -> list[str]:
@@ -46,6 +47,13 @@ class Casting:
         counts = Counter(one.task for one in history if is_trial(one))
         counts.update(detail.partition("\n")[0] for detail in self.declined())
         return [task for task in self.examined if counts[task] < self.trials]
+
+
+def _as_arm(attempt: Attempt) -> Attempt:
+    """A policy that knocks a thing out of view, or halts the arm, has failed too."""
+    if not is_learned(attempt.demo):
+        return replace(attempt, demo=_DEMOS)
+    return replace(attempt, result=Result.SUCCESS if attempt.outcome == Result.SUCCESS else Result.FAILURE)
 
 
 def is_trial(attempt: Attempt) -> bool:

@@ -15,22 +15,22 @@ class Helm:
     Attributes:
         option: The one that is running.
         taken: Its number in the last proposal, until the policy has been told.
-        is_broken_off: Whether the policy wants the arm at rest, to look again or for a `setback`.
+        brakes_for: Why the policy wants the arm at rest, if it does: to look again, or for its `setback`.
     """
 
     def __init__(self, option: Option, taken: int) -> None:
         self.option = option
         self.taken: int | None = taken
-        self.is_broken_off, self.setback = False, ""
+        self.brakes_for, self.setback = "", ""
         self._stamp_s = -float("inf")
 
     def steer(self, policy: Steering, arm: Arm, on_option: Callable[[Option, float], None]) -> None:
         """Call it as the arm moves. If the gate refuses every replacement, the running chunk goes on."""
-        if self.is_broken_off or (state := arm.state()).stamp_s - self._stamp_s < _PERIOD_S:
+        if self.brakes_for or (state := arm.state()).stamp_s - self._stamp_s < _PERIOD_S:
             return
         proposal = policy.steer(self.taken, state)
         self._stamp_s, self.taken = state.stamp_s, None
-        self.is_broken_off, self.setback = bool(proposal.change or proposal.setback), proposal.setback
+        self.brakes_for, self.setback = proposal.change or proposal.setback, proposal.setback
         for number, option in enumerate(proposal.options):
             try:
                 arm.replace(option.chunk.until(option.pause))

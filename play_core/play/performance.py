@@ -107,7 +107,7 @@ class Performance:
 
     def _carry_on(self, ran: Helm) -> str:
         for _ in range(_MOST_CHUNKS):
-            if ran.setback or (ran.option.pause is None and not ran.is_broken_off):
+            if ran.setback or (ran.option.pause is None and not ran.brakes_for):
                 return ran.setback
             scene = self._look()
             proposal = self._policy.proceed(ran.taken, scene, self._arm.state())
@@ -154,7 +154,7 @@ class Performance:
                 helm.steer(self._policy, self._arm, self._on_option)
 
         def cancelled() -> bool:
-            return helm.is_broken_off or self._stopping()
+            return bool(helm.brakes_for) or self._stopping()
 
         if self.demo is None:
             self._before_moving(option.demo)
@@ -168,8 +168,9 @@ class Performance:
                 self.demo, self.confidence = earlier
             raise
         except MotionCancelled:
-            if not helm.is_broken_off:
+            if not helm.brakes_for:
                 raise
+            self._on_status(f"braked, since {helm.brakes_for}")
         self.placed = option.placed
 
     def _park(self, needs_view: bool) -> None:

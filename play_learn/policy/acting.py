@@ -16,7 +16,6 @@ from play_core.sensing import ArmState, Observation
 from play_learn.policy.actions import METRES_A_RADIAN, Action
 from play_learn.policy.card import Card
 from play_learn.policy.features import keypoint_features, state_features
-from play_learn.policy.legs import EMPTY_M
 from play_learn.policy.lessons import shrunk
 from play_learn.policy.network import Network
 from play_learn.policy.room import gaps_m
@@ -34,17 +33,22 @@ _CLEAR_M, _CROWDING = 0.02, 3.0
 # A load that is let go too high drops a little. One that is too low stops the arm.
 _DROP_M = 0.002
 _LONGEST_S, _MOST_PUSHES = 40.0, 4
+_OUT_OF_BOUNDS = "the policy would take the hand far from anywhere that it went in training"
 
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
-    """`goal` is where the whole action ends. `is_final` says that the option goes all the way there."""
+    """`poses` are the option's and then the action's `goal`. `is_final` says that the option ends there."""
 
     action: Action
-    goal: Array
+    poses: Array
     option: Option
     is_final: bool
     stamp_s: float
+
+    @property
+    def goal(self) -> Array:
+        return np.asarray(self.poses[-1])
 
 
 class LearnedPolicy:
@@ -57,9 +61,10 @@ class LearnedPolicy:
         tasks: Tasks,
         perception: Perception,
         moving_cameras: Collection[str],
+        empty_width_m: float,
     ) -> None:
         self._card, self._network, self._tasks = card, network, tasks
-        self._perception, self._moving_cameras = perception, moving_cameras
+        self._perception, self._moving_cameras, self._empty_m = perception, moving_cameras, empty_width_m
         self._generator = torch.Generator()
         self._offered: list[_Plan] = []
         self._running: _Plan | None = None
@@ -80,7 +85,8 @@ class LearnedPolicy:
                 return Proposal(rejections={self._name: f"the {name} is not in view"})
         self._task, self._tracker = number, Tracker(things, scene, self._moving_cameras)
         self._frames, self._seen = scene, scene
-        self._grasping, self._width_m, self._leg_start_s = False, np.inf, scene.stamp_s
+        self._width_m, self._hand = np.inf, start
+        self._begin_leg(False, scene.stamp_s)
         self._slid, self._pushes = set[str](), 0
         self._generator.manual_seed(int(scene.digest[:8], 16))
         return self._proposal(start, scene.stamp_s, _OFFERED_AT_REST)
@@ -91,7 +97,7 @@ class LearnedPolicy:
 
     def steer(self, taken: int | None, state: ArmState) -> Proposal:
         running, hand, frames = self._take(taken), state.base_from_tcp, self._frames
-        self._tracker.feel(hand, self._grasping and self._width_m > EMPTY_M)
+        self._feel(hand)
         if frames and frames is not self._seen:
             self._seen = frames
             self._slid.update(self._tracker.see({name: view.rgb for name, view in frames.views.items()}))
@@ -99,12 +105,12 @@ class LearnedPolicy:
             # By now it may be the fingers that move it.
             is_early = _apart_m(hand, running.goal) > _SHORT_OF_M / 2
             self._slid = self._slid if is_early else set()
+        if not running.is_final and (setback := self._setback(state)):
+            return Proposal(setback=setback)
         if frames is None or state.stamp_s - frames.stamp_s > _STALE_S:
             return Proposal(change="the cameras' streams are late")
         if self._slid:
             return Proposal(change=f"the {min(self._slid)} has moved")
-        if self._grasping and not running.is_final and (setback := self._check_held(state)):
-            return Proposal(setback=setback)
         is_near = _apart_m(hand, running.goal) < _FINAL_M - _KNOT_M
         if running.is_final or not (is_near or state.stamp_s - running.stamp_s >= _REPLAN_S - 1e-6):
             return Proposal()
@@ -119,20 +125,14 @@ class LearnedPolicy:
             and running.action.toggles
             and abs(state.gripper_width_m - self._width_m) > _TOGGLED_M
         ):
-            self._grasping, self._running, self._leg_start_s = not self._grasping, None, state.stamp_s
+            self._begin_leg(not self._grasping, state.stamp_s)
         self._width_m = state.gripper_width_m
-        self._tracker.feel(state.base_from_tcp, self._grasping and self._width_m > EMPTY_M)
-        if self._grasping and (setback := self._check_held(state)):
+        self._feel(state.base_from_tcp)
+        if setback := self._setback(state):
             return Proposal(setback=setback)
-        if state.stamp_s - self._leg_start_s > _LONGEST_S:
-            return Proposal(setback=f"the policy got nowhere in {_LONGEST_S:g} s")
         if slid := sorted(self._slid):
-            change, self._slid, self._pushes, self._running = (
-                f"the {slid[0]} has moved",
-                set(),
-                self._pushes + 1,
-                None,
-            )
+            change, self._slid, self._running = f"the {slid[0]} has moved", set(), None
+            self._pushes += 1
             if self._pushes > _MOST_PUSHES:
                 return Proposal(setback=f"the {slid[0]} keeps moving")
             try:
@@ -140,9 +140,8 @@ class LearnedPolicy:
             except AnchorNotFound as error:
                 return Proposal(setback=str(error))
         self._frames = self._seen = scene
-        return Proposal(
-            self._proposal(state.base_from_tcp, state.stamp_s, _OFFERED_AT_REST).options, change=change
-        )
+        options = self._proposal(state.base_from_tcp, state.stamp_s, _OFFERED_AT_REST).options
+        return Proposal(options, change=change) if options else Proposal(setback=_OUT_OF_BOUNDS)
 
     def _take(self, taken: int | None) -> _Plan:
         if taken is not None:
@@ -153,8 +152,19 @@ class LearnedPolicy:
             raise BadInput("taken: no option is running")
         return self._running
 
-    def _check_held(self, state: ArmState) -> str:
-        return "the grasp was missed or dropped" if state.gripper_width_m < EMPTY_M else ""
+    def _begin_leg(self, grasping: bool, stamp_s: float) -> None:
+        self._grasping, self._running, self._leg_start_s, self._gone_m = grasping, None, stamp_s, 0.0
+
+    def _feel(self, hand: Array) -> None:
+        self._gone_m, self._hand = self._gone_m + _apart_m(hand, self._hand), hand
+        self._tracker.feel(hand, self._grasping and self._width_m > self._empty_m)
+
+    def _setback(self, state: ArmState) -> str:
+        if self._grasping and state.gripper_width_m < self._empty_m:
+            return "the grasp was missed or dropped"
+        seconds = state.stamp_s - self._leg_start_s
+        is_lost = seconds > _LONGEST_S or self._card.bounds.is_astray(self._gone_m)
+        return f"the policy got nowhere in {seconds:.0f} s and {self._gone_m:.1f} m" if is_lost else ""
 
     @torch.inference_mode()
     def _proposal(self, hand: Array, stamp_s: float, count: int) -> Proposal:
@@ -176,8 +186,10 @@ class LearnedPolicy:
             costs_m -= (
                 _METRES_A_LOGIT * torch.nn.functional.logsigmoid(network.value(observed, drawn))[0].numpy()
             )
-        self._offered = [self._plan(samples[row], stamp_s) for row in np.argsort(costs_m)[:count]]
-        return Proposal([plan.option for plan in self._offered])
+        plans = [self._plan(samples[row], stamp_s) for row in np.argsort(costs_m)[:count]]
+        self._offered = [plan for plan in plans if card.bounds.hold(plan.poses)]
+        options = [plan.option for plan in self._offered]
+        return Proposal(options, rejections={} if options else {self._name: _OUT_OF_BOUNDS})
 
     def _costs_m(self, samples: list[Action]) -> Array:
         """A sample is better among others like it, and best if it keeps to the way that the arm has taken."""
@@ -204,7 +216,7 @@ class LearnedPolicy:
         chunk = Chunk(distances_m / self._card.speed_m_s, poses[:-1], grasping, tuple(loads_m))
         pause = None if is_final and action.finishes else len(distances_m) - 1
         option = Option(self._name, chunk, poses[-1:], 0.0, pause, is_steered=True)
-        return _Plan(action, poses[-1], option, is_final, stamp_s)
+        return _Plan(action, poses, option, is_final, stamp_s)
 
 
 def _crowding_m(samples: list[Action], keypoints_m: Array, flags: Array) -> Array:

@@ -6,6 +6,7 @@ from pydantic import NonNegativeInt, PositiveFloat
 
 from play_core.files import Section
 from play_core.settings import LearningSettings
+from play_learn.policy.bounds import Bounds
 
 FORMAT_VERSION = 1
 
@@ -15,6 +16,7 @@ class Card(Section):
     tasks: Each one's name and instruction, in the network's order.
     things: Those whose keypoints it gets, and `cameras` those whose pictures it gets. One is empty.
     speed_m_s: How fast the hand went in the data, a turn counting as `actions.METRES_A_RADIAN`.
+    data: A digest of what it was last trained on.
     has_critic: Whether it was shown actions that went wrong, and so can rank its samples.
     """
 
@@ -24,7 +26,9 @@ class Card(Section):
     things: tuple[str, ...]
     cameras: tuple[str, ...]
     speed_m_s: PositiveFloat
+    bounds: Bounds
     episodes: NonNegativeInt
+    data: str
     has_critic: bool
     step: NonNegativeInt = 0
 
@@ -36,6 +40,11 @@ class Card(Section):
             name for name in ("tasks", "things", "cameras") if getattr(self, name) != getattr(other, name)
         ]
         return ", ".join(names)
+
+    def has_same_schooling(self, other: "Card") -> bool:
+        """Whether the data and all of the settings but the number of steps are the same."""
+        mine, theirs = (one.settings.model_dump(exclude={"steps"}) for one in (self, other))
+        return (self.data, mine) == (other.data, theirs)
 
     def number_of(self, task: str, instruction: str) -> int | None:
         """By name or else, since others' data sets have no names, by instruction."""

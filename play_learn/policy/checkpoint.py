@@ -6,6 +6,7 @@ from pathlib import Path
 
 import safetensors
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from play_core.errors import BadInput
@@ -35,6 +36,8 @@ def read_tensors(path: Path) -> tuple[Card, dict[str, Tensor]]:
         raise BadInput(f"{path}: is not a whole checkpoint of `train policy`") from None
     if version != FORMAT_VERSION:
         raise BadInput(f"{path}: format_version: is {version}, not {FORMAT_VERSION}; upgrade robot_play")
+    if any(tensor.dtype not in (torch.float32, torch.float64) for tensor in tensors.values()):
+        raise BadInput(f"{path}: holds weights that are not float32; give the file that `train policy` wrote")
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise BadInput(f"{path}: holds a weight that is not a finite number; train it again")
     return validate(Card, content, path), tensors
@@ -48,9 +51,11 @@ def policy_file(checkpoint: Path) -> Path:
 def load_policy(checkpoint: Path) -> tuple[Card, Network]:
     """Raises BadInput."""
     card, weights = read_tensors(path := policy_file(checkpoint))
-    network = Network(card)
+    # Takes no memory, whatever sizes the header claims.
+    with torch.device("meta"):
+        network = Network(card)
     try:
-        network.load_state_dict(weights)
+        network.load_state_dict(weights, assign=True)
     except RuntimeError:
         raise BadInput(f"{path}: its weights are not a policy's; give {POLICY_FILE}") from None
-    return card, network.eval()
+    return card, network.float().eval()

@@ -128,6 +128,8 @@ def find_episodes(
             ]
         else:
             raise BadInput(f"{folder}: is no play session, LeRobot data set or folder of tasks")
+    if tasks and not (found or sessions):
+        raise BadInput(f"--task: no demo is of {' or '.join(tasks)}; give the name of a task's folder")
     for one in select(sessions, finder, tasks, with_failures=True) if sessions else ():
         bag = one.bag or Path(f"the bag of attempt {one.attempt.number}")
         found.append(AttemptSource(bag, one.attempt.task, one.attempt.result == Result.SUCCESS))

@@ -1,5 +1,6 @@
 """Every lesson's moments in one table, and batches from it."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -11,6 +12,7 @@ from play_core.geometry.poses import Array
 from play_core.resources import cache_dir
 from play_core.settings import LearningSettings
 from play_learn.policy import actions
+from play_learn.policy.bounds import Bounds
 from play_learn.policy.card import Card
 from play_learn.policy.features import keypoint_features, state_features
 from play_learn.policy.lessons import Lesson, Moments
@@ -88,17 +90,24 @@ class Examples:
             return np.concatenate([np.empty((0, 2), int), *found])
 
         self.good, self.held_out = rows([(True, False)]), rows([(True, True)])
+        if not len(self.good):
+            self.good, self.held_out = self.held_out, self.good
         self.bad = rows([(False, False), (False, True)])
 
     def card(self, settings: LearningSettings) -> Card:
         """Of a policy that is to be trained on these."""
+        hands, left_m, gone_m = (
+            self._columns[name][self.good[:, 0]] for name in ("hands", "left_m", "gone_m")
+        )
         return Card(
             settings=settings,
             tasks=tuple(self.tasks.items()),
             things=self.things,
             cameras=self.cameras,
             speed_m_s=self.speed_m_s,
+            bounds=Bounds.of(hands, left_m + gone_m),
             episodes=self.episodes,
+            data=hashlib.sha256(b"".join(one.tobytes() for one in (hands, self.good, self.bad))).hexdigest(),
             has_critic=bool(len(self.bad)),
         )
 

@@ -7,8 +7,6 @@ import numpy as np
 from play_core.geometry.poses import Array, position_of
 from play_learn.policy.actions import LONGEST_M, SHARES, along_m, steps_of
 
-EMPTY_M = 0.002
-"""Fingers that are closer together than this hold nothing."""
 _AT_HOME_M = 0.02
 _ON_THE_WAY_M = 0.01
 _SHORTEST_M = 0.03
@@ -50,7 +48,7 @@ class Leg:
     is_last_try: bool
 
 
-def legs_of(motion: Motion) -> list[Leg]:
+def legs_of(motion: Motion, empty_width_m: float) -> list[Leg]:
     """Without the ways home, which parking sees to."""
     away_m = np.linalg.norm(position_of(motion.hands) - position_of(motion.hands[0]), axis=1)
     changes = (np.flatnonzero(np.diff(motion.grasping)) + 1).tolist()
@@ -64,7 +62,7 @@ def legs_of(motion: Motion) -> list[Leg]:
         first = last_try if begin < last_try < stop else begin
         last = first + _turning_back(away_m[first:]) if not toggles and away_m[-1] < _AT_HOME_M else stop
         held_until = next((row for row in changes if row > (first if grasping else last)), end)
-        holds = bool(motion.widths_m[first if grasping else last : held_until + 1].min() > EMPTY_M)
+        holds = bool(motion.widths_m[first if grasping else last : held_until + 1].min() > empty_width_m)
         if toggles or along_m(steps_of(motion.targets[first : last + 1]))[-1] > _SHORTEST_M:
             legs.append(Leg(first, last, grasping, toggles, False, holds, first >= last_try))
     return [*legs[:-1], replace(legs[-1], finishes=True)] if legs else []

@@ -18,7 +18,7 @@ from play_core.perception.settings import PerceptionSettings
 from play_core.resources import cache_dir
 from play_learn.policy.actions import LONGEST_M, along_m, steps_of
 from play_learn.policy.episodes import Episode, EpisodeSource
-from play_learn.policy.legs import EMPTY_M, Leg, legs_of, moments_of
+from play_learn.policy.legs import Leg, legs_of, moments_of
 from play_learn.policy.tracking import Tracker
 
 _FAST_SHARE = 0.9
@@ -34,6 +34,7 @@ class Senses:
     tasks: Path | None
     perception: PerceptionSettings
     picture_size: tuple[int, int] | None
+    empty_width_m: float
 
 
 @dataclass(eq=False)
@@ -123,7 +124,7 @@ def shrunk(rgb: Array, size: tuple[int, int]) -> Array:
 
 def _lesson(episode: Episode, senses: Senses) -> Lesson:
     motion = episode.motion
-    if not (legs := legs_of(motion)):
+    if not (legs := legs_of(motion, senses.empty_width_m)):
         raise BadInput("the hand does nothing")
     by_leg = [moments_of(motion, leg) for leg in legs]
     rows, offsets, left_m, gone_m = map(np.concatenate, zip(*by_leg, strict=True))
@@ -181,7 +182,7 @@ def _keypoints(
     footage: Iterator[Mapping[str, Array]] = episode.pictures() if episode.pictures else repeat({})
     seen, row = [], -1
     for wanted, leg in zip(rows, legs, strict=True):
-        tracker.feel(motion.hands[wanted], leg.grasping and motion.widths_m[wanted] > EMPTY_M)
+        tracker.feel(motion.hands[wanted], leg.grasping and motion.widths_m[wanted] > senses.empty_width_m)
         while row < wanted:
             row, pictures = row + 1, next(footage, {})
         tracker.see(pictures)

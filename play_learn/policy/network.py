@@ -54,14 +54,15 @@ class Network(nn.Module):
         self.exit = nn.Linear(width, self._action_size)
         self.critic = _layers(size + self._action_size, width // 2, 1)
         kind: Any = DDIMScheduler
-        self._scheduler = kind(
-            _NOISE_LEVELS,
-            beta_schedule="squaredcos_cap_v2",
-            prediction_type="sample",
-            clip_sample=False,
-            timestep_spacing="trailing",
-        )
-        self._scheduler.set_timesteps(settings.sampling_steps)
+        with torch.device("cpu"):
+            self._scheduler = kind(
+                _NOISE_LEVELS,
+                beta_schedule="squaredcos_cap_v2",
+                prediction_type="sample",
+                clip_sample=False,
+                timestep_spacing="trailing",
+            )
+            self._scheduler.set_timesteps(settings.sampling_steps)
 
     def observe(self, numbers: Tensor, pictures: Tensor) -> Tensor:
         return torch.cat([numbers, *(eye(pictures[:, row]) for row, eye in enumerate(self.eyes))], dim=1)

@@ -17,9 +17,14 @@ class StoredPolicies:
     """Implements `Steering`, and holds only the policy that was named last."""
 
     def __init__(
-        self, folder: Path, tasks: Tasks, perception: Perception, moving_cameras: Collection[str]
+        self,
+        folder: Path,
+        tasks: Tasks,
+        perception: Perception,
+        moving_cameras: Collection[str],
+        empty_width_m: float,
     ) -> None:
-        self._folder, self._setting = folder, (tasks, perception, moving_cameras)
+        self._folder, self._setting = folder, (tasks, perception, moving_cameras, empty_width_m)
         self._name = ""
         self._policy: LearnedPolicy | None = None
 

@@ -39,13 +39,21 @@ def train(
     Each step's draws depend on its number alone, so a resumed run ends as an unbroken one would. If
     `on_step` interrupts it, nothing is lost.
     """
-    trainer = _Trainer(examples, card, device)
-    if (folder / TRAINING_FILE).exists():
-        before, tensors = read_tensors(folder / TRAINING_FILE)
+    trainer, steps = _Trainer(examples, card, device), card.settings.steps
+    if (file := folder / TRAINING_FILE).exists():
+        before, tensors = read_tensors(file)
         if different := before.differs_from(card):
             raise BadInput(f"{folder}: was trained with other {different}; choose another --out")
-        trainer.resume(before, tensors)
-    steps, saved_s, losses = card.settings.steps, time.monotonic(), []
+        if before.step >= steps and not before.has_same_schooling(card):
+            raise BadInput(
+                f"{folder}: has had {before.step} steps with other data or settings; give a larger --steps "
+                "to go on with these, or another --out"
+            )
+        try:
+            trainer.resume(before, tensors)
+        except (KeyError, RuntimeError):
+            raise BadInput(f"{file}: holds no training to resume; choose another --out") from None
+    saved_s, losses = time.monotonic(), []
     while trainer.step < steps:
         losses.append(trainer.take_step())
         if not math.isfinite(losses[-1]):
@@ -53,9 +61,9 @@ def train(
         if trainer.step % max(steps // _POINTS, 1) == 0 or trainer.step == steps:
             trainer.curve.append([trainer.step, float(np.mean(losses)), trainer.held_out_loss()])
             losses.clear()
-            if time.monotonic() - saved_s > _SAVE_EVERY_S:
-                trainer.save(folder)
-                saved_s = time.monotonic()
+        if time.monotonic() - saved_s > _SAVE_EVERY_S:
+            trainer.save(folder)
+            saved_s = time.monotonic()
         try:
             on_step(trainer.step, trainer.curve[-1][1] if trainer.curve else losses[-1])
         except (KeyboardInterrupt, Interrupted):

@@ -9,6 +9,7 @@ from play_learn.policy.legs import legs_of, moments_of
 from play_learn.policy.lessons import Lesson, Moments
 from play_learn.policy.tracking import KEYPOINTS
 
+EMPTY_M = 0.001
 START = make_pose(HOME, DOWN)
 SIDE_PX = 32
 
@@ -26,7 +27,7 @@ def picture_of(cup_m):
 
 def lesson(cup_m, *, place_m=PLACE, succeeded=True, achieved=(), task="move", has_pictures=False):
     motion = motion_of(pick_and_place(cup_m, place_m))
-    legs = legs_of(motion)
+    legs = legs_of(motion, EMPTY_M)
     by_leg = [moments_of(motion, leg) for leg in legs]
     rows, offsets, left_m, gone_m = map(np.concatenate, zip(*by_leg, strict=True))
     own = [leg for leg, moments in zip(legs, by_leg, strict=True) for _ in moments[0]]

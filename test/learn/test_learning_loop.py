@@ -11,13 +11,15 @@ from pathlib import Path
 
 import psutil
 import pytest
-from nodes.graph_world import PATIENCE_S, ended, playing, read_bag, two_tasks, wait_until
+from nodes.graph_world import ended, playing, read_bag, read_until, two_tasks, wait_until
 
 from play_cli.main import main
 from play_core.play.attempt import Result
 from play_core.policy import is_learned
 from play_core.store.session import Session
 from play_nodes.job import read_job
+from play_nodes.names import STATUS
+from play_nodes.outside.ros import outside_node
 from play_nodes.retraining import Retrainer
 
 ISOLATED = ["unshare", "--map-root-user", "--net"]
@@ -91,18 +93,29 @@ def test_an_exported_data_set_teaches_what_its_session_does(played, checkpoint, 
     assert in_pictures["episodes"] == from_set["episodes"] == from_session["episodes"] == 4
 
 
-def test_judged_trials_run_through_the_policy_node(played, checkpoint, tmp_path):
-    command = ["evaluate", checkpoint, *played[0], "--judged", "--trials", 1, "--out", tmp_path / "trials"]
-    done = subprocess.run(
-        [sys.executable, "-m", "play_cli", *map(str, command), "--task", "pineapple_onto_shelf", "--json"],
-        capture_output=True, text=True, timeout=PATIENCE_S, check=False,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stderr
+def test_judged_trials_run_through_the_policy_node_which_can_brake(played, checkpoint, tmp_path):
+    """With a frame every two seconds, the policy keeps finding its streams late."""
+    (*tasks, _, config), slow, statuses = played[0], tmp_path / "slow.yaml", []
+    slow.write_text(f"{config.read_text()}\nrecording: {{frame_rate_hz: 0.5}}")
+    command = ["evaluate", checkpoint, *tasks, "--config", slow, "--judged", "--out", tmp_path / "trials"]
+    command += ["--trials", 1, "--task", "pineapple_onto_shelf", "--json"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "play_cli", *map(str, command)],
+        stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+    ) as process:  # fmt: skip
+        domain = int(read_until(process, "ROS domain").split()[-1].rstrip("."))
+        with outside_node(domain, "loopback", "a_person") as node:
+            node.create_subscription(STATUS.type, STATUS.name, lambda heard: statuses.append(heard.data), 100)
+            code, figures, err = ended(process)
+    assert code == 0, err
     (row,) = (session := Session(tmp_path / "trials")).database.rows()
     assert is_learned(row.attempt.demo)
-    assert json.loads(done.stdout.splitlines()[-1])["successes"] == row.true_success
+    assert figures["successes"] == row.true_success
+    moves = sum(status.startswith("moving") for status in statuses)
     # Each further path has replaced a running one.
-    assert len(read_bag(session.folder / row.bag)["/play/path"]) > 2
+    assert len(read_bag(session.folder / row.bag)["/play/path"]) > moves
+    after_braking = statuses[statuses.index("braked, since the cameras' streams are late") :]
+    assert f"moving, from {row.attempt.demo}" in after_braking
 
 
 @contextmanager
