@@ -1,26 +1,27 @@
 """`prepare`: checks everything that play will read, and writes the job into the session's folder."""
 
 import argparse
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from play_core.archive import digest_of_files
 from play_core.demos.task import Tasks, check_views, read_tasks
 from play_core.errors import BadInput
 from play_core.files import validate, write_atomically
 from play_core.perception.backbone import choose_device
 from play_core.settings import Settings, load_settings
-from play_core.store.session import Session
+from play_core.store.session import POLICY, Session
 from play_core.store.topics import check_camera_name
 from play_core.vlm.model import check_ready
 from play_nodes.graph import default_out
-from play_nodes.job import Arguments, Job
+from play_nodes.job import Arguments, Job, read_job
 from play_nodes.terminal import meter, say
 from play_rigs.rig_file import SIMULATORS, SimulatedRigFile, load_rig
 from play_rigs.robot import Robot, load_robot
 from play_rigs.scene import Scene, load_scene
 
 _MOST_SHOWN = 6
+_GIVEN = "given_"
 
 
 def run(options: argparse.Namespace) -> int:
@@ -31,15 +32,29 @@ def run(options: argparse.Namespace) -> int:
 
 
 def begin_run(job: Job, session: Session) -> None:
-    """The session keeps its own copy of a policy, named for its content."""
+    """The session keeps its own copy of a policy, named for its content.
+
+    One that was also the last to be given does not take over again from one that was trained since.
+    """
     session.begin_run(job.model_dump(mode="json"))
+    name = ""
     if job.arguments.policy:
         from play_learn.policy.checkpoint import policy_file
 
-        source = policy_file(job.arguments.policy)
-        if not (copy := session.policies / f"given_{digest_of_files([source])[:8]}.safetensors").exists():
+        name = (
+            _GIVEN + hashlib.sha256(content := policy_file(job.arguments.policy).read_bytes()).hexdigest()[:8]
+        )
+        if not (copy := session.policy_file(name)).exists():
             session.policies.mkdir(exist_ok=True)
-            write_atomically(copy, source.read_bytes())
+            write_atomically(copy, content)
+    if name != _last_given(session):
+        session.database.add_event(POLICY, name)
+
+
+def _last_given(session: Session) -> str:
+    return next(
+        (one for one in reversed(session.database.events(POLICY)) if not one or one.startswith(_GIVEN)), ""
+    )
 
 
 def make_job(options: argparse.Namespace, session: Session) -> Job:
@@ -78,7 +93,10 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         check_views(tasks)
     if not is_simulated:
         _check_fingertips(tasks)
-    examined = known_tasks(arguments.policy, tasks, getattr(options, "task", ())) if arguments.policy else ()
+    wanted = getattr(options, "task", ()) or (
+        read_job(session).examined if session.exists and arguments.trials else ()
+    )
+    examined = known_tasks(arguments.policy, tasks, wanted) if arguments.policy else ()
     return Job(
         arguments=arguments,
         tasks_folder=folder.absolute(),
@@ -150,11 +168,15 @@ def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
     }
     if "rig" in given and given["rig"] not in SIMULATORS and Path(given["rig"]).expanduser().exists():
         given["rig"] = str(Path(given["rig"]).expanduser().absolute())
+    if given.get("policy") == Path("none"):
+        given["policy"] = None
     given |= {name: value.absolute() for name, value in given.items() if isinstance(value, Path)}
     before = {}
     if session.exists:
         before = validate(Arguments, session.read().get("arguments"), session.file).model_dump()
         session.database.rows()
+        if before["policy"] and (kept := session.policy_file(_last_given(session))).is_file():
+            before["policy"] = kept.absolute()
     for name in before.keys() - given.keys():
         if isinstance(path := before[name], Path) and not path.exists():
             raise BadInput(

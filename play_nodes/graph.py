@@ -35,8 +35,8 @@ ARGUMENTS = {
     "rig": "mujoco, gazebo, or a rig file",
     "recipe": "regions, or paper for Tether's plain method",
     "config": "a YAML file of settings that differ from config/play.yaml",
-    "policy": "a checkpoint of `train policy`, which acts where it does better than the demos",
-    "retrain": "train such a policy on the session every so many attempts",
+    "policy": "a checkpoint of `train policy`, which acts where it does better than the demos; or none",
+    "retrain": "train such a policy on the session every so many attempts; 0 for never",
     "dry_run": "plan each task that can start, and draw the plans, without moving",
 }
 VIEWERS = {"rviz": "open RViz", "view": "show play in Rerun as it goes"}

@@ -35,7 +35,7 @@ class Arguments(Section):
     recipe: Recipe | None = None
     config: Path | None = None
     policy: Path | None = None
-    retrain: PositiveInt | None = None
+    retrain: NonNegativeInt | None = None
     trials: PositiveInt | None = None
 
     @property

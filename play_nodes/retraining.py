@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from play_core.store.session import Session
+from play_core.store.session import POLICY, Session
 from play_nodes.graph import LAUNCHER
 from play_nodes.job import Job
 
@@ -59,10 +59,12 @@ class Retrainer:
     def _take_up(self, code: int) -> None:
         self._process, file = None, self._file_of(self._tried)
         if code:
-            self._note(f"training has failed with code {code}, and play goes on; see {self._log}")
+            message = f"training has failed with code {code}, and play goes on; see {self._log}"
+            self._job.alerts(self._session).send("training_failed", message)
             return
         for name, suffix in (("curve.png", ".png"), ("policy.safetensors", file.suffix)):
             (self._folder / name).replace(file.with_suffix(suffix))
+        self._session.database.add_event(POLICY, file.stem)
         shutil.rmtree(self._folder)
         self._note(f"the policy {file.stem} joins the demos")
 
@@ -71,7 +73,7 @@ class Retrainer:
         return self._session.policies.absolute() / f".training_{self._tried}"
 
     def _file_of(self, attempts: int) -> Path:
-        return self._session.policies / f"after_{attempts}.safetensors"
+        return self._session.policy_file(f"after_{attempts}")
 
     def _note(self, text: str) -> None:
         self._session.database.add_event("training", text)

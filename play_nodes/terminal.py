@@ -109,6 +109,9 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         table.add_column(_COLUMNS[key], str(summary[key]), justify="right")
     for task, tally in summary["tasks"].items():
         table.add_row(task, *(str(tally[key]) for key in keys))
+    table.add_section()
+    for policy, tally in summary["policies"].items():
+        table.add_row(f"Of those, by {policy}", *(str(tally[key]) for key in keys))
     console = _console(stderr=False)
     console.print(table, soft_wrap=False)
     count = summary["interventions"]

@@ -3,14 +3,16 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from play_core.demos.task import Tasks
-from play_core.errors import Interrupted, NodeLost, PlayError
+from play_core.errors import Interrupted, NeedsPerson, NodeLost, PlayError
+from play_core.play.casting import DECLINED, is_trial
 from play_core.play.promotion import Promoter
 from play_core.play.vitals import DiskFull, Vitals
+from play_core.store.database import Row
 from play_core.store.report import summarise
 from play_core.store.session import Session
 from play_core.vlm.review import Reviewer
@@ -20,6 +22,7 @@ from play_nodes.retraining import Retrainer
 from play_nodes.terminal import Meter, command_name, meter, print_next_steps, print_summary
 
 _POLL_S = 0.1
+_IDLE_ATTEMPTS_A_TASK = 3
 
 
 @contextmanager
@@ -79,22 +82,33 @@ class Upkeep:
         self._vitals, play = Vitals(session, settings, self.alerts, shown.say), settings.play
         if play.promote == "never" or (play.promote == "simulation" and job.real_rig):
             play = play.model_copy(update={"most_promoted": 0})
+        self._trials_at: dict[int, int] = {}
         self._promoter = Promoter(session, tasks, play, job.rig.safety.empty_width_m)
 
     def attempts_left(self) -> float:
-        """After all of the checks. Raises DiskFull."""
+        """After all of the checks. Raises DiskFull and NeedsPerson."""
         rows, arguments = self._session.database.rows(), self._job.arguments
         self._reviewer.check()
         self._promoter.consider(rows)
         left = (arguments.attempts or math.inf) - len(rows)
-        is_examined = arguments.trials and not self._job.casting(self._session).unfinished(
-            one.attempt for one in rows
-        )
-        if left <= 0 or is_examined or self.is_late():
+        if left <= 0 or self.is_late() or (arguments.trials and self._is_examined(rows)):
             return 0
         self._vitals.check(rows, 0 if arguments.trials else left, (self._end_s - time.monotonic()) / 3600)
         self._retrainer.check(len(rows))
         return left
+
+    def _is_examined(self, rows: Sequence[Row]) -> bool:
+        """Raises NeedsPerson if the demos keep playing, and never bring about a start for the policy."""
+        history, database = [row.attempt for row in rows], self._session.database
+        if not (unfinished := self._job.casting(self._session).unfinished(history)):
+            return True
+        trials = sum(map(is_trial, history)) + len(database.events(DECLINED))
+        idle = len(rows) - self._trials_at.setdefault(trials, len(rows))
+        if idle >= _IDLE_ATTEMPTS_A_TASK * len(self._job.task_names):
+            task, notes = unfinished[0], [*database.events("refusal"), *database.events("no_plan")]
+            why = next((f" ({one.splitlines()[0]})" for one in reversed(notes) if one.startswith(task)), "")
+            raise NeedsPerson(f"{idle} attempts have set up no trial of {task}{why}; set it up, and resume")
+        return False
 
     def finish(self) -> None:
         self.shown.status("waiting for the last verdicts")

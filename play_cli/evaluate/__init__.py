@@ -11,7 +11,7 @@ SUMMARY = "measure a trained policy, in a simulator or on a real rig"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("policy", type=path, metavar="CHECKPOINT", help="as `train policy` has written it")
-    add("--trials", type=count, default=10, metavar="N", help="of each task; 10 by default")
+    add("--trials", type=count, metavar="N", help="of each task; 10 by default")
     add("--task", action="append", default=[], metavar="NAME", help="try only this task; may be repeated")
     add("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])
     add("--rig", metavar="RIG", help=ARGUMENTS["rig"])

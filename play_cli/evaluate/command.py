@@ -28,7 +28,7 @@ from play_nodes.terminal import meter, say
 from play_rigs.rig_file import SimulatedRigFile, load_rig
 from play_rigs.scene import load_scene
 
-_PERIOD_MS = 100
+_TRIALS, _PERIOD_MS = 10, 100
 
 
 def run(options: argparse.Namespace) -> int:
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
             raise BadInput(
                 f"--{flag.replace('_', '-')}: is {'not' if is_judged else 'only'} for judged trials"
             )
-    options.dry_run = False
+    options.dry_run, options.trials = False, options.trials or (None if is_resumed else _TRIALS)
     figures = _judged(options) if is_judged else _refereed(options)
     if isinstance(figures, int):
         return figures

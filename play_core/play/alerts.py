@@ -12,7 +12,17 @@ from typing import Literal
 from play_core.errors import PlayError
 from play_core.store.database import Database
 
-Kind = Literal["halt", "low_disk", "vlm_fallback", "vlm_unknown", "low_success", "stuck", "camera", "restart"]
+Kind = Literal[
+    "halt",
+    "low_disk",
+    "vlm_fallback",
+    "vlm_unknown",
+    "low_success",
+    "stuck",
+    "camera",
+    "restart",
+    "training_failed",
+]
 
 _STDERR = 2
 _REPEAT_S = 600.0

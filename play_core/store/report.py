@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from play_core.play.attempt import Result
+from play_core.policy import is_learned
 from play_core.store.database import Row
 from play_core.store.session import Session
 
@@ -25,6 +26,10 @@ def summarise(session: Session, attempts: int | None = None) -> dict[str, Any]:
         "promotions": len(session.database.events("promotion")),
         "overrides": sum(row.original is not None for row in rows),
         "vlm_spent_usd": round(session.queries.spent_usd(), 4),
+        "policies": {
+            name: _tally([row for row in rows if row.attempt.demo == name], refereed)
+            for name in dict.fromkeys(row.attempt.demo for row in rows if is_learned(row.attempt.demo))
+        },
         "tasks": {
             task: _tally([row for row in rows if row.attempt.task == task], refereed) for task in tasks
         },

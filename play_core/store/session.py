@@ -26,6 +26,9 @@ _PACKAGES = (
     "rosbags", "scipy", "toppra", "torch", "transformers",
 )  # fmt: skip
 
+POLICY = "policy"
+"""The event of a policy that takes over from any other. Its detail is its file's stem, or else empty."""
+
 
 class Session:
     def __init__(self, folder: Path) -> None:
@@ -98,9 +101,11 @@ class Session:
 
     def latest_policy(self) -> str | None:
         """Its name, as attempts have it in place of a demo's."""
-        files = self.policies.glob("*.safetensors")
-        latest = max(files, key=lambda file: file.stat().st_mtime_ns, default=None)
-        return None if latest is None else LEARNED + latest.stem
+        named = self.database.events(POLICY)
+        return LEARNED + named[-1] if named and self.policy_file(named[-1]).is_file() else None
+
+    def policy_file(self, name: str) -> Path:
+        return self.policies / f"{name}.safetensors"
 
     def change_verdict(self, attempt: Attempt) -> None:
         self._label(self.database.change_verdict(attempt))

@@ -7,7 +7,7 @@ from learn.learn_world import START, card_of, cup_at, lesson, picture_of
 
 from play_core.errors import BadInput
 from play_learn.policy.actions import Action
-from play_learn.policy.checkpoint import POLICY_FILE, TRAINING_FILE, load_policy
+from play_learn.policy.checkpoint import POLICY_FILE, TRAINING_FILE, load_policy, write_tensors
 from play_learn.policy.examples import Examples
 from play_learn.policy.features import keypoint_features, state_features
 from play_learn.policy.tracking import KEYPOINTS
@@ -86,6 +86,22 @@ def test_a_run_that_is_broken_off_ends_as_an_unbroken_one_does(tmp_path):
         train(examples, card_of(examples, width=32), broken, CPU)
 
 
+def test_a_finished_checkpoint_takes_other_data_only_with_more_steps(tmp_path):
+    few, more = (Examples(lessons(count), failures=True) for count in (2, 3))
+    for _ in range(2):
+        train(few, card_of(few, steps=3), tmp_path, CPU)
+    whole = (tmp_path / POLICY_FILE).read_bytes()
+    for examples, seed in ((more, 0), (few, 1)):
+        with pytest.raises(BadInput, match="3 steps with other data or settings"):
+            train(examples, card_of(examples, steps=3, seed=seed), tmp_path, CPU)
+    assert (tmp_path / POLICY_FILE).read_bytes() == whole
+    train(more, card_of(more, steps=5), tmp_path, CPU)
+    assert load_policy(tmp_path)[0].episodes == 3
+    (tmp_path / TRAINING_FILE).write_bytes(whole)
+    with pytest.raises(BadInput, match="holds no training to resume"):
+        train(more, card_of(more, steps=9), tmp_path, CPU)
+
+
 def test_a_failure_lends_its_grasp_and_whatever_other_task_it_did():
     cup_m = np.array([0.5, -0.1, 0.03])
     good = [lesson(cup_m), lesson(cup_m, task="shelve")]
@@ -108,7 +124,11 @@ def test_what_is_no_checkpoint_is_refused_by_name(tmp_path):
     (tmp_path / "cut").write_bytes(whole[:-9])
     (tmp_path / "newer").write_bytes(whole.replace(b'format_version\\":1', b'format_version\\":2'))
     safetensors.torch.save_file({"weight": torch.zeros(1)}, tmp_path / "other")
+    write_tensors(tmp_path / "vast", card_of(examples, width=4096, depth=32), {"weight": torch.zeros(1)})
+    write_tensors(tmp_path / "coarse", card_of(examples), {"weight": torch.zeros(1).to(torch.float8_e4m3fn)})
     for name, words in {
+        "vast": "not a policy's",
+        "coarse": "not float32",
         "pickled": "not a whole checkpoint",
         "cut": "not a whole checkpoint",
         "other": "not a whole checkpoint",

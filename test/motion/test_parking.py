@@ -112,3 +112,9 @@ def test_an_arm_that_was_pushed_parks_from_where_it_is():
     arm.execute(script(above(FRUIT_M)))
     drive.targets_rad = [drive.targets_rad[-1] + np.eye(7)[0] * 0.2]
     assert_parks(arm, drive)
+
+
+def test_a_wrist_near_its_limit_goes_home_without_a_straight_line():
+    arm, drive = make_arm((TABLE,))
+    drive.targets_rad = [np.array([0.014, 0.406, 0.475, -1.911, -2.198, 3.618, -1.372])]
+    assert_parks(arm, drive)
