@@ -6,6 +6,9 @@ from typing import Protocol
 from play_core.geometry.poses import Array
 from play_core.sensing import ArmState
 
+TOO_LATE = "the path was changed too late"
+"""Why a real arm has braked along its old path, with nothing else wrong."""
+
 
 @dataclass(frozen=True, eq=False)
 class JointBlock:

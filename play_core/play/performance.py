@@ -7,6 +7,7 @@ import numpy as np
 
 from play_core.errors import Halted, Interrupted, MotionCancelled, MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
+from play_core.motion.drive import TOO_LATE
 from play_core.play.helm import Helm
 from play_core.play.robot import Arm
 from play_core.policy import Option, Policy, Proposal, Steering
@@ -167,8 +168,10 @@ class Performance:
             if isinstance(error, MotionRefused) or not announced:
                 self.demo, self.confidence = earlier
             raise
-        except MotionCancelled:
-            if not helm.brakes_for:
+        except MotionStopped as error:
+            if option.is_steered and str(error) == TOO_LATE:
+                helm.brakes_for = TOO_LATE
+            elif not (helm.brakes_for and isinstance(error, MotionCancelled)):
                 raise
             self._on_status(f"braked, since {helm.brakes_for}")
         self.placed = option.placed

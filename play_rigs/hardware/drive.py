@@ -9,7 +9,7 @@ import numpy as np
 
 from play_core.errors import Halted, MotionRefused, MotionStopped, PlayError
 from play_core.geometry.poses import Array
-from play_core.motion.drive import JointBlock
+from play_core.motion.drive import TOO_LATE, JointBlock
 from play_core.motion.kinematics import Kinematics
 from play_core.motion.rates import PERIOD_S
 from play_core.motion.run import force_limit_n
@@ -116,7 +116,7 @@ class HardwareDrive:
         if self._path_rad is not None:
             path_rad = np.vstack([self._path_rad[: self._row], ahead_rad])
             if not self._link.switch(path_rad):
-                self._end_early(self._watch.look().ending or "the path was changed too late")
+                self._end_early(self._watch.look().ending or TOO_LATE)
             self._path_rad = path_rad
             return
         reading = self._await(lambda reading: reading.mode is not Mode.MOVING, "come to rest")

@@ -1,6 +1,7 @@
 """What stops a policy that has learnt too little, or that is far from its data."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,11 @@ from builders import task
 from learn.learn_world import EMPTY_M, PLACE, START, card_of, lesson, picture_of
 from scipy.spatial.transform import Rotation
 
+from play_core.errors import MotionStopped
 from play_core.geometry.poses import make_pose
+from play_core.motion.drive import TOO_LATE
+from play_core.play.performance import Performance
+from play_core.policy import Option, Proposal
 from play_learn.policy import actions
 from play_learn.policy.acting import LearnedPolicy
 from play_learn.policy.examples import Examples
@@ -61,3 +66,13 @@ def test_a_hand_that_wanders_or_dawdles_is_given_up_on_while_it_moves(step_m, st
         setbacks.append(policy.steer(0 if step == 1 else None, state).setback)
     assert not any(setbacks[:8])
     assert "got nowhere" in setbacks[-1]
+
+
+@pytest.mark.parametrize(("cause", "goes_on"), [(TOO_LATE, True), ("the contact force reached 41 N", False)])
+def test_after_a_replacement_that_came_too_late_it_goes_on_from_rest(cause, goes_on):
+    proposal = Proposal([Option("policies/a", Mock(), START[None], 0.0, is_steered=True)])
+    policy = Mock(propose=Mock(return_value=proposal), proceed=Mock(return_value=proposal))
+    arm = Mock(execute=Mock(side_effect=[MotionStopped(cause), None]))
+    (performance := Performance(Mock(), arm, policy, "move", 0)).run([["policies/a"]], Mock())
+    assert arm.execute.call_count == 1 + goes_on
+    assert performance.mishaps == ([] if goes_on else [f"the motion ended early: {cause}"])

@@ -94,9 +94,9 @@ def test_an_exported_data_set_teaches_what_its_session_does(played, checkpoint, 
 
 
 def test_judged_trials_run_through_the_policy_node_which_can_brake(played, checkpoint, tmp_path):
-    """With a frame every two seconds, the policy keeps finding its streams late."""
-    (*tasks, _, config), slow, statuses = played[0], tmp_path / "slow.yaml", []
-    slow.write_text(f"{config.read_text()}\nrecording: {{frame_rate_hz: 0.5}}")
+    """With a frame every ten seconds, the policy keeps finding its streams late."""
+    (*tasks, _, config), slow, heard = played[0], tmp_path / "slow.yaml", []
+    slow.write_text(f"{config.read_text()}\nrecording: {{frame_rate_hz: 0.1}}")
     command = ["evaluate", checkpoint, *tasks, "--config", slow, "--judged", "--out", tmp_path / "trials"]
     command += ["--trials", 1, "--task", "pineapple_onto_shelf", "--json"]
     with subprocess.Popen(
@@ -105,17 +105,18 @@ def test_judged_trials_run_through_the_policy_node_which_can_brake(played, check
     ) as process:  # fmt: skip
         domain = int(read_until(process, "ROS domain").split()[-1].rstrip("."))
         with outside_node(domain, "loopback", "a_person") as node:
-            node.create_subscription(STATUS.type, STATUS.name, lambda heard: statuses.append(heard.data), 100)
+            node.create_subscription(STATUS.type, STATUS.name, heard.append, 100)
             code, figures, err = ended(process)
     assert code == 0, err
     (row,) = (session := Session(tmp_path / "trials")).database.rows()
     assert is_learned(row.attempt.demo)
     assert figures["successes"] == row.true_success
+    statuses = [one.data.removeprefix(f"{row.attempt.task}: ") for one in heard]
     moves = sum(status.startswith("moving") for status in statuses)
     # Each further path has replaced a running one.
     assert len(read_bag(session.folder / row.bag)["/play/path"]) > moves
-    after_braking = statuses[statuses.index("braked, since the cameras' streams are late") :]
-    assert f"moving, from {row.attempt.demo}" in after_braking
+    assert (braked := "braked, since the cameras' streams are late") in statuses
+    assert f"moving, from {row.attempt.demo}" in statuses[statuses.index(braked) :]
 
 
 @contextmanager
