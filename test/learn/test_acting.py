@@ -70,7 +70,7 @@ def test_a_hand_that_wanders_or_dawdles_is_given_up_on_while_it_moves(step_m, st
 
 @pytest.mark.parametrize(("cause", "goes_on"), [(TOO_LATE, True), ("the contact force reached 41 N", False)])
 def test_after_a_replacement_that_came_too_late_it_goes_on_from_rest(cause, goes_on):
-    proposal = Proposal([Option("policies/a", Mock(), START[None], 0.0, is_steered=True)])
+    proposal = Proposal([Option("policies/a", Mock(times_s=[0, 1]), START[None], 0.0, is_steered=True)])
     policy = Mock(propose=Mock(return_value=proposal), proceed=Mock(return_value=proposal))
     arm = Mock(execute=Mock(side_effect=[MotionStopped(cause), None]))
     (performance := Performance(Mock(), arm, policy, "move", 0)).run([["policies/a"]], Mock())
