@@ -72,6 +72,18 @@ learning:
   image_height: 96
   image_channels: 16
 
+# `skills play` and `skills do`. See docs/skills.md.
+skills:
+  author: search            # or model, which is the one of the vlm section
+  proposals: curious        # or random, the baseline
+  tries: 4                  # attempts at a goal in play, and for each step of a task
+  margin_m: 0.3             # things this near to where the demos work may be moved
+  leave_alone: []           # names of things that may not
+  words_model: google/siglip-base-patch16-224  # says which thing a word means, if no demo does
+  most_motions: 12          # a program's limits: calls that move the arm,
+  program_s: 1.0            # its own processor time,
+  program_mb: 32            # and its memory
+
 # The streams that are watched and recorded. Perception uses full-size snapshots instead.
 recording:
   width: 320

@@ -14,6 +14,7 @@ from play_core.play.robot import Robot
 from play_core.policy import Policy
 from play_core.recovery.tidier import DepthTidier
 from play_core.sensing import Observation
+from play_core.stock.stocktaker import Stocktaker
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmTelemetry
 from play_core.warping.policy import WarpPolicy
@@ -83,4 +84,5 @@ def joined_robot(
         recorder,
         of_play,
         lambda: 0.0 if job.real_rig else drive.lead_s,
+        Stocktaker(perceiver, settings),
     )

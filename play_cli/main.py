@@ -20,6 +20,7 @@ _PACKAGES = (
     "import",
     "train",
     "evaluate",
+    "skills",
     "calibrate",
     "teach",
     "doctor",

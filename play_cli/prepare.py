@@ -67,11 +67,14 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
             choose_device(settings.perception.device)
         except BadInput as error:
             raise BadInput(f"{arguments.config}: perception.{error}") from None
-    if settings.vlm.is_used:
+    skills = getattr(options, "skills", None)
+    if settings.vlm.is_used or (skills and settings.skills.author == "model"):
         check_ready(settings.vlm)
         if settings.vlm.planner and 2 * settings.vlm.deadline_s >= settings.deadlines.thinking_s:
             raise BadInput(f"{arguments.config}: vlm.deadline_s: must be under half of deadlines.thinking_s")
-    if not (arguments.attempts or arguments.hours or arguments.trials):
+    if skills and skills.mode != "play":
+        arguments = arguments.model_copy(update={"attempts": None, "hours": None, "trials": None})
+    elif not (arguments.attempts or arguments.hours or arguments.trials):
         arguments = arguments.model_copy(update={"attempts": settings.play.attempts})
     rig = load_rig(arguments.rig)
     robot, is_simulated = load_robot(rig.robot), isinstance(rig, SimulatedRigFile)
@@ -108,6 +111,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         rig=rig,
         dry_run=options.dry_run,
         examined=examined if arguments.trials else (),
+        skills=skills,
     )
 
 

@@ -65,6 +65,18 @@ class LearningSettings(Section):
         return self.image_width, self.image_height
 
 
+class SkillSettings(Section):
+    author: Literal["search", "model"]
+    proposals: Literal["curious", "random"]
+    tries: PositiveInt
+    margin_m: NonNegativeFloat
+    leave_alone: tuple[str, ...]
+    words_model: str
+    most_motions: PositiveInt
+    program_s: PositiveFloat
+    program_mb: PositiveInt
+
+
 class AlertSettings(Section):
     command: str | None
     timeout_s: PositiveFloat
@@ -85,6 +97,7 @@ class Settings(Section):
     perception: PerceptionSettings
     vlm: VlmSettings
     learning: LearningSettings
+    skills: SkillSettings
     recording: RecordingSettings
     alerts: AlertSettings
     deadlines: Deadlines

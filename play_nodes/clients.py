@@ -15,12 +15,15 @@ from play_core.motion.drive import JointBlock
 from play_core.perception.anchors import DemoMatch, Thing
 from play_core.play.attempt import Attempt, Result, Verdict
 from play_core.play.planner import Plan
+from play_core.play.robot import Brief
 from play_core.policy import Proposal
 from play_core.sensing import ArmState, Observation
+from play_core.stock.inventory import Inventory
 from play_nodes import convert, names
 from play_nodes.calls import SteadyActionClient
 from play_nodes.convert import observation_to_msg, state_from_msg
 from play_nodes.convert_plans import covered_to_fields, match_from_msg, proposal_from_msg, things_from_msg
+from play_nodes.convert_stock import inventory_from_msg
 from play_nodes.names import Name
 from play_nodes.node import WIND_DOWN_S, PlayNode
 
@@ -70,6 +73,22 @@ class PerceptionClient:
 
     def find_things(self, scene: Observation) -> Mapping[str, Thing]:
         return things_from_msg(self._find_things(scene=observation_to_msg(scene)).things)
+
+
+class StockClient:
+    def __init__(self, node: PlayNode) -> None:
+        self._take, self._ground = (
+            node.connect(name, thinks=True) for name in (names.TAKE_STOCK, names.GROUND)
+        )
+        self._last: tuple[Observation, Inventory] | None = None
+
+    def take(self, scene: Observation) -> Inventory:
+        if not self._last or self._last[0] is not scene:
+            self._last = scene, inventory_from_msg(self._take(scene=observation_to_msg(scene)))
+        return self._last[1]
+
+    def ground(self, phrase: str, scene: Observation) -> str:
+        return str(self._ground(phrase=phrase, scene=observation_to_msg(scene)).name)
 
 
 class PolicyClient:
@@ -143,8 +162,12 @@ class RecorderClient:
             node.connect, (names.BEGIN_ATTEMPT, names.NOTE_MOTION, names.FINISH_ATTEMPT, names.NOTE_EVENT)
         )
 
-    def begin(self, attempt_id: str, number: int, task: str) -> None:
-        self._begin(id=attempt_id, number=number, task=task)
+    def begin(self, attempt_id: str, number: int, task: str, brief: Brief | None = None) -> None:
+        instruction, gives, program = brief or Brief("", (), "")
+        facts = convert.facts_to_msg((fact, None) for fact in gives)
+        self._begin(
+            id=attempt_id, number=number, task=task, instruction=instruction, gives=facts, program=program
+        )
 
     def note_motion(self, demo: str) -> None:
         self._note_motion(kind="motion", detail=demo)

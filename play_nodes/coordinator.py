@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 from play_core.errors import PlayError
@@ -10,11 +11,14 @@ from play_core.play.repertoire import Repertoire
 from play_core.play.robot import Robot
 from play_core.policy import Policy
 from play_core.store.topics import PLAY_TOPICS, TF, camera_topics
+from play_learn.skills.library import Library
 from play_nodes import clients, names
 from play_nodes.display import Display
+from play_nodes.errand_server import serve_errands
 from play_nodes.names import Name
 from play_nodes.node import PlayNode
 from play_nodes.playing import play_job
+from play_nodes.skills import Request
 from play_nodes.terminal import meter, say
 
 _HEARTBEAT_S = 0.05
@@ -52,10 +56,15 @@ class CoordinatorNode(PlayNode):
             clients.RecorderClient(self),
             self._display,
             lambda: arm.lead_s,
+            clients.StockClient(self),
         )
         with meter() as shown:
             shown.status("waiting for the nodes, which study the demos first")
             self.await_peers()
+        self._requests: SimpleQueue[Request] = SimpleQueue()
+        if self.job.skills and self.job.skills.mode == "serve":
+            serve_errands(self, Library.open(self.job.skills.library, may_be_new=True), self._requests)
+            say(f"Waiting for goals on {names.DO_TASK.name}.")
         pause_file = self.session.pause_file
         self._offer(names.PAUSE, pause_file.touch, "play pauses after this attempt")
         self._offer(names.RESUME, lambda: pause_file.unlink(missing_ok=True), "play goes on")
@@ -89,7 +98,15 @@ class CoordinatorNode(PlayNode):
         spinner = threading.Thread(target=spin)
         spinner.start()
         try:
-            play_job(self.job, self.session, self._tasks, self._robot, self.stopping, self._display.status)
+            play_job(
+                self.job,
+                self.session,
+                self._tasks,
+                self._robot,
+                self.stopping,
+                self._display.status,
+                self._requests,
+            )
         finally:
             ended.set()
             spinner.join()

@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from play_core.demos.task import Tasks, read_tasks, with_promoted
-from play_core.files import Section, validate
+from play_core.files import Section, merged, validate
 from play_core.fingers import position_at
 from play_core.perception.anchors import Perception
 from play_core.perception.settings import Recipe
 from play_core.play.alerts import Alerts
 from play_core.play.casting import DECLINED, Casting
 from play_core.play.planner import FactPlanner, Planner
-from play_core.settings import Settings
+from play_core.settings import Settings, load_settings
 from play_core.store.recorder import AskReferee, SessionRecorder
 from play_core.store.session import Session
 from play_core.store.telemetry import ArmModel, PlayTelemetry, Sink
@@ -43,6 +44,12 @@ class Arguments(Section):
         return bool(self.policy or self.retrain)
 
 
+class SkillsJob(Section):
+    mode: Literal["play", "do", "serve"]
+    library: Path
+    instruction: str = ""
+
+
 class Job(Section):
     arguments: Arguments
     tasks_folder: Path
@@ -54,6 +61,12 @@ class Job(Section):
     rig: RigFile
     dry_run: bool = False
     examined: tuple[str, ...] = ()
+    skills: SkillsJob | None = None
+
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether it ends by something other than a number of attempts or hours."""
+        return bool(self.arguments.trials or (self.skills and self.skills.mode != "play"))
 
     @property
     def real_rig(self) -> RealRigFile | None:
@@ -113,5 +126,8 @@ def user_of(session: Session) -> str:
 
 
 def read_job(session: Session) -> Job:
+    """A setting that is newer than the session has its default."""
     content = session.read()
+    if isinstance(played := content.get("settings"), dict):
+        content["settings"] = merged(load_settings().model_dump(), played)
     return validate(Job, {name: content[name] for name in Job.model_fields if name in content}, session.file)

@@ -7,6 +7,7 @@ from rclpy.qos import QoSProfile
 
 from play_core.demos.task import read_tasks
 from play_core.play.attempt import Attempt
+from play_core.play.robot import Brief
 from play_core.store import topics
 from play_core.store.cdr import stamp_ns_of
 from play_core.store.topics import Topic
@@ -60,7 +61,9 @@ class LoggerNode(PlayNode):
     def _begin(self, request: Any) -> None:
         self._collect()
         self._latest_s.clear()
-        self._recorder.begin(request.id, request.number, request.task)
+        gives = tuple(fact for fact, _ in convert.facts_from_msg(request.gives))
+        brief = Brief(request.instruction, gives, request.program) if gives else None
+        self._recorder.begin(request.id, request.number, request.task, brief)
 
     def _note(self, request: Any) -> None:
         self._collect()

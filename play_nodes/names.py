@@ -1,4 +1,4 @@
-"""The graph's services, its action, and the topics that are not recorded."""
+"""The graph's services, its actions, and the topics that are not recorded."""
 
 import importlib
 from typing import Any, NamedTuple
@@ -37,6 +37,8 @@ SNAPSHOT = Name("/camera/snapshot", srv.Snapshot)
 LOCATE = Name("/correspondence/locate", srv.Locate)
 READ_FACTS = Name("/correspondence/read_facts", srv.ReadFacts)
 FIND_THINGS = Name("/correspondence/find_things", srv.FindThings)
+TAKE_STOCK = Name("/correspondence/take_stock", srv.TakeStock)
+GROUND = Name("/correspondence/ground", srv.Ground)
 TIDY = Name("/correspondence/tidy", srv.Tidy)
 WARP = Name("/warper/warp", srv.Warp)
 PROCEED = Name("/warper/proceed", srv.Proceed)
@@ -57,6 +59,9 @@ BEGIN_ATTEMPT = Name("/logger/begin_attempt", srv.BeginAttempt)
 NOTE_MOTION = Name("/logger/note_motion", srv.NoteEvent)
 FINISH_ATTEMPT = Name("/logger/finish_attempt", srv.FinishAttempt)
 NOTE_EVENT = Name("/logger/note_event", srv.NoteEvent)
+
+DO_TASK = Name("/skills/do", action.DoTask)
+LIST_SKILLS = Name("/skills/list", Trigger)
 
 PAUSE = Name("/play/pause", Trigger)
 RESUME = Name("/play/resume", Trigger)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from queue import SimpleQueue
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from play_core.play.robot import Robot
 from play_core.store.session import Session
 from play_nodes.dry_run import show_plans
 from play_nodes.job import Job, user_of
+from play_nodes.skills import Request, SkillsPlayer
 from play_nodes.terminal import command_name
 from play_nodes.upkeep import Upkeep, kept_up
 from play_rigs.hardware.latch import Latch
@@ -33,13 +35,14 @@ def play_job(
     robot: Robot,
     stopping: Callable[[], bool],
     on_status: Callable[[str], None] = lambda text: None,
+    requests: SimpleQueue[Request] | None = None,
 ) -> None:
     """Play to the job's end, and print the closing table however it ends."""
     if job.dry_run:
         show_plans(job, session, tasks, robot)
         return
     with kept_up(job, session, tasks, stopping) as upkeep:
-        _Run(job, session, tasks, robot, stopping, upkeep, on_status).play()
+        _Run(job, session, tasks, robot, stopping, upkeep, on_status, requests or SimpleQueue()).play()
 
 
 class _Run:
@@ -52,6 +55,7 @@ class _Run:
         stopping: Callable[[], bool],
         upkeep: Upkeep,
         on_status: Callable[[str], None],
+        requests: SimpleQueue[Request],
     ) -> None:
         self._job, self._session, self._tasks = job, session, tasks
         self._stopping, self._upkeep, self._on_status = stopping, upkeep, on_status
@@ -68,10 +72,13 @@ class _Run:
         mounts = Mounts(session.folder / "cameras", moving, settings.play.most_camera_shift_m, tell)
         self._lookout = Lookout(robot.cameras, mounts, settings.play, moving, is_home, stopping, tell)
         self._robot = replace(robot, cameras=self._lookout)
+        self._skills = job.skills and SkillsPlayer(
+            job, session, tasks, self._robot, stopping, self._status, requests
+        )
 
     def play(self) -> None:
         player = None
-        while self._upkeep.attempts_left():
+        while self._upkeep.attempts_left() and not (self._skills and self._skills.is_done):
             # A person may have changed anything meanwhile, and the wait is no part of any attempt.
             if self._await_resume() or self._await_enable():
                 player = None
@@ -84,10 +91,11 @@ class _Run:
                 player = None
         self._on_status("waiting for the last verdicts")
 
-    def _attempt(self, player: Player) -> bool:
-        """Whether it made one. If not, it has waited for the cameras, with no bag open."""
+    def _attempt(self, player: Player | SkillsPlayer) -> bool:
+        """False if it has had to wait for the cameras, with no bag open."""
         try:
-            self._shown.attempt(player.attempt())
+            if attempt := player.attempt():
+                self._shown.attempt(attempt)
         except CameraFault as fault:
             self._robot.recorder.note("wait", str(fault))
             self._status("waiting for the cameras")
@@ -95,7 +103,10 @@ class _Run:
             return False
         return True
 
-    def _player(self) -> Player:
+    def _player(self) -> Player | SkillsPlayer:
+        if self._skills:
+            self._skills.forget()
+            return self._skills
         return Player(
             self._robot, self._tasks, self._job.settings, self._session, self._job.arguments.seed,
             self._stopping, self._status, partial(self._alerts.send, "stuck"),

@@ -3,7 +3,7 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from rich.progress import (
     TextColumn,
     TimeElapsedColumn,
 )
-from rich.table import Table
+from rich.table import Column, Table
 
 from play_core.play.attempt import Attempt, Result
 
@@ -130,6 +130,13 @@ def print_summary(summary: Mapping[str, Any]) -> None:
         console.print(
             f"It leaves out {summary['unrefereed']} attempts, whose facts use names that the scene lacks."
         )
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*(Column(heading, overflow="fold") for heading in headings))
+    for row in rows:
+        table.add_row(*row)
+    _console(stderr=False).print(table, soft_wrap=False)
 
 
 def print_next_steps(command: str, folder: str, attempts: int) -> None:

@@ -45,7 +45,7 @@ def kept_up(job: Job, session: Session, tasks: Tasks, stopping: Callable[[], boo
     finally:
         summary = summarise(session)
         print_summary(summary)
-    if not job.arguments.trials:
+    if not (job.arguments.trials or job.skills):
         print_next_steps(command_name(), str(session.folder), summary["attempts"])
 
 
@@ -93,7 +93,9 @@ class Upkeep:
         left = (arguments.attempts or math.inf) - len(rows)
         if left <= 0 or self.is_late() or (arguments.trials and self._is_examined(rows)):
             return 0
-        self._vitals.check(rows, 0 if arguments.trials else left, (self._end_s - time.monotonic()) / 3600)
+        self._vitals.check(
+            rows, 0 if self._job.is_open_ended else left, (self._end_s - time.monotonic()) / 3600
+        )
         self._retrainer.check(len(rows))
         return left
 

@@ -18,13 +18,15 @@ _NAMES = (
     "learn",
     "policy",
     "robosuite",
+    "skills",
     "soak",
     "speed",
 )
 _FLAGS = {
     **dict.fromkeys(("tasks", "conditions"), ("policy",)),
-    **dict.fromkeys(("config", "trials"), ("policy", "judge", "learn")),
-    "workers": ("policy", "learn"),
+    "config": ("policy", "judge", "learn", "skills"),
+    "trials": ("policy", "judge", "learn"),
+    "workers": ("policy", "learn", "skills"),
     "session": ("judge", "learn"),
 }
 
@@ -46,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="of 10_demos, 1_demo, disturbed, paper; all by default",
     )
-    add = parser.add_argument_group("for `bench policy`, `bench judge` and `bench learn`").add_argument
+    add = parser.add_argument_group("for some of `bench policy`, `judge`, `learn` and `skills`").add_argument
     add("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
     add("--trials", type=int, metavar="N", help="of each task; or attempts to judge")
     add("--workers", type=int, metavar="N", help="not for judge; as many as there are cores by default")

@@ -1,10 +1,13 @@
 """The unit of motion that every policy produces."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from play_core.geometry.poses import Array
+from play_core.geometry.poses import Array, angle_between, position_of
+
+_TURN_RAD_S, _LEAST_STEP_S = 0.7, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,16 @@ class Chunk:
     base_from_tcp: Array
     grasping: Array
     loads_m: tuple[Array, ...] = ()
+
+    @staticmethod
+    def through(stops: Sequence[tuple[Array, bool, float]], loads_m: tuple[Array, ...] = ()) -> "Chunk":
+        """Straight lines. Each stop is a pose, whether the fingers grasp there, and the speed on the way."""
+        poses, grasping, speeds_m_s = map(np.array, zip(*stops, strict=True))
+        steps_s = np.maximum(
+            np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1) / speeds_m_s[1:],
+            angle_between(poses[:-1], poses[1:]) / _TURN_RAD_S,
+        )
+        return Chunk(np.cumsum([0.0, *steps_s.clip(min=_LEAST_STEP_S)]), poses, grasping, loads_m)
 
     def grasps_after(self, knot: int) -> int:
         return int(np.sum(self.grasping[knot + 1 :] & ~self.grasping[knot:-1]))

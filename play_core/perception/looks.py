@@ -34,7 +34,7 @@ class Look:
 
 def describe(backbone: Backbone, region: Region, observation: Observation) -> Look:
     """Describe a region in the views that show most of it, with its surroundings blanked out."""
-    crops = _crops(region, observation, _CROP_PATCHES * backbone.patch_size)
+    crops = crops_of(region, observation, _CROP_PATCHES * backbone.patch_size)
     if not crops:
         return Look(np.empty((0, 0)), colours_of(region))
     features = backbone.patch_features([image for image, _ in crops], last_layer=True)
@@ -61,7 +61,8 @@ def colour_likeness(a: Look, b: Look) -> float:
     return float(a.colours @ b.colours)
 
 
-def _crops(region: Region, observation: Observation, side_px: int) -> list[tuple[Array, Array]]:
+def crops_of(region: Region, observation: Observation, side_px: int) -> list[tuple[Array, Array]]:
+    """Square pictures of it on a blank ground, and their masks, from the views that show most of it."""
     sightings = [(view, *_visible_pixels(region, view)) for view in observation.views.values()]
     sightings = [sighting for sighting in sightings if len(sighting[1])]
     sightings.sort(key=lambda sighting: (-len(sighting[1]), sighting[0].digest))

@@ -36,3 +36,20 @@ class TimedDrive:
         self.lead_s += state.stamp_s - self._stamp_s - (time.monotonic() - began_s)
         self._stamp_s = state.stamp_s
         return state
+
+
+class Laps:
+    """Times each attempt from the end of the one before. `lead_s` gives a `TimedDrive`'s."""
+
+    def __init__(self, lead_s: Callable[[], float]) -> None:
+        self._lead_s = lead_s
+        self._start_s = self._clocks_s()
+
+    def lap_s(self) -> tuple[float, float]:
+        """Robot time and wall time since the last call."""
+        (robot_start_s, wall_start_s), self._start_s = self._start_s, self._clocks_s()
+        return self._start_s[0] - robot_start_s, self._start_s[1] - wall_start_s
+
+    def _clocks_s(self) -> tuple[float, float]:
+        wall_s = time.monotonic()
+        return wall_s + self._lead_s(), wall_s

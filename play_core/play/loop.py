@@ -7,19 +7,18 @@ from functools import partial
 import numpy as np
 
 from play_core.demos.task import Tasks
-from play_core.errors import Interrupted, MotionRefused, MotionStopped, NeedsPerson, NoFeasibleDemo
+from play_core.errors import NoFeasibleDemo
 from play_core.play.attempt import BUILT_IN, Attempt, Result
 from play_core.play.backoff import Backoff
 from play_core.play.casting import DECLINED, Casting
 from play_core.play.choice import draw_targets
+from play_core.play.homing import look_from_home
 from play_core.play.robot import Journal, Robot
 from play_core.play.tidying import Tidying
 from play_core.play.trial import Made, Trials
 from play_core.policy import is_learned
 from play_core.sensing import Observation
 from play_core.settings import Settings
-
-_STILL_RAD = 0.01
 
 
 @dataclass
@@ -81,7 +80,8 @@ class Player:
         """
         looks, recoveries = self._settings.looks, self._settings.recoveries
         while looks:
-            scene = self._look_from_home()
+            last, self._last_view = self._last_view, None
+            scene = look_from_home(self._robot, self._settings, self._stopping, self._on_status, last)
             self._judge_again(scene)
             self._history = self._journal.attempts()
             now = _Round(scene, recoveries > 0, Backoff.of_tasks(self._history, self._settings.longest_rest))
@@ -199,28 +199,6 @@ class Player:
             (attempt, before), self._unjudged = self._unjudged, None
             if (verdict := self._robot.judge.judge(attempt.task, before, scene)).result != Result.UNKNOWN:
                 self._journal.change_verdict(attempt.judged(verdict, BUILT_IN))
-
-    def _look_from_home(self) -> Observation:
-        """A view with the arm parked, which the gate has too."""
-        arm, scene = self._robot.arm, self._last_view
-        self._last_view = None
-        problem = ""
-        for _ in range(self._settings.looks + 1):
-            if self._stopping():
-                raise Interrupted
-            state = arm.state()
-            if scene is None or state.stamp_s - scene.stamp_s > self._settings.snapshot_age_s:
-                self._on_status("looking")
-                scene = self._robot.cameras.observe()
-            arm.set_scene(scene)
-            try:
-                arm.park(self._stopping)
-                if np.abs(arm.state().positions_rad - state.positions_rad).max() < _STILL_RAD:
-                    return scene
-            except (MotionRefused, MotionStopped) as error:
-                problem = f": {error}"
-            scene = None
-        raise NeedsPerson(f"the arm cannot park{problem}; free it, and take out whatever it holds")
 
 
 def _failing(last: Attempt, failures: int) -> str:

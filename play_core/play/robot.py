@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from play_core.facts import Fact
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.play.attempt import Attempt
@@ -11,6 +12,7 @@ from play_core.play.judge import Judge
 from play_core.play.planner import Planner
 from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import ArmState, Cameras, Observation
+from play_core.stock.inventory import Stock
 
 
 class Arm(Protocol):
@@ -40,8 +42,16 @@ class Arm(Protocol):
     def park(self, cancelled: Callable[[], bool]) -> object: ...
 
 
+class Brief(NamedTuple):
+    """A task that the robot has set itself, and the program with which it is to do it."""
+
+    instruction: str
+    gives: tuple[Fact, ...]
+    program: str
+
+
 class Recorder(Protocol):
-    def begin(self, attempt_id: str, number: int, task: str) -> None:
+    def begin(self, attempt_id: str, number: int, task: str, brief: Brief | None = None) -> None:
         """Open the attempt's bag."""
 
     def note_motion(self, demo: str) -> None:
@@ -83,7 +93,7 @@ class Announcer(Protocol):
 
 @dataclass(frozen=True)
 class Robot:
-    """`clock_lead_s` gives the arm's running total of `TimedDrive.lead_s`."""
+    """`clock_lead_s` gives the arm's running total of `TimedDrive.lead_s`. Only `skills` needs `stock`."""
 
     cameras: Cameras
     arm: Arm
@@ -94,3 +104,4 @@ class Robot:
     recorder: Recorder
     announcer: Announcer
     clock_lead_s: Callable[[], float]
+    stock: Stock | None = None

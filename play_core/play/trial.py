@@ -1,6 +1,5 @@
 """One attempt from its first motion to its row."""
 
-import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from play_core.demos.task import Task, Tasks
 from play_core.errors import PlayError
 from play_core.play.attempt import AWAITED, BUILT_IN, EXPLORED, Attempt, Result, Verdict, blame
 from play_core.play.choice import covered_by, proven, rank_demos
+from play_core.play.clock import Laps
 from play_core.play.exploring import Exploring
 from play_core.play.performance import Performance
 from play_core.play.robot import Robot
@@ -41,7 +41,7 @@ class Trials:
     ) -> None:
         self._robot, self._tasks, self._settings = robot, tasks, settings
         self._stopping, self._on_status = stopping, on_status
-        self._lap_start = self._clocks_s()
+        self._laps = Laps(robot.clock_lead_s)
 
     def make(
         self, task: Task, target: str, scene: Observation, history: Sequence[Attempt], policy: str | None
@@ -81,7 +81,7 @@ class Trials:
             mishaps = [mishap if own == demo else blame(own) + mishap for own, mishap in tries]
             attempt = Attempt(
                 attempt_id, number, name, target, demo, verdict.result, verdict.reason,
-                scene.stamp_s, end_stamp_s, *self._lap_s(),
+                scene.stamp_s, end_stamp_s, *self._laps.lap_s(),
                 mishaps=(*whims, *mishaps),
                 confidence=float(performance.confidence or 0.0),
                 placed=tuple(map(tuple, performance.placed.round(4).tolist())),
@@ -114,12 +114,3 @@ class Trials:
                     record(performance.demo, Verdict(Result.ABORTED, reason), end_stamp_s)
             raise
         return Made(record(performance.demo, verdict, end_stamp_s), after if performance.is_parked else None)
-
-    def _clocks_s(self) -> tuple[float, float]:
-        wall_s = time.monotonic()
-        return wall_s + self._robot.clock_lead_s(), wall_s
-
-    def _lap_s(self) -> tuple[float, float]:
-        """Robot time and wall time since the last call."""
-        (robot_start_s, wall_start_s), self._lap_start = self._lap_start, self._clocks_s()
-        return self._lap_start[0] - robot_start_s, self._lap_start[1] - wall_start_s

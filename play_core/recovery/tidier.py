@@ -8,7 +8,7 @@ import numpy as np
 from play_core.demos.task import Tasks
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import enclosing_circle
-from play_core.geometry.poses import Array, angle_between, make_pose, position_of, transform
+from play_core.geometry.poses import Array, angle_between, make_pose, transform
 from play_core.motion.chunk import Chunk
 from play_core.perception.layout import Layout
 from play_core.perception.perceiver import Perceiver
@@ -27,7 +27,7 @@ _LEANS_RAD = (0.5, 0.9)
 # An underside is only estimated. A short drop harms less than being pressed down.
 _DROP_M, _BACK_M = 0.012, 0.07
 _LIFTS_M = (0.14, 0.3)
-_SPEED_M_S, _CLOSE_SPEED_M_S, _TURN_RAD_S = 0.25, 0.08, 0.7
+_SPEED_M_S, _CLOSE_SPEED_M_S = 0.25, 0.08
 _FLOOR_STEP_M, _FLOOR_REACH_M = 0.008, 0.25
 
 
@@ -118,9 +118,4 @@ def _carry(start: Array, grasp: Array, release: Array, lift_m: float, load_m: Ar
         (above(release @ back), False, _SPEED_M_S),
         (start, False, _SPEED_M_S),
     ]
-    poses, grasping, speeds_m_s = map(np.array, zip(*stops, strict=True))
-    steps_s = np.maximum(
-        np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1) / speeds_m_s[1:],
-        angle_between(poses[:-1], poses[1:]) / _TURN_RAD_S,
-    )
-    return Chunk(np.cumsum([0.0, *steps_s.clip(min=0.1)]), poses, grasping, (load_m,))
+    return Chunk.through(stops, (load_m,))

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Self
 
-from play_core.demos.task import Tasks, find_task
+from play_core.demos.task import Task, Tasks, find_task
 from play_core.errors import PlayError
 from play_core.facts import Fact, Truth
 from play_core.fingers import Pairs
 from play_core.play.attempt import Attempt, Result
+from play_core.play.robot import Brief
 from play_core.store.bag import BagWriter
 from play_core.store.database import Row
 from play_core.store.repair import repair
@@ -46,6 +47,7 @@ class SessionRecorder:
         self._bag: BagWriter | None = None
         self._has_motion = False
         self._facts = sorted({fact for task in tasks.values() for fact in (*task.needs, *task.gives)})
+        self._task: Task | None = None
         self._before: dict[Fact, Truth] = {}
 
     def __enter__(self) -> Self:
@@ -59,12 +61,13 @@ class SessionRecorder:
         with self._lock:
             self._abandon_bag()
 
-    def begin(self, attempt_id: str, number: int, task: str) -> None:
+    def begin(self, attempt_id: str, number: int, task: str, brief: Brief | None = None) -> None:
         self._abandon_bag()
-        wanted = find_task(self._tasks, task)
-        self._before = (
-            dict(zip(self._facts, self._referee(self._facts), strict=True)) if self._referee else {}
+        wanted = self._task = (
+            Task(task, brief.instruction, (), brief.gives, {}) if brief else find_task(self._tasks, task)
         )
+        facts = list(dict.fromkeys([*self._facts, *wanted.gives]))
+        self._before = dict(zip(facts, self._referee(facts), strict=True)) if self._referee else {}
         folder = self._session.bag_of(number, attempt_id)
         labels = {
             "robot_play_format_version": str(FORMAT_VERSION),
@@ -73,7 +76,7 @@ class SessionRecorder:
             "instruction": wanted.instruction,
             "needs": json.dumps(wanted.needs, ensure_ascii=False),
             "gives": json.dumps(wanted.gives, ensure_ascii=False),
-        }
+        } | ({"program": brief.program} if brief else {})
         with self._writing, self._reporting_disk():
             self._bag = BagWriter(folder, labels | self._travel, self._flush_s)
             self._has_motion = False
@@ -112,7 +115,8 @@ class SessionRecorder:
 
     def _true_success(self, attempt: Attempt) -> bool | None:
         """The task could start, was not done already, and is done now. None if the referee cannot say."""
-        task = self._tasks[attempt.task]
+        task = self._task
+        assert task
         needs, gives = ([self._before.get(fact) for fact in facts] for facts in (task.needs, task.gives))
         if self._referee is None or None in needs + gives:
             return None

@@ -1,0 +1,1 @@
+"""Takes stock of everything loose in view, whether or not a demo has shown it."""

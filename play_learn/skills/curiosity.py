@@ -1,0 +1,33 @@
+"""Chooses what to practise: what is new, and what goes well about half of the time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from play_core.stock.inventory import Inventory
+from play_learn.skills.goals import Goal, likeness
+from play_learn.skills.library import Tried
+
+_SHARPNESS = 3.0
+
+
+def interest(goal: Goal, seen: Inventory, practice: Sequence[Tried]) -> float:
+    """4c(1 - c) / √(1 + n), after n attempts at goals like it, whatever their things were called."""
+    kind = goal.kind(seen)
+    alike = [one for one in practice if one.kind == kind]
+    weights = likeness(goal.situation(seen), [one.situation for one in alike])
+    successes = weights @ np.array([one.cause is None for one in alike], float)
+    competence = (successes + 0.25) / (weights.sum() + 0.5)
+    return float(4 * competence * (1 - competence) / np.sqrt(1 + weights.sum()))
+
+
+def propose(
+    goals: Sequence[Goal], seen: Inventory, practice: Sequence[Tried], rng: np.random.Generator
+) -> Goal:
+    """Each kind of goal is as likely as its best, so that none wins by having more ways to be filled in."""
+    weights = np.array([interest(goal, seen, practice) for goal in goals]) ** _SHARPNESS
+    kinds = np.array([goal.kind(seen) for goal in goals])
+    for kind in set(kinds):
+        own = kinds == kind
+        weights[own] *= weights[own].max() / weights[own].sum()
+    return goals[rng.choice(len(goals), p=weights / weights.sum())]

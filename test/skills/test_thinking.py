@@ -1,0 +1,169 @@
+"""Reading instructions, proposing goals, searching for programs, and planning their motions."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from skills.skills_world import START, box, inventory, pot, tried
+
+from play_core.errors import BadInput
+from play_learn.skills.author import Failure
+from play_learn.skills.curiosity import interest, propose
+from play_learn.skills.diagnosis import diagnose
+from play_learn.skills.faults import Fault
+from play_learn.skills.goals import Goal, open_goals
+from play_learn.skills.library import Library
+from play_learn.skills.phrases import goals_in
+from play_learn.skills.reaching import Reach
+from play_learn.skills.search import SearchAuthor
+
+PAN, BRICK = pot("pan", (0.5, -0.2)), box("brick", (0.4, 0.1))
+SEEN = inventory(PAN, BRICK, box("die", (0.6, 0.1), (0.03,) * 3))
+
+
+def ground(phrase):
+    return name if (name := phrase.split()[-1]) in (*SEEN.items, *SEEN.surfaces) else ""
+
+
+@pytest.mark.parametrize(
+    ("instruction", "facts"),
+    [
+        ("put the brick in the pan, then shelve the pan", "[brick, pan] [pan, shelf]"),
+        (
+            "Please move the brick, the die and the pan onto the shelf.",
+            "[brick, shelf] [die, shelf] [pan, shelf]",
+        ),
+        ("pick up the die and put it next to the brick", "[die, beside brick]"),
+        ("take the die out of the pan and then put it on top of the brick", "[die, brick]"),
+        ("take the pan off the shelf; put the die into the pan", "[pan, table] [die, pan]"),
+    ],
+)
+def test_an_instruction_is_read_as_goals(instruction, facts):
+    assert " ".join(str(goal.fact) for goal in goals_in(instruction, SEEN, ground)) == facts
+
+
+@pytest.mark.parametrize(
+    ("instruction", "words"),
+    [
+        ("put the banana in the pan", "nothing in view is 'the banana'"),
+        ("polish the pan", "does not say where"),
+        ("put the shelf in the pan", "cannot be put"),
+        ("dance", "cannot read"),
+        ("do not put the die in the pan", "cannot read"),
+        ("put the die under the pan", "cannot read"),
+    ],
+)
+def test_what_it_cannot_be_sure_of_is_refused(instruction, words):
+    with pytest.raises(BadInput, match=words):
+        goals_in(instruction, SEEN, ground)
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "put",
+                "the",
+                "die",
+                "pan",
+                "it",
+                "in",
+                "on",
+                "then",
+                "and",
+                ",",
+                "take",
+                "out",
+                "of",
+                "up",
+                "shelf",
+            ]
+        ),
+        max_size=12,
+    )
+)
+def test_any_words_give_goals_or_a_reason(words):
+    try:
+        goals = goals_in(" ".join(words), SEEN, ground)
+    except BadInput:
+        return
+    assert all(goal.is_in_view(SEEN) and goal.thing != goal.place for goal in goals)
+
+
+def test_curiosity_prefers_the_new_and_the_half_learnt():
+    easy, hard, middling, new = (
+        Goal(*one.split()) for one in ("brick on shelf", "pan on brick", "die on pan", "pan on shelf")
+    )
+    causes = {easy: [None] * 6, hard: ["astray"] * 6, middling: [None, "astray"] * 3}
+    practice = [tried(goal, SEEN, cause) for goal, own in causes.items() for cause in own]
+    scores = [interest(goal, SEEN, practice) for goal in (new, middling, easy, hard)]
+    assert scores[0] > scores[1] > 3 * max(scores[2:])
+    rng = np.random.default_rng(0)
+    assert Counter(propose([easy, hard, middling, new], SEEN, practice, rng) for _ in range(50))[new] > 40
+
+
+def test_what_is_to_be_left_alone_is_in_no_goal():
+    goals = list(open_goals(SEEN, ["pan"]))
+    assert goals
+    assert not any("pan" in goal for goal in goals)
+
+
+def test_the_search_changes_what_a_failure_blames_and_reuses_a_hold_that_worked():
+    author, library, goal = SearchAuthor({}), Library(), Goal("pan", "on", "shelf")
+    first = author.write(goal, None, SEEN, library, [])
+    assert "grasp(thing)" in first.code
+    failures = [Failure(tried(goal, SEEN, "nothing_there", choices=first.choices))]
+    second = author.write(goal, None, SEEN, library, failures)
+    assert "across=" in second.code
+    library.note(library.resolve(second, goal, "on_surface"), tried(goal, SEEN), has_held=True)
+    assert "across=" in author.write(Goal("pan", "beside", "die"), None, SEEN, library, []).code
+    assert "across=" not in author.write(Goal("die", "on", "shelf"), None, SEEN, library, []).code
+    failures.append(Failure(tried(goal, SEEN, "no_room", "put_on_edge", second.choices)))
+    assert author.write(goal, None, SEEN, library, failures) is None
+
+
+@settings(max_examples=8)
+@given(st.floats(-3.1, 3.1))
+def test_the_fingers_close_across_a_things_width_and_it_lands_in_the_middle_of_a_container(yaw_rad):
+    brick = box("brick", (0.4, 0.1), yaw_rad=yaw_rad)
+    seen = inventory(PAN, brick)
+    chunk, hold = next(Reach(seen, brick, START, 0.08).grasps(0, 0, 0, 0.02))
+    assert abs(hold.grasp[:2, 1] @ (np.cos(yaw_rad), np.sin(yaw_rad))) < 0.1
+    assert hold.grasp[:3, 3] == pytest.approx((0.4, 0.1, 0.02), abs=0.003)
+    carry = next(Reach(seen, brick, chunk.base_from_tcp[-1], 0.08).releases(hold, "pan", None, 0.01))
+    assert carry.base_from_tcp[carry.grasping.argmin(), :3, 3] == pytest.approx((0.5, -0.2, 0.035), abs=0.004)
+
+
+@pytest.mark.parametrize(
+    ("item", "numbers", "cause"),
+    [
+        (PAN, (0, 0, 0, 0.02), "nothing_there"),
+        (box("plank", (0.4, 0.1), (0.12, 0.04, 0.04)), (0, 0, np.pi / 2, 0.02), "too_wide"),
+        (BRICK, (0, 0, 0, 0.04), "too_deep"),
+        (box("tower", (0.4, 0.1), (0.04, 0.04, 0.2)), (0, 0, 0, 0.06), "too_deep"),
+    ],
+)
+def test_a_grasp_that_cannot_work_says_why_before_anything_moves(item, numbers, cause):
+    with pytest.raises(Fault) as caught:
+        next(Reach(inventory(item), item, START, 0.08).grasps(*numbers))
+    assert caught.value.cause == cause
+
+
+def test_a_neighbour_in_the_way_is_to_be_moved_first():
+    seen, goal = inventory(BRICK, box("wall", (0.4, 0.16), (0.1, 0.04, 0.1))), Goal("brick", "on", "shelf")
+    with pytest.raises(Fault) as caught:
+        next(Reach(seen, BRICK, START, 0.08).grasps(0, 0, 0, 0.02))
+    assert diagnose(goal, seen, seen, caught.value, None).first == Goal("wall", "away", "brick")
+
+
+def test_the_view_afterwards_decides():
+    goal, released_m = Goal("brick", "on", "pan"), np.array([0.5, -0.2, 0.05])
+
+    def cause(*after):
+        found = diagnose(goal, SEEN, inventory(PAN, *after), None, released_m)
+        return found and found.cause
+
+    assert cause(box("brick", (0.5, -0.2), place="pan")) is None
+    assert [cause(), cause(BRICK), cause(box("brick", (0.5, -0.12)))] == ["unseen", "dropped", "astray"]
