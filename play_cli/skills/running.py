@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
     figures: dict[str, Any] = {"session": str(session.folder)}
     if mode == "do":
         results = session.database.events(ERRAND)[errands:]
-        return code or _tell(figures | json.loads(results[-1]), options.json)
+        return code or (_tell(figures | json.loads(results[-1]), options.json) if results else 1)
     skills = [
         name for name, one in Library.open(folder, may_be_new=True).skills.items() if not one.is_retired
     ]
