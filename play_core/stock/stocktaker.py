@@ -181,7 +181,8 @@ def _gathered(layout: Layout, named: Mapping[str, Region]) -> list[Region]:
 def _is_wall(part: Region, thing: Region) -> bool:
     """The inside of a container may show as a part of its own, which reaches its outline and is no higher."""
     depths_m = depth_inside(outline(thing.points_m), part.points_m)
-    is_within = np.median(depths_m) > -_WALL_M and part.heights_m[1] < thing.heights_m[1] + _WALL_M
+    (low_m, high_m), (bottom_m, top_m) = part.heights_m, thing.heights_m
+    is_within = np.median(depths_m) > -_WALL_M and low_m > bottom_m - _BOARD_M and high_m < top_m + _WALL_M
     is_alike = colours_of(part) @ colours_of(thing) > _SAME_COLOURS
     return bool(is_within and (np.median(depths_m) < _WALL_M or (is_alike and depths_m.min() < 2 * _WALL_M)))
 

@@ -81,8 +81,12 @@ class Library:
             content = json.loads(read_text(path, _MOST_BYTES))
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{path}: is not JSON: {error!s:.100}") from None
-        if isinstance(content, dict) and content.get("format_version") not in (None, FORMAT_VERSION):
-            raise BadInput(f"{path}: format_version: is not {FORMAT_VERSION}; upgrade robot_play")
+        if (
+            isinstance(content, dict)
+            and isinstance(version := content.get("format_version"), int)
+            and version > FORMAT_VERSION
+        ):
+            raise BadInput(f"{path}: format_version: is {version}, not {FORMAT_VERSION}; upgrade robot_play")
         file = validate(_File, content, path)
         return cls(file.skills, file.practice, folder)
 
