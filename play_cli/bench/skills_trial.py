@@ -1,8 +1,8 @@
 """The jobs of `bench skills`: a spell of play, and one task. Neither records a bag."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -100,23 +100,16 @@ def _end(why: str) -> None:
     raise PlayError(f"{why}; a model is measured without its fallback, so run this again to resume")
 
 
-def run_play(
-    setting: Setting,
-    attempts: int,
-    job: tuple[str, int],
-    on_attempt: Callable[[Attempt], None] = lambda one: None,
-) -> Record:
+def run_play(setting: Setting, attempts: int, job: tuple[str, int]) -> Record:
     """In the household. The scene is laid out anew only if play calls for a person."""
     (proposals, seed), library, resets = job, Library(), 0
     skills = setting.settings.skills.model_copy(update={"proposals": proposals})
-    own = Setting(
-        setting.tasks, setting.rig, setting.settings.model_copy(update={"skills": skills}), setting.folder
-    )
+    own = replace(setting, settings=setting.settings.model_copy(update={"skills": skills}))
     with agent_in(own, load_scene(setting.rig.scene), "mujoco", seed) as (agent, rig):
         play = Play(agent, library, seed)
         while len(agent.journal.attempts()) < attempts and resets < attempts:
             try:
-                on_attempt(play.attempt())
+                play.attempt()
             except PlayError as error:
                 if not (isinstance(error, NeedsPerson) or str(error) == UNSTABLE):
                     raise

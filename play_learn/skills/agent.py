@@ -55,18 +55,19 @@ class Agent:
         assert robot.stock
         self.stock, self.author, self.settings, self.journal = robot.stock, author, settings.skills, journal
         self._stage = Stage(robot, tasks, settings, empty_width_m, self._look_anew, stopping, on_status)
-        self._robot, self._last, self._laps = robot, list[Observation](), Laps(robot.clock_lead_s)
+        self._robot, self._laps = robot, Laps(robot.clock_lead_s)
+        self._last: Observation | None = None
 
     def forget(self) -> None:
         """After a wait, in which a person may have changed anything."""
-        self._last.clear()
+        self._last = None
         self._laps.lap_s()
 
     def look(self) -> tuple[Observation, Inventory]:
         """From home. The last view serves again while it is fresh. Raises NeedsPerson."""
-        stage, last = self._stage, self._last.pop() if self._last else None
+        stage, last, self._last = self._stage, self._last, None
         scene = look_from_home(self._robot, stage.settings.play, stage.stopping, stage.on_status, last)
-        self._last.append(scene)
+        self._last = scene
         return scene, self.stock.take(scene)
 
     def attempt(self, goal: Goal, library: Library, failures: Sequence[Failure]) -> Outcome | None:
@@ -103,7 +104,7 @@ class Agent:
             end_stamp_s = robot.arm.state().stamp_s
         except BaseException as error:
             # The first error is the one to report, even if it has taken the arm or the recorder along.
-            self._last.clear()
+            self._last = None
             with suppress(PlayError):
                 if api.has_moved:
                     record(
@@ -130,7 +131,7 @@ class Agent:
         return None
 
     def _look_anew(self) -> tuple[Observation, Inventory]:
-        self._last.clear()
+        self._last = None
         return self.look()
 
 

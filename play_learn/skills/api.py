@@ -52,7 +52,8 @@ class Api:
 
     def __init__(self, stage: Stage, view: tuple[Observation, Inventory], task: str, label: str) -> None:
         self._stage, self._arm, self._task, self._label = stage, stage.robot.arm, task, label
-        self._view, self._hold, self._motions = view, list[Hold](), 0
+        self._view, self._motions = view, 0
+        self._hold: Hold | None = None
         self._opening_m = max(demo.opening_m for one in stage.tasks.values() for demo in one.demos.values())
         self.has_moved, self._is_stale = False, False
         self.lifted, self.released = set[str](), dict[str, Array]()
@@ -82,7 +83,7 @@ class Api:
         hold = ways[self._move([chunk for chunk, _ in ways], "unreachable", f"taking the {thing}")][1]
         if self._arm.state().gripper_width_m < self._stage.empty_width_m:
             raise Fault("missed", f"the fingers closed on nothing, or lost the {thing} as they lifted it")
-        self._hold.append(hold)
+        self._hold = hold
         self.lifted.add(thing)
 
     def place(self, where: str, x: float | None = None, y: float | None = None, drop: _Small = 0.005) -> None:
@@ -92,13 +93,13 @@ class Api:
         """
         if not self._hold:
             raise Fault("program", "place: nothing is held; grasp something first")
-        hold, seen = self._hold[0], self._seen()
+        hold, seen = self._hold, self._seen()
         carried = [hold.item.name, *seen.borne_by(hold.item.name), *self._stage.settings.skills.leave_alone]
         _require(where, [name for name in (*seen.surfaces, *seen.items) if name not in carried], "place")
         aim_m = None if x is None or y is None else self._within(x, y, where in seen.items)
         chunks = self._reach(hold.item).releases(hold, where, aim_m, drop)
         self._move(chunks, "refused", f"setting the {hold.item.name} down")
-        self._hold.clear()
+        self._hold = None
         self.released[hold.item.name] = self._arm.state().base_from_tcp[:3, 3]
 
     def push(self, thing: str, x: float, y: float) -> None:
@@ -141,7 +142,7 @@ class Api:
 
     def _movable(self, thing: str) -> Item:
         if self._hold:
-            raise Fault("program", f"the hand holds the {self._hold[0].item.name}; place that first")
+            raise Fault("program", f"the hand holds the {self._hold.item.name}; place that first")
         seen, fixed = self._seen(), set(self._stage.settings.skills.leave_alone)
         _require(
             thing, [name for name in seen.items if fixed.isdisjoint([name, *seen.borne_by(name)])], "move"
