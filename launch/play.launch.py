@@ -25,7 +25,7 @@ from play_core.resources import share_dir
 from play_nodes import graph
 from play_nodes.supervision import POLL_S, Supervision
 
-_ARGUMENTS = graph.ARGUMENTS | graph.VIEWERS
+_ARGUMENTS = graph.ARGUMENTS | graph.SKILLS | graph.VIEWERS
 _claims = []
 
 
@@ -49,6 +49,8 @@ def prepare(context: LaunchContext) -> list[Any]:
     if rviz and not shutil.which("rviz2"):
         raise RuntimeError("rviz: rviz2 is not installed; install it, or give view:=true for Rerun")
     _claims.append(graph.claim_folder(folder))
+    if given.get("skills") == "play":
+        _claims.append(graph.claim_library(Path(given.get("library", graph.DEFAULT_LIBRARY)).expanduser()))
 
     def on_prepared(event: Any, context: LaunchContext) -> list[Any]:
         if context.is_shutdown:

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from play_cli.arguments import add_bags, add_json, add_workers, path, span
 from play_core.errors import BadInput, Interrupted, PlayError
-from play_nodes.graph import ARGUMENTS, VIEWERS, thread_variables
+from play_nodes.graph import ARGUMENTS, SKILLS, VIEWERS, thread_variables
 
 # Commands whose `__init__.py` is light, and declares their arguments.
 _PACKAGES = (
@@ -64,6 +64,8 @@ def build_parser() -> argparse.ArgumentParser:
         one.add_argument("--retrain", type=int, metavar="N", help=ARGUMENTS["retrain"])
         one.add_argument("--dry-run", action="store_true", help=ARGUMENTS["dry_run"])
         add_settings(one)
+    prepare.add_argument("--skills", choices=("play", "serve"), help=SKILLS["skills"])
+    prepare.add_argument("--library", type=path, metavar="DIR", help=SKILLS["library"])
     play.add_argument("--in-process", action="store_true", help="run in this process, without ROS")
     add_workers(play, "play on this many simulators at once, without ROS")
     play.add_argument("--view", action="store_true", help=VIEWERS["view"])

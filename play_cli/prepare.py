@@ -13,8 +13,8 @@ from play_core.settings import Settings, load_settings
 from play_core.store.session import POLICY, Session
 from play_core.store.topics import check_camera_name
 from play_core.vlm.model import check_ready
-from play_nodes.graph import default_out
-from play_nodes.job import Arguments, Job, read_job
+from play_nodes.graph import DEFAULT_LIBRARY, default_out
+from play_nodes.job import Arguments, Job, SkillsJob, read_job
 from play_nodes.terminal import meter, say
 from play_rigs.rig_file import SIMULATORS, SimulatedRigFile, load_rig
 from play_rigs.robot import Robot, load_robot
@@ -67,7 +67,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
             choose_device(settings.perception.device)
         except BadInput as error:
             raise BadInput(f"{arguments.config}: perception.{error}") from None
-    skills = getattr(options, "skills", None)
+    skills = _skills_job(options)
     if settings.vlm.is_used or (skills and settings.skills.author == "model"):
         check_ready(settings.vlm)
         if settings.vlm.planner and 2 * settings.vlm.deadline_s >= settings.deadlines.thinking_s:
@@ -113,6 +113,22 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         examined=examined if arguments.trials else (),
         skills=skills,
     )
+
+
+def _skills_job(options: argparse.Namespace) -> SkillsJob | None:
+    given = getattr(options, "library", None)
+    if not (mode := getattr(options, "skills", None)):
+        if given:
+            raise BadInput("--library: is only for skills; give --skills too, or leave it out")
+        return None
+    from play_learn.skills.library import Library
+
+    if not (instruction := getattr(options, "instruction", "").strip()) and mode == "do":
+        raise BadInput("the instruction is empty; say what to do")
+    folder = given or DEFAULT_LIBRARY
+    if not Library.open(folder, may_be_new=mode == "play" or not given).skills and mode != "play":
+        say("There are no skills yet, so every program is searched for anew. `skills play` learns some.")
+    return SkillsJob(mode=mode, library=folder.absolute(), instruction=instruction)
 
 
 def known_tasks(checkpoint: Path, tasks: Tasks, wanted: Sequence[str]) -> tuple[str, ...]:

@@ -39,6 +39,11 @@ ARGUMENTS = {
     "retrain": "train such a policy on the session every so many attempts; 0 for never",
     "dry_run": "plan each task that can start, and draw the plans, without moving",
 }
+SKILLS = {
+    "skills": "play, for goals of its own; or serve, for those of the action /skills/do",
+    "library": "the folder of the skills; ./skills by default",
+}
+DEFAULT_LIBRARY = Path("skills")
 VIEWERS = {"rviz": "open RViz", "view": "show play in Rerun as it goes"}
 
 STOP_GRACE_S = 20
@@ -104,6 +109,14 @@ def claim_folder(folder: Path) -> socket.socket:
     if claim := _claim(hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()):
         return claim
     raise ValueError(f"{folder}: another play is writing here; stop it, or choose another folder")
+
+
+def claim_library(folder: Path) -> socket.socket:
+    """Keep other plays from adding to it. Raises ValueError."""
+    try:
+        return claim_folder(folder / "skills")
+    except ValueError:
+        raise ValueError(f"{folder}: another play is writing here; choose another library") from None
 
 
 def node_variables(domain: int, folder: Path) -> dict[str, str]:

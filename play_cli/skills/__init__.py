@@ -4,10 +4,9 @@ import argparse
 from pathlib import Path
 
 from play_cli.arguments import add_json, count, path
-from play_nodes.graph import ARGUMENTS
+from play_nodes.graph import ARGUMENTS, SKILLS
 
 SUMMARY = "learn skills as code by self-chosen play, and do new tasks with them"
-DEFAULT_LIBRARY = Path("skills")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for one in (play, do):
         one.add_argument("--in-process", action="store_true", help="run in this process, without ROS")
     for one in every:
-        one.add_argument("--library", type=path, metavar="DIR", help=f"./{DEFAULT_LIBRARY} by default")
+        one.add_argument("--library", type=path, metavar="DIR", help=SKILLS["library"])
         add_json(one)
 
 

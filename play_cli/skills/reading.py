@@ -3,11 +3,11 @@
 import argparse
 import json
 
-from play_cli.skills import DEFAULT_LIBRARY
 from play_core.errors import BadInput
 from play_core.vlm.replies import one_line
 from play_learn.skills.library import LIBRARY_FILE, Library, with_uses
 from play_learn.skills.listing import CODE_FILE, annotated, export, summary_of
+from play_nodes.graph import DEFAULT_LIBRARY
 from play_nodes.terminal import print_table
 
 

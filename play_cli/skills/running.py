@@ -2,47 +2,31 @@
 
 import argparse
 import json
-from contextlib import ExitStack
+from contextlib import nullcontext
 from typing import Any
 
 from play_cli import play
-from play_cli.skills import DEFAULT_LIBRARY
 from play_core.errors import BadInput
 from play_core.store.report import summarise
 from play_core.store.session import Session
 from play_learn.skills.library import Library
-from play_nodes.graph import claim_folder, default_out
-from play_nodes.job import SkillsJob
+from play_nodes.graph import DEFAULT_LIBRARY, claim_library, default_out
 from play_nodes.skills import ERRAND
-from play_nodes.terminal import say
 
 _AS_PLAY = {"in_process": False, "workers": None, "ray": None, "view": False, "dry_run": False}
 
 
 def run(options: argparse.Namespace) -> int:
-    folder, mode, session = (
-        options.library or DEFAULT_LIBRARY,
-        options.action,
-        Session(options.out or default_out()),
-    )
-    if not (instruction := getattr(options, "instruction", "").strip()) and mode == "do":
-        raise BadInput("the instruction is empty; say what to do")
-    library = Library.open(folder, may_be_new=mode == "play" or not options.library)
-    if mode != "play" and not library.skills:
-        say("There are no skills yet, so every program is searched for anew. `skills play` learns some.")
+    folder, mode = options.library or DEFAULT_LIBRARY, options.action
+    session = Session(options.out or default_out())
     errands = len(session.database.events(ERRAND)) if session.exists else 0
-    job = SkillsJob(mode=mode, library=folder.absolute(), instruction=instruction)
-    with ExitStack() as stack:
-        if mode == "play":
-            try:
-                stack.enter_context(claim_folder(folder / "skills"))
-            except ValueError:
-                raise BadInput(f"{folder}: another play is writing here; choose another --library") from None
-        code = play.run(
-            argparse.Namespace(
-                **_AS_PLAY | vars(options) | {"out": session.folder, "json": False, "skills": job}
-            )
-        )
+    try:
+        claim = claim_library(folder) if mode == "play" else nullcontext()
+    except ValueError as error:
+        raise BadInput(str(error)) from None
+    with claim:
+        told = _AS_PLAY | vars(options) | {"out": session.folder, "json": False, "skills": mode}
+        code = play.run(argparse.Namespace(**told))
     if not session.exists:
         return code
     figures: dict[str, Any] = {"session": str(session.folder)}

@@ -82,6 +82,11 @@ def find_demo(tasks: Tasks, task: str, name: str) -> Demo:
     raise BadInput(f"{task} has no demo called {name!r}; choose from {', '.join(found.demos)}")
 
 
+def widest_opening_m(tasks: Tasks) -> float:
+    """How far the gripper opens, by what the demos show."""
+    return max(demo.opening_m for task in tasks.values() for demo in task.demos.values())
+
+
 def read_task(folder: Path) -> Task:
     content = load_yaml(TaskFile, folder / TASK_FILE)
     demos = {demo.name: demo for demo in read_demos(folder / "demos")}

@@ -33,6 +33,10 @@ def covered_by(task: Task, tasks: Tasks, history: Iterable[Attempt]) -> Array:
     return np.reshape(poses[-_MOST_COVERED:], (-1, 3))
 
 
+def in_batches(demos: Sequence[str], size: int) -> list[Sequence[str]]:
+    return [demos[first : first + size] for first in range(0, len(demos), size)]
+
+
 def rank_demos(
     task: str, demos: Iterable[str], history: Iterable[Attempt], exploration: float, window: int
 ) -> list[str]:

@@ -1,8 +1,8 @@
 """One attempt from its first motion to its row."""
 
 import uuid
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,11 +11,11 @@ import numpy as np
 from play_core.demos.task import Task, Tasks
 from play_core.errors import PlayError
 from play_core.play.attempt import AWAITED, BUILT_IN, EXPLORED, Attempt, Result, Verdict, blame
-from play_core.play.choice import covered_by, proven, rank_demos
+from play_core.play.choice import covered_by, in_batches, proven, rank_demos
 from play_core.play.clock import Laps
 from play_core.play.exploring import Exploring
 from play_core.play.performance import Performance
-from play_core.play.robot import Robot
+from play_core.play.robot import Arm, Robot
 from play_core.sensing import Observation
 from play_core.settings import Settings
 
@@ -54,9 +54,7 @@ class Trials:
         robot, settings, name = self._robot, self._settings.play, task.name
         demos = [*task.demos, *proven(task, history)]
         ranked = rank_demos(name, demos, history, settings.exploration, settings.reward_window)
-        batches = [
-            ranked[first : first + settings.top_demos] for first in range(0, len(ranked), settings.top_demos)
-        ]
+        batches = in_batches(ranked, settings.top_demos)
         batches, retries = ([[policy]], 0) if policy else (batches, settings.retries)
         acting, whims = robot.policy, []
         if settings.explore and not policy:
@@ -76,7 +74,8 @@ class Trials:
             robot.recorder.note_motion,
         )  # fmt: skip
 
-        def record(demo: str, verdict: Verdict, end_stamp_s: float) -> Attempt:
+        def record(verdict: Verdict, end_stamp_s: float) -> Attempt:
+            demo = performance.demo or ""
             tries = zip(performance.failed, performance.mishaps, strict=True)
             mishaps = [mishap if own == demo else blame(own) + mishap for own, mishap in tries]
             attempt = Attempt(
@@ -94,7 +93,7 @@ class Trials:
 
         robot.recorder.begin(attempt_id, number, name)
         robot.announcer.snapshot(scene)
-        try:
+        with recorded_if_aborted(robot.arm, scene, lambda: performance.demo is not None, record):
             performance.run(batches, scene, lambda now: robot.planner.plan(name, now).steps[:1] == (name,))
             if performance.demo is None:
                 return [f"{name}/{demo}: {reason}" for demo, reason in performance.rejections.items()]
@@ -103,14 +102,21 @@ class Trials:
             robot.announcer.snapshot(after)
             verdict = robot.judge.judge(name, scene, after)
             end_stamp_s = robot.arm.state().stamp_s
-        except BaseException as error:
-            # The first error is the one to report, even if it has taken the arm or the recorder along.
-            end_stamp_s = scene.stamp_s
-            with suppress(PlayError):
-                end_stamp_s = robot.arm.state().stamp_s
-            with suppress(PlayError):
-                if performance.demo is not None:
-                    reason = str(error) or type(error).__name__
-                    record(performance.demo, Verdict(Result.ABORTED, reason), end_stamp_s)
-            raise
-        return Made(record(performance.demo, verdict, end_stamp_s), after if performance.is_parked else None)
+        return Made(record(verdict, end_stamp_s), after if performance.is_parked else None)
+
+
+@contextmanager
+def recorded_if_aborted(
+    arm: Arm, scene: Observation, has_moved: Callable[[], bool], record: Callable[[Verdict, float], Attempt]
+) -> Iterator[None]:
+    """The first error is the one that goes on, even if it has taken the arm or the recorder along."""
+    try:
+        yield
+    except BaseException as error:
+        end_stamp_s = scene.stamp_s
+        with suppress(PlayError):
+            end_stamp_s = arm.state().stamp_s
+        with suppress(PlayError):
+            if has_moved():
+                record(Verdict(Result.ABORTED, str(error) or type(error).__name__), end_stamp_s)
+        raise

@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from play_core.demos.task import Tasks
+from play_core.demos.task import Tasks, widest_opening_m
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import enclosing_circle
 from play_core.geometry.poses import Array, angle_between, make_pose, transform
@@ -36,7 +36,7 @@ class DepthTidier:
 
     def __init__(self, tasks: Tasks, perceiver: Perceiver, settings: PerceptionSettings) -> None:
         self._perceiver, self._settings = perceiver, settings
-        self._opening_m = max(demo.opening_m for task in tasks.values() for demo in task.demos.values())
+        self._opening_m = widest_opening_m(tasks)
 
     def tidy(self, scene: Observation, start: Array, stuck: Collection[str]) -> Proposal:
         if (seen := self._perceiver.scene(scene)) is None:

@@ -30,6 +30,7 @@ COLOURS = (
 _SAME_COLOURS = 0.6
 # These only decide between things of much the same colours.
 _COST_A_METRE, _COST_A_DOUBLING = 0.3, 0.15
+_SAME_DOUBLINGS = 0.5
 
 
 class _Known(NamedTuple):
@@ -41,6 +42,14 @@ class _Known(NamedTuple):
 class Roster:
     def __init__(self) -> None:
         self._known: dict[str, _Known] = {}
+
+    def knows_apart(self, first: Region, second: Region) -> bool:
+        """Whether each has the colours and the size of a thing of its own that was seen before."""
+        firsts, seconds = (
+            {name for name, known in self._known.items() if _is_like(known, now)}
+            for now in map(_known, (first, second))
+        )
+        return bool(firsts and seconds) and len(firsts | seconds) > 1
 
     def call(self, named: Mapping[str, Region], others: Sequence[tuple[Region, str]]) -> dict[str, Region]:
         """Each region by name. Each of `others` comes with a noun, for if it has not been seen before."""
@@ -73,9 +82,14 @@ def _known(region: Region) -> _Known:
     return _Known(colours_of(region), region.top_centre_m, region.circle[1])
 
 
+def _is_like(before: _Known, now: _Known) -> bool:
+    return bool(before.colours @ now.colours > _SAME_COLOURS and _doublings(before, now) < _SAME_DOUBLINGS)
+
+
+def _doublings(before: _Known, now: _Known) -> float:
+    return float(abs(np.log2(before.radius_m / now.radius_m)))
+
+
 def _cost(before: _Known, now: _Known) -> float:
-    moved_m, doublings = (
-        np.linalg.norm(before.top_m - now.top_m),
-        abs(np.log2(before.radius_m / now.radius_m)),
-    )
+    moved_m, doublings = np.linalg.norm(before.top_m - now.top_m), _doublings(before, now)
     return float(_COST_A_METRE * moved_m + _COST_A_DOUBLING * doublings - before.colours @ now.colours)

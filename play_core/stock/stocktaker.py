@@ -1,36 +1,30 @@
 """Finds the loose things near where the demos work: by the demos' names for them, or else by depth alone."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
 from play_core.errors import CameraFault
-from play_core.geometry.points import depth_inside, outline
+from play_core.geometry.points import depth_inside
 from play_core.geometry.poses import Array
-from play_core.perception.cloud import join
-from play_core.perception.exemplar import Exemplar
 from play_core.perception.fact_reader import sight_things
 from play_core.perception.layout import Layout, Region
-from play_core.perception.looks import colours_of
 from play_core.perception.perceiver import Perceiver
 from play_core.perception.placement import matching_surface
 from play_core.perception.spreading import area_around
 from play_core.perception.surfaces import Surface
 from play_core.sensing import Observation
 from play_core.settings import Settings
+from play_core.stock.gathering import BOARD_M, completed, gathered, opening_of, piled
 from play_core.stock.inventory import Inventory, Item
 from play_core.stock.roster import COLOURS, Roster, colour_of
 from play_core.stock.words import Words
 
 _LEAST_POINTS, _LEAST_HEIGHT_M, _LARGEST_M = 60, 0.012, 0.3
 _BASE_M = 0.2
-_BOARD_M = 0.03
 _HEADROOM_M, _LEVELS_M = 0.02, 0.15
-# A part that stands by itself, and is this large beside the one that it touches, is another thing.
-_NEIGHBOUR_SHARE = 0.35
-_LARGER, _WALL_M, _SAME_COLOURS, _OWN_COLOURS = 1.1, 0.006, 0.7, 0.25
 
 
 class Stocktaker:
@@ -72,14 +66,15 @@ class Stocktaker:
         )
         taken = {part for one in sightings.values() for part in one.region.parts}
         named = {
-            name: _whole(one.region, vocabulary.exemplars[name], layout, taken)
+            name: completed(one.region, vocabulary.exemplars[name], layout, taken)
             for name, one in sightings.items()
             if name not in surfaces
         }
-        things = _gathered(layout, named)
+        things = gathered(layout, named)
         named = dict(zip(named, things, strict=False))
-        others = [one for one in things[len(named) :] if self._is_loose(one, layout)]
-        nouns = ["container" if _item("", one, layout, "").opening_m else "thing" for one in others]
+        others = [one for one in things[len(named) :] if self._is_in_reach(one, layout)]
+        others = [one for one in piled(layout, others, self._roster.knows_apart) if _is_loose(one, layout)]
+        nouns = ["container" if opening_of(one) else "thing" for one in others]
         regions = self._roster.call(named, list(zip(others, nouns, strict=True)))
 
         def place_of(region: Region) -> str:
@@ -123,73 +118,27 @@ class Stocktaker:
         ]
         return found | {f"surface_{number}": one for number, one in enumerate(others, 1)}
 
-    def _is_loose(self, region: Region, layout: Layout) -> bool:
+    def _is_in_reach(self, region: Region, layout: Layout) -> bool:
         """Neither the robot, nor a part of the furniture or a thing beneath it."""
-        centre_m, top_m, size_m = region.circle[0], region.heights_m[1], layout.size_m(region)
+        centre_m, top_m = region.circle[0], region.heights_m[1]
         return bool(
-            len(region.cloud) >= _LEAST_POINTS
-            and layout.resting_on(region)
-            and size_m[2] > _LEAST_HEIGHT_M
-            and size_m.max() < _LARGEST_M
+            layout.resting_on(region)
             and np.linalg.norm(centre_m) > _BASE_M
             and depth_inside(self._area_m, centre_m) > 0
-            and not _is_covered(centre_m, top_m - _BOARD_M, layout.surface_below(region), layout)
+            and not _is_covered(centre_m, top_m - BOARD_M, layout.surface_below(region), layout)
         )
+
+
+def _is_loose(region: Region, layout: Layout) -> bool:
+    size_m = layout.size_m(region)
+    return bool(
+        len(region.cloud) >= _LEAST_POINTS and size_m[2] > _LEAST_HEIGHT_M and size_m.max() < _LARGEST_M
+    )
 
 
 def _is_covered(spot_m: Array, height_m: float, own: Surface | None, layout: Layout) -> bool:
     """Whether a board is over it, so that no hand can come down there."""
     return any(one is not own and one.covers(spot_m) and one.level_m > height_m for one in layout.surfaces)
-
-
-def _whole(region: Region, exemplars: Sequence[Exemplar], layout: Layout, taken: Collection[int]) -> Region:
-    """With its leaves or its handle: what touches it, in colours and up to a size that the demos show."""
-    most_m = _LARGER * max(one.region.circle[1] for one in exemplars)
-    for part in layout.parts:
-        if (
-            part.core not in taken
-            and not region.bears(part)
-            and (whole := _joined([region, part])).circle[1] < most_m
-            and region.cloud.tree.query(part.points_m)[0].min() < 2 * _WALL_M
-            and max(colours_of(part) @ one.look.colours for one in exemplars) > _OWN_COLOURS
-        ):
-            region = whole
-    return region
-
-
-def _gathered(layout: Layout, named: Mapping[str, Region]) -> list[Region]:
-    """The named things and then the others, each with the parts that belong to it."""
-    things, taken = list(named.values()), set[int]().union(*(one.parts for one in named.values()))
-    for part in sorted(layout.parts, key=lambda part: -len(part.cloud)):
-        if part.core in taken:
-            continue
-        attached = layout.readings(part)[0].parts - taken
-        own = [
-            one
-            for one in layout.parts
-            if one.core in attached - {part.core}
-            and (len(one.cloud) < _NEIGHBOUR_SHARE * len(part.cloud) or layout.owner_of(one).core != one.core)
-        ]
-        taken |= (whole := _joined([part, *own])).parts
-        if (row := next((row for row, one in enumerate(things) if _is_wall(whole, one)), None)) is None:
-            things.append(whole)
-        else:
-            things[row] = _joined([things[row], whole])
-    return things
-
-
-def _is_wall(part: Region, thing: Region) -> bool:
-    """The inside of a container may show as a part of its own, which reaches its outline and is no higher."""
-    depths_m = depth_inside(outline(thing.points_m), part.points_m)
-    (low_m, high_m), (bottom_m, top_m) = part.heights_m, thing.heights_m
-    is_within = np.median(depths_m) > -_WALL_M and low_m > bottom_m - _BOARD_M and high_m < top_m + _WALL_M
-    is_alike = colours_of(part) @ colours_of(thing) > _SAME_COLOURS
-    return bool(is_within and (np.median(depths_m) < _WALL_M or (is_alike and depths_m.min() < 2 * _WALL_M)))
-
-
-def _joined(regions: Sequence[Region]) -> Region:
-    parts = frozenset[int]().union(*(one.parts for one in regions))
-    return Region(join([one.cloud for one in regions]), regions[0].core, parts, regions[0].free_space)
 
 
 def _item(name: str, region: Region, layout: Layout, place: str) -> Item:

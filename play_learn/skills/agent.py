@@ -3,15 +3,15 @@
 import re
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from play_core.demos.task import Tasks
-from play_core.errors import Interrupted, MotionCancelled, PlayError
+from play_core.errors import Interrupted, MotionCancelled
 from play_core.play.attempt import BUILT_IN, Attempt, Result, Verdict
 from play_core.play.clock import Laps
 from play_core.play.homing import look_from_home
 from play_core.play.robot import Brief, Journal, Robot
+from play_core.play.trial import recorded_if_aborted
 from play_core.sensing import Observation
 from play_core.settings import Settings
 from play_core.stock.inventory import Inventory
@@ -32,6 +32,7 @@ SKILL = "skills/"
 class Outcome:
     """`failure` and `diagnosis` are None for a success."""
 
+    goal: Goal
     attempt: Attempt
     program: str
     failure: Failure | None
@@ -95,22 +96,17 @@ class Agent:
 
         robot.recorder.begin(attempt_id, number, task, Brief(f"Put {words}.", (goal.fact,), program))
         robot.announcer.snapshot(scene)
-        try:
+        self._last = None
+        with recorded_if_aborted(robot.arm, scene, lambda: api.has_moved, record):
             fault = fault or self._run(program, api)
             after, now = self._look_anew() if api.has_moved else (scene, seen)
+            self._last = after
             robot.announcer.snapshot(after)
+            if goal.thing not in now.items and api.overhead:
+                now = self.stock.take(api.overhead)
             if found := diagnose(goal, seen, now, fault, api.released.get(goal.thing)):
                 found = self.author.diagnose(goal, program, found, scene, after)
             end_stamp_s = robot.arm.state().stamp_s
-        except BaseException as error:
-            # The first error is the one to report, even if it has taken the arm or the recorder along.
-            self._last = None
-            with suppress(PlayError):
-                if api.has_moved:
-                    record(
-                        Verdict(Result.ABORTED, str(error) or type(error).__name__), robot.arm.state().stamp_s
-                    )
-            raise
         attempt = record(_verdict(goal, found), end_stamp_s)
         tried = Tried(
             kind=goal.kind(seen), situation=goal.situation(seen), skill=name,
@@ -119,7 +115,7 @@ class Agent:
         if attempt.result != Result.UNKNOWN:
             has_held = False if tried.cause in OF_TAKING else goal.thing in api.lifted or None
             library.note(used, tried, has_held)
-        return Outcome(attempt, program, Failure(tried, found.hint, program) if found else None, found)
+        return Outcome(goal, attempt, program, Failure(tried, found.hint, program) if found else None, found)
 
     def _run(self, program: str, api: Api) -> Fault | None:
         try:

@@ -3,17 +3,18 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import ConfigDict, Field, validate_call
 
-from play_core.demos.task import Tasks
+from play_core.demos.task import Tasks, widest_opening_m
 from play_core.errors import MotionCancelled, MotionRefused, MotionStopped
 from play_core.geometry.points import depth_inside
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
+from play_core.play.choice import in_batches
 from play_core.play.performance import Performance
 from play_core.play.robot import Robot
 from play_core.policy import Option
@@ -48,13 +49,16 @@ class Api:
 
     Attributes:
         lifted: The things that a grasp has held, and `released` where the hand last let go of each.
+        overhead: If the last motion put something in a container, the view from where it ended. A camera on
+            the hand then sees what lies too deep for the others.
     """
 
     def __init__(self, stage: Stage, view: tuple[Observation, Inventory], task: str, label: str) -> None:
         self._stage, self._arm, self._task, self._label = stage, stage.robot.arm, task, label
         self._view, self._motions = view, 0
         self._hold: Hold | None = None
-        self._opening_m = max(demo.opening_m for one in stage.tasks.values() for demo in one.demos.values())
+        self.overhead: Observation | None = None
+        self._opening_m = widest_opening_m(stage.tasks)
         self.has_moved, self._is_stale = False, False
         self.lifted, self.released = set[str](), dict[str, Array]()
 
@@ -101,6 +105,8 @@ class Api:
         self._move(chunks, "refused", f"setting the {hold.item.name} down")
         self._hold = None
         self.released[hold.item.name] = self._arm.state().base_from_tcp[:3, 3]
+        if where in seen.items and seen.items[where].opening_m:
+            self.overhead = self._stage.robot.cameras.observe()
 
     def push(self, thing: str, x: float, y: float) -> None:
         """Slide a thing over its surface with the fingertips, until its middle is about at `x` and `y`."""
@@ -117,15 +123,13 @@ class Api:
         for fact in stage.tasks[task].gives:
             self._movable(fact.thing)
         self._count_motion()
-        demos, size = list(stage.tasks[task].demos), stage.settings.play.top_demos
+        batches = in_batches(list(stage.tasks[task].demos), stage.settings.play.top_demos)
         performance = Performance(
             robot.cameras, robot.arm, robot.policy, task, 0, stage.stopping, stage.on_status,
             partial(robot.announcer.option, task), before_moving=lambda demo: self._note_motion(),
         )  # fmt: skip
         try:
-            performance.run(
-                [demos[first : first + size] for first in range(0, len(demos), size)], self._view[0]
-            )
+            performance.run(batches, self._view[0])
         finally:
             self._note_moved(performance.demo is not None)
         if performance.demo is None:
@@ -158,7 +162,7 @@ class Api:
         return Reach(self._seen(), item, self._arm.state().base_from_tcp, self._opening_m)
 
     def _count_motion(self) -> None:
-        self._motions += 1
+        self._motions, self.overhead = self._motions + 1, None
         if self._motions > (most := self._stage.settings.skills.most_motions):
             raise Fault("program", f"the program asked for more than the limit of {most} motions")
 
@@ -168,25 +172,33 @@ class Api:
         self._count_motion()
         stage.on_status(doing)
         for number, chunk in enumerate(chunks):
-            stamp_s = self._arm.state().stamp_s
             try:
-                self._arm.check(chunk)
+                self._execute(chunk)
             except MotionRefused as error:
                 refusals.append(str(error))
-                continue
-            self._note_motion()
-            self._note_moved(True)
-            stage.robot.announcer.option(
-                self._task, Option(self._label, chunk, chunk.base_from_tcp[-2:-1], 0.0), stamp_s
-            )
-            try:
-                self._arm.execute(chunk, stage.stopping, lambda share: None)
             except MotionCancelled:
                 raise
-            except (MotionRefused, MotionStopped) as error:
+            except MotionStopped as error:
                 raise Fault("stopped", f"while {doing}, the motion ended early: {error}") from None
-            return number
+            else:
+                return number
         raise Fault(if_refused, f"the gate refused every way of {doing}: {refusals[0]}")
+
+    def _execute(self, chunk: Chunk) -> None:
+        option, stamp_s = (
+            Option(self._label, chunk, chunk.base_from_tcp[-2:-1], 0.0),
+            self._arm.state().stamp_s,
+        )
+        announce_once = cache(partial(self._stage.robot.announcer.option, self._task, option, stamp_s))
+        earlier = self.has_moved, self._is_stale
+        self._note_motion()
+        # Set first, since whatever else ends this call may have left the arm moved.
+        self._note_moved(True)
+        try:
+            self._arm.execute(chunk, self._stage.stopping, lambda share: announce_once())
+        except MotionRefused:
+            self.has_moved, self._is_stale = earlier
+            raise
 
     def _note_motion(self) -> None:
         if not self.has_moved:

@@ -5,20 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from play_core.stock.inventory import Inventory
-from play_learn.skills.goals import Goal, likeness
+from play_learn.skills.faults import OF_TAKING
+from play_learn.skills.goals import THING_SCALES_M, Goal, likeness
 from play_learn.skills.library import Tried
 
-_SHARPNESS = 3.0
+_SHARPNESS, _PATIENCE = 3.0, 3.0
+_DEFEATS = (*OF_TAKING, "blocked", "unreachable")
 
 
 def interest(goal: Goal, seen: Inventory, practice: Sequence[Tried]) -> float:
-    """4c(1 - c) / √(1 + n), after n attempts at goals like it, whatever their things were called."""
-    kind = goal.kind(seen)
+    """4c(1 - c) / √(1 + n), after n attempts at goals like it, whatever their things were called.
+
+    It is less by as much as things like this one have defeated the hand, in goals of any kind.
+    """
+    kind, now = goal.kind(seen), goal.situation(seen)
     alike = [one for one in practice if one.kind == kind]
-    weights = likeness(goal.situation(seen), [one.situation for one in alike])
+    weights = likeness(now, [one.situation for one in alike])
     successes = weights @ np.array([one.cause is None for one in alike], float)
     competence = (successes + 0.25) / (weights.sum() + 0.5)
-    return float(4 * competence * (1 - competence) / np.sqrt(1 + weights.sum()))
+    handled = likeness(now, [one.situation for one in practice], THING_SCALES_M)
+    defeats = handled @ np.array([one.cause in _DEFEATS for one in practice], float)
+    ease = 1 - defeats / (handled.sum() + _PATIENCE)
+    return float(ease * 4 * competence * (1 - competence) / np.sqrt(1 + weights.sum()))
 
 
 def propose(

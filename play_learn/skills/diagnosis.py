@@ -53,8 +53,12 @@ def diagnose(
 
 
 def _clearing(goal: Goal, seen: Inventory, other: str) -> Goal | None:
-    if other not in seen.items or goal.thing in seen.borne_by(other):
+    if other not in seen.items:
         return None
+    if goal.thing in seen.borne_by(other):
+        # A demo may know how to get it out.
+        out = Goal(goal.thing, "on", seen.surface_under(other))
+        return out if out != goal else None
     if seen.items[other].place in seen.surfaces:
         return Goal(other, "away", goal.thing)
     return Goal(other, "on", seen.surface_under(other))

@@ -68,7 +68,7 @@ class Goal(NamedTuple):
         return bool(thing.place) and thing.place == other.place and thing.gap_m(other) < BESIDE_M
 
     def situation(self, seen: Inventory) -> dict[str, float]:
-        thing, place = seen.items[self.thing], seen.items.get(self.place)
+        thing, place = seen.items[self.thing], seen.items.get(self.place) if self.relation == "on" else None
         holder = seen.items.get(thing.place)
         sizes_m = (
             thing.footprint.length_m,

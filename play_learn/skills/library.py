@@ -104,8 +104,14 @@ class Library:
                 raise PlayError(f"{folder}: cannot write the library: {error.strerror}") from None
 
     def retrieve(self, goal: Goal, role: Role, now: Situation) -> list[tuple[float, Skill]]:
-        """Those for it that are not retired, each with its chance, the likeliest first."""
-        found = [(one.chance(now), one) for one in self.skills.values() if one.is_for(goal, role)]
+        """Those for it that are not retired, each with its chance, the likeliest first.
+
+        None is likelier than its way of taking hold, whose record all its users share.
+        """
+        found = []
+        for one in (one for one in self.skills.values() if one.is_for(goal, role)):
+            takes = [each for each in with_uses(self.skills, one.name) if each.role == "take"]
+            found.append((min(each.chance(now) for each in (one, *takes)), one))
         return sorted(found, key=lambda pair: -pair[0])
 
     def resolve(self, draft: Draft, goal: Goal, kind: Kind) -> list[Skill]:

@@ -104,7 +104,7 @@ class Errand:
         """Raises BadInput."""
         self._agent, self._library = agent, library
         self.goals = agent.author.understand(instruction, agent.look()[0], agent.stock)
-        self._left, self._unseen = deque(self.goals), list[Goal]()
+        self._left, self._unseen = deque(self.goals), set[Goal]()
         self._pursuit: Pursuit | None = None
         self.outcomes: list[Outcome] = []
         self.problem = ""
@@ -112,27 +112,35 @@ class Errand:
     def attempt(self) -> Attempt | None:
         """None once it is over."""
         if not (goal := self._next_goal()):
-            self.problem = f"no camera can tell whether {self._unseen[0].fact} holds" if self._unseen else ""
+            seen = self._agent.look()[1]
+            open_ = [one.fact for one in self.goals if one in self._unseen and not one.holds(seen)]
+            self.problem = f"no camera can tell whether {open_[0]} holds" if open_ else ""
             return None
         if not (pursuit := self._pursuit) or pursuit.goal != goal:
             pursuit = self._pursuit = Pursuit(goal, self._agent, self._library)
         is_spent = len(self.outcomes) >= self._agent.settings.tries * len(self.goals)
         if not (is_spent or pursuit.is_over) and (outcome := pursuit.attempt()):
             self.outcomes.append(outcome)
-            # What has gone into a deep container may well be there, and the next step need not wait on that.
-            self._unseen += [goal] * (pursuit.is_over and outcome.attempt.result == Result.UNKNOWN)
+            # What has gone into a deep container does not show from home, and the next step need not wait.
+            if outcome.goal == goal and (result := outcome.attempt.result) != Result.FAILURE:
+                self._unseen = self._unseen | {goal} if result == Result.UNKNOWN else self._unseen - {goal}
+                self._pass_step()
             return outcome.attempt
         why = "no attempt is left" if is_spent else "it is not in view"
         why = pursuit.outcomes[-1].attempt.reason if pursuit.outcomes else why
         self.problem = f"{goal.fact} was not brought about: {why}"
         return None
 
+    def _pass_step(self) -> None:
+        self._pursuit = None
+        if self._left:
+            self._left.popleft()
+
     def _next_goal(self) -> Goal | None:
         """Once all are done, any that a later step is seen to have undone without being meant to."""
         seen = self._agent.look()[1]
-        while self._left and (self._left[0] in self._unseen or self._left[0].holds(seen)):
-            self._left.popleft()
-            self._pursuit = None
+        while self._left and self._left[0].holds(seen):
+            self._pass_step()
         if self._left:
             return self._left[0]
         for step, goal in enumerate(self.goals, 1):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import cKDTree
-from scipy.spatial.transform import Rotation
+from scipy.spatial.transform import Rotation, Slerp
 
 from play_core.geometry.points import depth_inside, enclosing_circle, outline, room_within, thin
 from play_core.geometry.poses import Array, invert, make_pose, transform, turn_about
@@ -23,7 +24,7 @@ _TOUCH_M, _STRAY_POINTS, _ENOUGH_ROOM_M, _ROOM_M_A_RADIAN = 0.0005, 3, 0.015, 0.
 _PAD_M, _PALM_M = 0.011, -0.03
 _OFFERED, _SPOTS, _SPOTS_APART_M, _GRID_M = 4, 12, 0.03, 0.01
 _MARGIN_M, _ROOMY_M, _LOW_M, _FLOOR_M = 0.02, 0.1, 0.01, 0.005
-_ROUNDING_SHARE = 0.15
+_ROUNDING_SHARE, _FOLDED_M = 0.15, 0.33
 _BEHIND_M, _PUSH_HEIGHT_M = 0.022, 0.022
 
 
@@ -78,11 +79,13 @@ class Reach:
             motions[:, 2, 3] = [self._landing_m(where, spot_m, one) + drop_m - item.foot_m for one in motions]
             lowest = motions[motions[:, 2, 3] < motions[:, 2, 3].min() + _LOW_M] @ hold.grasp
             clear = [pose for pose in lowest if not len(self._touched(pose, near_m))]
-            for pose in self._ranked(np.array(clear), near_m)[:2] if clear else ():
+            best = self._ranked(np.array(clear), near_m)[:2] if clear else []
+            # The gate may take the unseen underside to reach a little lower.
+            for pose in [*best, *(_raised(one, _FLOOR_M) for one in best[:1])]:
                 over = self._over(_raised(pose, _BACK_M), True, hold)
                 away = (_raised(pose, _BACK_M), False, _CLOSE_SPEED_M_S)
                 yield Chunk.through([*over, (pose, False, _CLOSE_SPEED_M_S), away])
-                if (offered := offered + 1) == 2 * _OFFERED:
+                if (offered := offered + 1) == 3 * _OFFERED:
                     return
         if not offered:
             raise Fault("cramped", f"the hand has no room to let go of the {item.name} there")
@@ -201,7 +204,8 @@ class Reach:
             self._start,
             self._solid_m if hold else np.vstack([self._solid_m, self._item.load_m]),
         )
-        line_m = np.linspace(start[:2, 3], end[:2, 3], 20)
+        way_m = _round_the_base(start[:2, 3], end[:2, 3])
+        line_m = np.vstack([np.linspace(*leg_m, 20) for leg_m in pairwise(way_m)])
         gaps_m = cKDTree(line_m).query(obstacles_m[:, :2], distance_upper_bound=3 * _HAND_RADIUS_M)[0]
         levels_m = [end[2, 3], obstacles_m[gaps_m < _HAND_RADIUS_M, 2].max(initial=-np.inf) + _OVER_M]
         if hold:
@@ -209,8 +213,19 @@ class Reach:
             top_m = obstacles_m[gaps_m < reach_m, 2].max(initial=-np.inf)
             levels_m.append(top_m + _OVER_M + hold.grasp[2, 3] - hold.item.foot_m)
         corners = [_raised(pose, max(levels_m) - pose[2, 3]) for pose in (start, end)]
-        poses = [start, *corners[int(max(levels_m) < start[2, 3]) :], end]
+        first, last = corners[0] if max(levels_m) >= start[2, 3] else start, corners[1]
+        halfway = Slerp([0, 1], Rotation.from_matrix([first[:3, :3], last[:3, :3]]))(0.5)
+        bends = [make_pose([*spot_m, (first[2, 3] + last[2, 3]) / 2], halfway) for spot_m in way_m[1:-1]]
+        poses = [start, *corners[: first is not start], *bends, last, end]
         return [(pose, grasping, _SPEED_M_S) for pose in poses]
+
+
+def _round_the_base(from_m: Array, to_m: Array) -> list[Array]:
+    """The way between two spots. It bends outwards if a straight one would fold the arm more than they do."""
+    middle_m, radii_m = (from_m + to_m) / 2, np.linalg.norm([from_m, to_m], axis=1)
+    if not _GRID_M < (radius_m := np.linalg.norm(middle_m)) < min(radii_m.min(), _FOLDED_M):
+        return [from_m, to_m]
+    return [from_m, middle_m * max(radii_m.mean(), _FOLDED_M) / radius_m, to_m]
 
 
 def _downward(positions_m: Array, yaws_rad: Array) -> Array:

@@ -28,20 +28,15 @@ def two_tasks(tmp_path, scripted_folder):
 
 
 @contextmanager
-def playing(*arguments):
+def playing(*arguments, command=("play",)):
     """With the signals of a terminal, even if the tests run under nohup."""
-    command = [
-        "env",
-        "--default-signal",
-        sys.executable,
-        "-m",
-        "play_cli",
-        "play",
-        "--json",
-        *map(str, arguments),
-    ]
+    program = ["env", "--default-signal", sys.executable, "-m", "play_cli"]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+        [*program, *command, "--json", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
     ) as process:
         try:
             yield process

@@ -22,7 +22,10 @@ def test_the_table_needs_only_the_standard_library():
 
 
 def test_launch_arguments_are_the_flags_of_prepare():
-    assert vars(build_parser().parse_args(["prepare"])).keys() - {"command"} == graph.ARGUMENTS.keys()
+    assert vars(build_parser().parse_args(["prepare"])).keys() - {"command"} == {
+        *graph.ARGUMENTS,
+        *graph.SKILLS,
+    }
 
 
 def test_two_plays_never_share_a_domain(monkeypatch):

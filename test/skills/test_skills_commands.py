@@ -2,12 +2,10 @@
 
 import json
 import signal
-import subprocess
-import sys
 import threading
 
 import pytest
-from nodes.graph_world import PATIENCE_S, read_bag, read_until, wait_for_motion
+from nodes.graph_world import PATIENCE_S, playing, read_bag, read_until, wait_for_motion
 from vlm.vlm_world import says, serving
 
 from play_cli.main import main
@@ -100,17 +98,7 @@ def test_the_action_does_a_task_in_words_and_can_be_cancelled(tmp_path, flags):
     def ask(instruction):
         return answer(client.send_goal_async(DO_TASK.type.Goal(instruction=instruction)))
 
-    command = [
-        "env",
-        "--default-signal",
-        sys.executable,
-        "-m",
-        "play_cli",
-        "skills",
-        "serve",
-        *map(str, flags),
-    ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    with playing(*flags, command=("skills", "serve")) as process:
         try:
             domain = int(read_until(process, "ROS domain").split()[-1].rstrip("."))
             with outside_node(domain, "loopback", "a_person") as node:
