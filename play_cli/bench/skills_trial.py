@@ -35,9 +35,9 @@ from play_rigs.kinematics import UrdfKinematics
 from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.robot import load_robot
-from play_rigs.scene import Scene, load_scene
+from play_rigs.scene import Scene
 from play_rigs.simulated_arm import UNSTABLE
-from play_rigs.trials.errands import CHORES
+from play_rigs.trials.errands import CHORES, PLAYROOM
 
 _SETTLING_S = 0.3
 
@@ -101,11 +101,11 @@ def _end(why: str) -> None:
 
 
 def run_play(setting: Setting, attempts: int, job: tuple[str, int]) -> Record:
-    """In the household. The scene is laid out anew only if play calls for a person."""
+    """The scene is laid out anew only if play calls for a person."""
     (proposals, seed), library, resets = job, Library(), 0
     skills = setting.settings.skills.model_copy(update={"proposals": proposals})
     own = replace(setting, settings=setting.settings.model_copy(update={"skills": skills}))
-    with agent_in(own, load_scene(setting.rig.scene), "mujoco", seed) as (agent, rig):
+    with agent_in(own, PLAYROOM, "mujoco", seed) as (agent, rig):
         play = Play(agent, library, seed)
         while len(agent.journal.attempts()) < attempts and resets < attempts:
             try:

@@ -1,7 +1,6 @@
 """`skills`: plays at goals of its own, keeps what works as code, and does new tasks with it."""
 
 import argparse
-from pathlib import Path
 
 from play_cli.arguments import add_json, count, path
 from play_nodes.graph import ARGUMENTS, SKILLS

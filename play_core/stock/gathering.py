@@ -14,6 +14,8 @@ from play_core.stock.inventory import Item
 BOARD_M = 0.03
 # A part that stands by itself, and is this large beside the one that it touches, is another thing.
 _NEIGHBOUR_SHARE = 0.35
+# A rim may hide this much between two parts of what lies behind it.
+_HIDDEN_M = 0.025
 _LARGER, _WALL_M, _SAME_COLOURS, _OWN_COLOURS = 1.1, 0.006, 0.7, 0.25
 
 
@@ -27,7 +29,7 @@ def completed(
             part.core not in taken
             and not region.bears(part)
             and (whole := _joined([region, part])).circle[1] < most_m
-            and region.cloud.tree.query(part.points_m)[0].min() < 2 * _WALL_M
+            and region.cloud.tree.query(part.points_m)[0].min() < _HIDDEN_M
             and max(colours_of(part) @ one.look.colours for one in exemplars) > _OWN_COLOURS
         ):
             region = whole
@@ -68,7 +70,12 @@ def piled(
         support = layout.support_of(upper)
         core = support.core if isinstance(support, Region) else None
         lower = next((one for one in piles if core in one.parts), None)
-        if lower and opening_of(lower) <= upper.sides_m[1] and not are_two(lower, upper):
+        if (
+            lower
+            and upper.heights_m[0] < lower.heights_m[1] + BOARD_M
+            and opening_of(lower) <= upper.sides_m[1]
+            and not are_two(lower, upper)
+        ):
             piles[piles.index(lower)] = _joined([lower, upper])
         else:
             piles.append(upper)

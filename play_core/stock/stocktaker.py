@@ -122,8 +122,7 @@ class Stocktaker:
         """Neither the robot, nor a part of the furniture or a thing beneath it."""
         centre_m, top_m = region.circle[0], region.heights_m[1]
         return bool(
-            layout.resting_on(region)
-            and np.linalg.norm(centre_m) > _BASE_M
+            np.linalg.norm(centre_m) > _BASE_M
             and depth_inside(self._area_m, centre_m) > 0
             and not _is_covered(centre_m, top_m - BOARD_M, layout.surface_below(region), layout)
         )
@@ -132,7 +131,10 @@ class Stocktaker:
 def _is_loose(region: Region, layout: Layout) -> bool:
     size_m = layout.size_m(region)
     return bool(
-        len(region.cloud) >= _LEAST_POINTS and size_m[2] > _LEAST_HEIGHT_M and size_m.max() < _LARGEST_M
+        len(region.cloud) >= _LEAST_POINTS
+        and layout.resting_on(region)
+        and size_m[2] > _LEAST_HEIGHT_M
+        and size_m.max() < _LARGEST_M
     )
 
 

@@ -156,7 +156,12 @@ class Reach:
         widened_m = area_around(surface.outline_m, _MARGIN_M + _GRID_M)
         spots_m, room_m = room_within(widened_m, np.vstack([walls_m[:, :2], np.zeros(2)]), _GRID_M)
         is_within = depth_inside(seen.area_m, spots_m) > 0
-        if not (is_free := is_within & (room_m > radius_m + _MARGIN_M)).any():
+        is_free = is_within & (room_m > radius_m + _MARGIN_M)
+        # The floor of a tray is too low to count as a wall.
+        for one in seen.items.values():
+            if one.place == where and one is not self._item:
+                is_free &= depth_inside(outline(one.points_m), spots_m) < 0
+        if not is_free.any():
             raise Fault("no_room", f"the {where} has no room for the {self._item.name}")
         costs_m = np.linalg.norm(
             spots_m - (spots_m[is_within].mean(axis=0) if aim_m is None else aim_m), axis=1
@@ -169,18 +174,19 @@ class Reach:
                 return
 
     def _spots_in(self, where: str, aim_m: Array | None) -> list[Array]:
-        """The middle of a thing, unless what it holds leaves a lower spot to one side."""
+        """The middle of a thing, unless what it holds leaves a free or a lower spot only to one side."""
         place, own = self._seen.items[where], self._item.footprint
-        centre_m, spare_m = place.footprint.centre_m, (place.opening_m - own.length_m) / 2 - _MARGIN_M
-        if aim_m is not None or spare_m < _GRID_M or not self._seen.borne_by(where):
+        centre_m, spare_m = place.footprint.centre_m, (place.opening_m - own.length_m) / 2 - _GRID_M
+        held = [self._seen.items[name] for name in self._seen.borne_by(where) if name != self._item.name]
+        if aim_m is not None or spare_m < _GRID_M or not held:
             return [centre_m if aim_m is None else aim_m]
         around_rad = 2 * np.pi * np.arange(TURNS) / TURNS
-        spots_m = [
-            centre_m,
-            *(centre_m + spare_m * np.column_stack([np.cos(around_rad), np.sin(around_rad)])),
-        ]
+        ring_m = spare_m * np.column_stack([np.cos(around_rad), np.sin(around_rad)])
+        spots_m = centre_m + np.vstack([np.zeros(2), 0.75 * ring_m, ring_m])
+        gaps_m = cKDTree(np.vstack([one.points_m[:, :2] for one in held])).query(spots_m)[0]
+        is_free = gaps_m > own.width_m / 2 + _FLOOR_M
         return sorted(
-            spots_m,
+            spots_m[is_free] if is_free.any() else spots_m,
             key=lambda one: self._landing_m(where, one, make_pose([*(one - own.centre_m), 0.0])) // _LOW_M,
         )
 

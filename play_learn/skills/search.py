@@ -43,6 +43,7 @@ _BLAMED: Mapping[Cause, tuple[str, ...]] = {
     "too_deep": ("depth",),
     "missed": (*_TAKING,),
     "dropped": (*_TAKING,),
+    "astray": (*_TAKING,),
     "blocked": ("across", "depth"),
     "unreachable": ("across", "turn"),
     "cramped": ("drop", "across"),

@@ -12,7 +12,7 @@ from play_rigs.assets.layout import random_layout
 from play_rigs.assets.looks import parts_of, surface_points_m
 from play_rigs.referee import Referee, World
 from play_rigs.scene import Scene
-from play_rigs.trials.things import APPLE, BASKET, CUP, DISTRACTORS, HOUSEHOLD, STRANGERS
+from play_rigs.trials.things import APPLE, BASKET, CUP, DISTRACTORS, HOUSEHOLD, PAD, POD, STRANGERS
 
 _BESIDE, _BESIDE_M = "beside ", 0.07
 _NEW = {
@@ -24,7 +24,11 @@ _NEW = {
     "duck": STRANGERS["duck"],
     "spool": STRANGERS["spool"],
 }
-"""Things that play, which has the household's, never sees."""
+"""Things that play never sees."""
+PLAYROOM = HOUSEHOLD.model_copy(
+    update={"things": HOUSEHOLD.things | {"pod": POD, "pad": PAD, "cone": STRANGERS["cone"]}}
+)
+"""Where play is: the household, with three toys of kinds that no task has."""
 
 
 class Chore(Section):
