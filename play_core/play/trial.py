@@ -54,8 +54,8 @@ class Trials:
         robot, settings, name = self._robot, self._settings.play, task.name
         demos = [*task.demos, *proven(task, history)]
         ranked = rank_demos(name, demos, history, settings.exploration, settings.reward_window)
-        batches = in_batches(ranked, settings.top_demos)
-        batches, retries = ([[policy]], 0) if policy else (batches, settings.retries)
+        batches = in_batches([policy] if policy else ranked, settings.top_demos)
+        retries = 0 if policy else settings.retries
         acting, whims = robot.policy, []
         if settings.explore and not policy:
             rng = np.random.default_rng(int(scene.digest[:8], 16))

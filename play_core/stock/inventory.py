@@ -19,7 +19,7 @@ _RIM_M, _LEAST_RIM_M = 0.008, 0.02
 _RIM_GAP_RAD = np.radians(120)
 _HOLE_SHARE, _STRAY_SHARE = 0.6, 0.03
 _FLAT_SHARE, _ROUND_SHARE, _SQUARE_RATIO = 0.7, 0.82, 1.15
-_FLOOR_STEP_M = 0.01
+_FLOOR_STEP_M, _LEAST_FILLING_POINTS = 0.01, 20
 
 
 class Footprint(NamedTuple):
@@ -61,6 +61,13 @@ class Item:
         is_amid = np.linalg.norm(self._rim_m[:, :2] - centre_m, axis=1) < _HOLE_SHARE * radius_m
         is_ring = is_amid.mean() < _STRAY_SHARE and widest_gap_rad(self._rim_m, centre_m) < _RIM_GAP_RAD
         return 2 * radius_m if is_ring and radius_m > _LEAST_RIM_M else 0.0
+
+    @property
+    def filled_m(self) -> float:
+        """How high a container is seen to be filled, away from its wall."""
+        radii_m = np.linalg.norm(self.points_m[:, :2] - self.footprint.centre_m, axis=1)
+        heights_m = self.points_m[radii_m < _HOLE_SHARE * self.opening_m / 2, 2] - self.foot_m
+        return float(np.quantile(heights_m, 0.9)) if len(heights_m) >= _LEAST_FILLING_POINTS else 0.0
 
     @property
     def is_flat(self) -> bool:

@@ -1,8 +1,9 @@
 """Says which thing some words mean, by a model of pictures and text such as SigLIP."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -25,35 +26,51 @@ class Words:
 
     def __init__(self, name: str, device: str) -> None:
         self._name, self._device = name, device
+        self._looks = WeakKeyDictionary[Region, Array | None]()
 
     def choose(self, phrase: str, regions: Mapping[str, Region], scene: Observation) -> str:
         """The name of the best of the regions, or else empty."""
-        if not regions:
+        self._looks.update(
+            {one: self._look(one, scene) for one in regions.values() if one not in self._looks}
+        )
+        looks = {name: look for name, one in regions.items() if (look := self._looks[one]) is not None}
+        if not looks:
             return ""
-        logits = np.array([self.logits([phrase, _ANYTHING], one, scene) for one in regions.values()])
+        meanings = np.array([_meaning(self._name, self._device, one) for one in (phrase, _ANYTHING)])
+        logits = np.array([*looks.values()]) @ meanings.T
         best = logits[:, 0].argmax()
-        return list(regions)[best] if logits[best, 0] > logits[best, 1] - _SLACK else ""
+        return list(looks)[best] if logits[best, 0] > logits[best, 1] - _SLACK else ""
 
-    def logits(self, phrases: list[str], region: Region, scene: Observation) -> Array:
+    def _look(self, region: Region, scene: Observation) -> Array | None:
+        """The mean of its pictures' embeddings, if it is in any."""
         import torch
 
-        model, tokenizer = _loaded(self._name, self._device)
-        side_px, length = (
-            model.config.vision_config.image_size,
-            model.config.text_config.max_position_embeddings,
-        )
-        if not (
-            crops := [cv2.resize(rgb, (side_px, side_px)) for rgb, _ in crops_of(region, scene, side_px)]
-        ):
-            return np.full(len(phrases), -np.inf)
-        texts = [_PROMPT.format(phrase) for phrase in phrases]
-        tokens = tokenizer(
-            texts, padding="max_length", max_length=length, truncation=True, return_tensors="pt"
-        )
+        model = _loaded(self._name, self._device)[0]
+        side_px = model.config.vision_config.image_size
+        crops = [cv2.resize(rgb, (side_px, side_px)) for rgb, _ in crops_of(region, scene, side_px)]
+        if not crops:
+            return None
         pixels = torch.from_numpy(np.array(crops)).permute(0, 3, 1, 2) / 127.5 - 1
         with running(self._name, model.device):
-            answer = model(tokens["input_ids"].to(model.device), pixels.to(model.device, model.dtype))
-        return np.asarray(answer.logits_per_image.float().mean(dim=0).cpu().numpy())
+            return _mean_direction(model.get_image_features(pixels.to(model.device, model.dtype)))
+
+
+@lru_cache(maxsize=256)
+def _meaning(name: str, device: str, phrase: str) -> Array:
+    """Scaled so that its product with a picture's embedding is a logit."""
+    model, tokenizer = _loaded(name, device)
+    length = model.config.text_config.max_position_embeddings
+    tokens = tokenizer(
+        _PROMPT.format(phrase), padding="max_length", max_length=length, truncation=True, return_tensors="pt"
+    )
+    with running(name, model.device):
+        answer = model.get_text_features(tokens["input_ids"].to(model.device))
+        return _mean_direction(answer) * float(model.logit_scale.exp())
+
+
+def _mean_direction(answer: Any) -> Array:
+    embeddings = answer.pooler_output.float()
+    return np.asarray((embeddings / embeddings.norm(dim=-1, keepdim=True)).mean(dim=0).cpu().numpy())
 
 
 @cache

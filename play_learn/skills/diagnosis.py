@@ -32,6 +32,8 @@ def diagnose(
     if fault:
         return Diagnosis(fault.cause, str(fault), _clearing(goal, before, fault.other))
     if not goal.is_in_view(after):
+        if released_m is not None and _has_filled(goal, before, after):
+            return None
         return Diagnosis(
             "unseen", f"no camera sees the {goal.place if goal.thing in after.items else goal.thing}"
         )
@@ -50,6 +52,14 @@ def diagnose(
             return Diagnosis("dropped", f"the {now.name} {where}, {gap_m:.2f} m from where the hand let go")
     has_fallen = abs(now.height_m - was.height_m) > _TIPPED_SHARE * was.height_m
     return Diagnosis("astray", f"the {now.name} {'has fallen over, and ' * has_fallen}{where}")
+
+
+def _has_filled(goal: Goal, before: Inventory, after: Inventory) -> bool:
+    """A thing that leans on a container's wall may pass for a part of it, but raises its floor."""
+    thing, was, now = before.items[goal.thing], before.items.get(goal.place), after.items.get(goal.place)
+    if not (goal.kind(before) == "in" and was and now and now.opening_m):
+        return False
+    return now.filled_m - was.filled_m > min(thing.footprint.width_m, thing.height_m) / 2
 
 
 def _clearing(goal: Goal, seen: Inventory, other: str) -> Goal | None:

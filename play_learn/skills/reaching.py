@@ -1,6 +1,6 @@
 """Turns a program's few numbers into the hand's paths, best first, for the gate to choose from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -26,6 +26,8 @@ _OFFERED, _SPOTS, _SPOTS_APART_M, _GRID_M = 4, 12, 0.03, 0.01
 _MARGIN_M, _ROOMY_M, _LOW_M, _FLOOR_M = 0.02, 0.1, 0.01, 0.005
 _ROUNDING_SHARE, _FOLDED_M = 0.15, 0.33
 _BEHIND_M, _PUSH_HEIGHT_M = 0.022, 0.022
+_OPENING = (0.0, 0.5, 1.0)
+"""Fingers that open inside a mug hit its wall, though they would clear it both shut and open."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +80,8 @@ class Reach:
             ]
             motions[:, 2, 3] = [self._landing_m(where, spot_m, one) + drop_m - item.foot_m for one in motions]
             lowest = motions[motions[:, 2, 3] < motions[:, 2, 3].min() + _LOW_M] @ hold.grasp
-            clear = [pose for pose in lowest if not len(self._touched(pose, near_m))]
-            best = self._ranked(np.array(clear), near_m)[:2] if clear else []
+            clear = [pose for pose in lowest if not len(self._touched(pose, near_m, _OPENING))]
+            best = list(self._ranked(np.array(clear), near_m)[:2]) if clear else []
             # The gate may take the unseen underside to reach a little lower.
             for pose in [*best, *(_raised(one, _FLOOR_M) for one in best[:1])]:
                 over = self._over(_raised(pose, _BACK_M), True, hold)
@@ -136,10 +138,11 @@ class Reach:
         other = min((name for name in gaps_m if gaps_m[name] < _GRID_M), key=gaps_m.__getitem__, default="")
         return Fault("blocked", f"the hand would hit {f'the {other}' if other else 'something fixed'}", other)
 
-    def _touched(self, pose: Array, points_m: Array) -> Array:
-        """The points in the open hand; none if they are so few as to be noise."""
+    def _touched(self, pose: Array, points_m: Array, shares: Sequence[float] = (1.0,)) -> Array:
+        """The points in the hand, open by any of those shares; none if they are so few as to be noise."""
         near_m = points_m[np.linalg.norm(points_m[:, :2] - pose[:2, 3], axis=1) < _HAND_RADIUS_M]
-        touched_m: Array = near_m[hand.distances_m(pose, self._opening_m, near_m) < _TOUCH_M]
+        gaps_m = np.min([hand.distances_m(pose, share * self._opening_m, near_m) for share in shares], axis=0)
+        touched_m: Array = near_m[gaps_m < _TOUCH_M]
         return touched_m if len(touched_m) > _STRAY_POINTS else touched_m[:0]
 
     def _ranked(self, poses: Array, obstacles_m: Array) -> Array:
