@@ -21,6 +21,8 @@ Cause = Literal[
 ]
 OF_TAKING: tuple[Cause, ...] = ("too_wide", "too_deep", "nothing_there", "missed", "dropped")
 """Those for which the way of taking hold is to blame."""
+BY_CHANCE: tuple[Cause, ...] = ("blocked", "unreachable", "no_room", "refused", "no_demo")
+"""Those that say more of one scene than of the program."""
 
 
 class Fault(Exception):

@@ -14,7 +14,7 @@ from play_core.errors import BadInput, PlayError
 from play_core.files import Section, read_text, validate, write_atomically
 from play_learn.skills import api, sandbox
 from play_learn.skills.code import functions_in
-from play_learn.skills.faults import Cause, Fault
+from play_learn.skills.faults import BY_CHANCE, Cause, Fault
 from play_learn.skills.goals import Goal, Kind, Situation
 from play_learn.skills.skill import Role, Skill, Use
 
@@ -152,11 +152,11 @@ class Library:
         return with_uses(known, names[functions[-1].name])
 
     def note(self, used: Sequence[Skill], tried: Tried, has_held: bool | None) -> None:
-        """Keep what has worked, and add to the record of what is kept.
+        """Keep what has worked, and add to the record of what is kept, unless the scene was to blame.
 
         `has_held` says how taking hold went, or is None if something else was to blame.
         """
-        results = {used[-1].name: tried.cause is None} if used else {}
+        results = {used[-1].name: tried.cause is None} if used and tried.cause not in BY_CHANCE else {}
         results |= {one.name: has_held for one in used if one.role == "take" and has_held is not None}
         known = {one.name: one for one in used}
         for name in (name for name, success in results.items() if success):

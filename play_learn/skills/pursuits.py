@@ -10,12 +10,11 @@ from play_core.play.attempt import Attempt, Result
 from play_learn.skills import curiosity
 from play_learn.skills.agent import Agent, Outcome
 from play_learn.skills.author import Failure
+from play_learn.skills.faults import BY_CHANCE
 from play_learn.skills.goals import Goal, likeness, open_goals
 from play_learn.skills.library import Library
 
 _SAME_SITUATION, _REMEMBERED = 0.7, 12
-_BY_CHANCE = ("blocked", "unreachable", "no_room", "refused", "no_demo")
-"""Failures that say more of one scene than of the program."""
 
 
 class Pursuit:
@@ -89,7 +88,7 @@ class Play:
         is_same = likeness(goal.situation(seen), [one.situation for one in alike]) > _SAME_SITUATION
         same = [one for one, is_one in zip(alike, is_same, strict=True) if is_one][-_REMEMBERED:]
         worked = {one.skill for one in same if one.cause is None}
-        earlier = [Failure(one) for one in same if one.skill not in worked and one.cause not in _BY_CHANCE]
+        earlier = [Failure(one) for one in same if one.skill not in worked and one.cause not in BY_CHANCE]
         return Pursuit(goal, agent, self._library, earlier)
 
 

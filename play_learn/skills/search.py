@@ -34,7 +34,7 @@ _TAKING = {
     "turn": (_Value(""), _Value("pi / 2", "turned", "with the hand turned")),
     "along": (_Value(""), _Value("t['length'] / 4", "end", "towards its bulkier end")),
 }
-_DROPS = (_Value(""), *(_Value(f"{cm / 100}", f"drop{cm}", f", letting go {cm} cm up") for cm in (2, 4, 7)))
+_DROPS = (_Value(""), *(_Value(f"{cm / 100}", f"drop{cm}", f", letting go {cm} cm up") for cm in (2, 4, 8)))
 _PUSH_STEPS, _OVERHANG_M = 1, 0.01
 _WAYS = {"demo": 0, "carry": 1, "push": 2}
 _BLAMED: Mapping[Cause, tuple[str, ...]] = {

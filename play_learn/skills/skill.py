@@ -17,6 +17,8 @@ Role = Kind | Literal["take", "helper"]
 
 # As if it had been tried this often, anywhere, with this much success.
 _PRIOR_TRIES, PRIOR = 0.5, 0.35
+_UNLIKE = 0.12
+"""A use that is less alike counts for nothing, or enough of them would pass for one that is alike."""
 _RECENT, _LEAST_TRIES, _LEAST_RATE = 8, 4, 0.4
 
 
@@ -88,6 +90,7 @@ class Skill(Section):
     def chance(self, now: Situation) -> float:
         """That it works, by its uses in like situations."""
         weights = likeness(now, [one.situation for one in self.record], self._scales_m)
+        weights = (weights - _UNLIKE).clip(0)
         successes = weights @ np.array([one.success for one in self.record], float)
         return float((successes + _PRIOR_TRIES * PRIOR) / (weights.sum() + _PRIOR_TRIES))
 

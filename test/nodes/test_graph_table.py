@@ -51,3 +51,8 @@ def test_a_node_whose_launcher_has_gone_does_not_start(tmp_path):
         "launcher has ended"
         in subprocess.run(command, env=variables, capture_output=True, text=True, check=False).stderr
     )
+
+
+def test_two_plays_never_add_to_one_library(tmp_path):
+    with graph.claim_library(tmp_path / "kept"), pytest.raises(ValueError, match="another"):
+        graph.claim_library(tmp_path / "other/../kept")

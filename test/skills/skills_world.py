@@ -43,6 +43,12 @@ def pot(name, at_m, radius_m=0.09, height_m=0.05, place="table"):
     return _solid(name, is_inside, at_m, height_m, place, 0.0, True)
 
 
+def merged(whole, part):
+    """As when the cameras take the two for one thing."""
+    points_m = np.vstack([whole.points_m, part.points_m])
+    return Item(whole.name, points_m, points_m, whole.place, whole.foot_m)
+
+
 def inventory(*items):
     surfaces = {"table": _surface(-0.4, 0.25, 0.0), "shelf": _surface(0.3, 0.55, 0.18)}
     return Inventory(

@@ -65,6 +65,9 @@ def test_a_skill_is_retired_for_failing_where_it_worked_and_not_elsewhere():
         library.retrieve(goal, "on_surface", goal.situation(SEEN)) for goal in (PAN, BRICK)
     )
     assert for_pan[0] > 0.7 > 0.1 > for_brick[0]
+    for _ in range(6):
+        ran(library, cause="no_room")
+    assert library.retrieve(PAN, "on_surface", PAN.situation(SEEN))
     for _ in range(3):
         ran(library, cause="astray")
     assert not library.retrieve(PAN, "on_surface", PAN.situation(SEEN))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from skills.skills_world import START, box, inventory, pot, tried
+from skills.skills_world import START, box, inventory, merged, pot, tried
 
 from play_core.errors import BadInput
 from play_learn.skills.author import Failure
@@ -124,6 +124,17 @@ def test_the_search_changes_what_a_failure_blames_and_reuses_a_hold_that_worked(
     assert author.write(goal, None, SEEN, library, failures) is None
 
 
+def test_many_successes_with_unlike_things_do_not_add_up_to_a_good_chance():
+    seen = inventory(pot("mug", (0.5, -0.2), 0.042, 0.08), box("tin", (0.4, 0.1), (0.07, 0.07, 0.08)))
+    author, library = SearchAuthor({}), Library()
+    tin, mug = Goal("tin", "on", "shelf"), Goal("mug", "on", "shelf")
+    used = library.resolve(author.write(tin, None, seen, library, []), tin, "on_surface")
+    for _ in range(20):
+        library.note(used, tried(tin, seen), has_held=True)
+    chances = [library.retrieve(goal, "on_surface", goal.situation(seen))[0][0] for goal in (tin, mug)]
+    assert chances[0] > 0.9 > 0.4 > chances[1]
+
+
 @settings(max_examples=8)
 @given(st.floats(-3.1, 3.1))
 def test_the_fingers_close_across_a_things_width_and_it_lands_in_the_middle_of_a_container(yaw_rad):
@@ -167,3 +178,35 @@ def test_the_view_afterwards_decides():
 
     assert cause(box("brick", (0.5, -0.2), place="pan")) is None
     assert [cause(), cause(BRICK), cause(box("brick", (0.5, -0.12)))] == ["unseen", "dropped", "astray"]
+
+
+def test_a_thing_that_passes_for_a_part_of_its_container_is_known_by_the_risen_floor():
+    goal, released_m = Goal("die", "on", "pan"), np.array([0.5, -0.2, 0.05])
+    filled = merged(PAN, box("die", (0.5, -0.2), (0.03,) * 3))
+    assert diagnose(goal, SEEN, inventory(filled), None, released_m) is None
+    assert diagnose(goal, SEEN, inventory(filled), None, None).cause == "unseen"
+    assert diagnose(goal, inventory(filled, SEEN.items["die"]), inventory(filled), None, released_m)
+
+
+def carries(seen, name, where, aim_m=None, drop_m=0.005):
+    chunk, hold = next(Reach(seen, seen.items[name], START, 0.08).grasps(0, 0, 0, 0.02))
+    return Reach(seen, seen.items[name], chunk.base_from_tcp[-1], 0.08).releases(hold, where, aim_m, drop_m)
+
+
+def test_the_fingers_do_not_open_inside_a_narrow_cup():
+    seen = inventory(SEEN.items["die"], pot("cup", (0.5, -0.2), radius_m=0.038, height_m=0.04))
+    with pytest.raises(Fault, match="no room to let go"):
+        next(carries(seen, "die", "cup"))
+    assert next(carries(seen, "die", "cup", drop_m=0.04))
+
+
+def test_a_spot_on_the_table_is_not_in_a_tray_that_stands_there():
+    seen = inventory(SEEN.items["die"], pot("tray", (0.45, -0.2), radius_m=0.14, height_m=0.02))
+    carry = next(carries(seen, "die", "table", np.array([0.45, -0.2])))
+    assert np.linalg.norm(carry.base_from_tcp[carry.grasping.argmin(), :2, 3] - (0.45, -0.2)) > 0.14
+
+
+def test_a_load_is_carried_round_the_base():
+    seen = inventory(box("die", (0.22, -0.35), (0.03,) * 3))
+    path_m = next(carries(seen, "die", "shelf", np.array([0.22, 0.35]))).base_from_tcp[:, :2, 3]
+    assert np.linalg.norm(path_m, axis=1).min() > 0.3
