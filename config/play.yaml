@@ -78,7 +78,7 @@ skills:
   proposals: curious        # or random, the baseline
   tries: 4                  # attempts at a goal in play, and for each step of a task
   margin_m: 0.3             # things this near to where the demos work may be moved
-  leave_alone: []           # names of things that may not
+  leave_alone: []           # things that may not, by the demos' names or in words
   words_model: google/siglip-base-patch16-224  # says which thing a word means, if no demo does
   most_motions: 12          # a program's limits: calls that move the arm,
   program_s: 1.0            # its own processor time,

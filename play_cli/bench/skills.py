@@ -8,6 +8,7 @@ from typing import Any
 from play_cli.bench.learn_data import scripted
 from play_cli.bench.skills_trial import Setting, run_chore, run_play
 from play_cli.bench.stages import Record, rate_figures, run_stage, stage_key
+from play_core.errors import BadInput
 from play_core.resources import cache_dir
 from play_core.settings import load_settings
 from play_rigs.gazebo.install import ensure_gazebo
@@ -24,6 +25,10 @@ _SOURCES = ("play_core", "play_rigs", "play_learn.skills", "play_cli.bench.skill
 def measure(seed: int, quick: bool, workers: int | None = None, config: Path | None = None) -> dict[str, Any]:
     settings, rig = load_settings(config), load_rig("mujoco")
     assert isinstance(rig, SimulatedRigFile)
+    if settings.skills.tries < _TRIES:
+        raise BadInput(
+            f"{config}: skills.tries: must be at least {_TRIES}, the budget of the headline figures"
+        )
     key = stage_key(seed, [settings.model_dump_json(), str(quick)], _SOURCES)
     setting = Setting(scripted(rig), rig, settings, cache_dir() / "bench" / "skills_libraries" / key)
     seeds, numbers = (

@@ -47,9 +47,14 @@ class Stocktaker:
         # The demos have said what this is, so nothing else passes for it.
         if any(_words_of(name) == words for fact in self._perceiver.vocabulary.facts for name in fact):
             return ""
-        if colours := {*words} & {*COLOURS}:
-            regions = {name: one for name, one in regions.items() if colour_of(one) in colours} or regions
-        return self._words.choose(" ".join(words), regions, scene)
+        colours = {*words} & {*COLOURS}
+        favoured = [name for name, one in regions.items() if colours and colour_of(one) in colours]
+        name = self._words.choose(" ".join(words), regions, scene, favoured)
+        # The colour must not carry the choice alone: a blue bowl is no "blue mug".
+        noun = " ".join(word for word in words if word not in (*colours, "one", "object", "item"))
+        if name and colours and noun:
+            return self._words.choose(noun, {name: regions[name]}, scene, ())
+        return name
 
     def _taken(self, scene: Observation) -> tuple[Inventory, Mapping[str, Region]]:
         if not self._last or self._last[0] != scene.digest:

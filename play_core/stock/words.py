@@ -1,6 +1,6 @@
 """Says which thing some words mean, by a model of pictures and text such as SigLIP."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache, lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -18,7 +18,7 @@ from play_core.sensing import Observation
 _CONTENTS = "config.json, model.safetensors, tokenizer.json and tokenizer_config.json"
 _PROMPT, _ANYTHING = "a photo of a {}.", "thing"
 # A thing must suit the words better than it suits any thing, less this, in logits.
-_SLACK = 2.0
+_SLACK, _FAVOUR = 2.0, 2.0
 
 
 class Words:
@@ -28,8 +28,10 @@ class Words:
         self._name, self._device = name, device
         self._looks = WeakKeyDictionary[Region, Array | None]()
 
-    def choose(self, phrase: str, regions: Mapping[str, Region], scene: Observation) -> str:
-        """The name of the best of the regions, or else empty."""
+    def choose(
+        self, phrase: str, regions: Mapping[str, Region], scene: Observation, favoured: Collection[str]
+    ) -> str:
+        """The name of the best of the regions, or else empty. The `favoured` win a close call."""
         self._looks.update(
             {one: self._look(one, scene) for one in regions.values() if one not in self._looks}
         )
@@ -38,7 +40,7 @@ class Words:
             return ""
         meanings = np.array([_meaning(self._name, self._device, one) for one in (phrase, _ANYTHING)])
         logits = np.array([*looks.values()]) @ meanings.T
-        best = logits[:, 0].argmax()
+        best = (logits[:, 0] + _FAVOUR * np.isin([*looks], [*favoured])).argmax()
         return list(looks)[best] if logits[best, 0] > logits[best, 1] - _SLACK else ""
 
     def _look(self, region: Region, scene: Observation) -> Array | None:

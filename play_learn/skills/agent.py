@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from play_core.demos.task import Tasks
-from play_core.errors import Interrupted, MotionCancelled
+from play_core.errors import BadInput, Interrupted, MotionCancelled
 from play_core.play.attempt import BUILT_IN, Attempt, Result, Verdict
 from play_core.play.clock import Laps
 from play_core.play.homing import look_from_home
@@ -40,7 +40,7 @@ class Outcome:
 
 
 class Agent:
-    """`stopping` and `on_status` are as a `Player`'s."""
+    """`stopping` and `on_status` are as a `Player`'s. `fixed` names the things that are to be left alone."""
 
     def __init__(
         self,
@@ -57,6 +57,11 @@ class Agent:
         self.stock, self.author, self.settings, self.journal = robot.stock, author, settings.skills, journal
         self._stage = Stage(robot, tasks, settings, empty_width_m, self._look_anew, stopping, on_status)
         self._robot, self._laps = robot, Laps(robot.clock_lead_s)
+        self.fixed = self._stage.fixed
+        shown = {name for task in tasks.values() for fact in (*task.needs, *task.gives) for name in fact}
+        self._described = [words for words in self.settings.leave_alone if words not in shown]
+        self._unfound = list(self._described)
+        self.fixed.update(self.settings.leave_alone)
         self._last: Observation | None = None
 
     def forget(self) -> None:
@@ -65,11 +70,21 @@ class Agent:
         self._laps.lap_s()
 
     def look(self) -> tuple[Observation, Inventory]:
-        """From home. The last view serves again while it is fresh. Raises NeedsPerson."""
+        """From home. The last view serves again while it is fresh. Raises NeedsPerson or BadInput."""
         stage, last, self._last = self._stage, self._last, None
         scene = look_from_home(self._robot, stage.settings.play, stage.stopping, stage.on_status, last)
         self._last = scene
-        return scene, self.stock.take(scene)
+        # Asked of every view, since a thing that no demo names may lose its name to another.
+        found = {words: self.stock.ground(words, scene) for words in self._described if scene is not last}
+        self.fixed.update(filter(None, found.values()))
+        self._unfound = [words for words in self._unfound if not found.get(words)]
+        seen = self.stock.take(scene)
+        if self._unfound:
+            raise BadInput(
+                f"skills.leave_alone: nothing in view is {self._unfound[0]!r}, so it cannot be spared; "
+                f"remove that entry, or name one of {', '.join(seen.items)}"
+            )
+        return scene, seen
 
     def attempt(self, goal: Goal, library: Library, failures: Sequence[Failure]) -> Outcome | None:
         """None if the goal is not in view, or the author has no more ideas. Otherwise it is on disk."""

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Annotated, Any
 
@@ -42,6 +42,7 @@ class Stage:
     look: Callable[[], tuple[Observation, Inventory]]
     stopping: Callable[[], bool]
     on_status: Callable[[str], None]
+    fixed: set[str] = field(default_factory=set)
 
 
 class Api:
@@ -98,7 +99,7 @@ class Api:
         if not self._hold:
             raise Fault("program", "place: nothing is held; grasp something first")
         hold, seen = self._hold, self._seen()
-        carried = [hold.item.name, *seen.borne_by(hold.item.name), *self._stage.settings.skills.leave_alone]
+        carried = [hold.item.name, *seen.borne_by(hold.item.name), *self._stage.fixed]
         _require(where, [name for name in (*seen.surfaces, *seen.items) if name not in carried], "place")
         aim_m = None if x is None or y is None else self._within(x, y, where in seen.items)
         chunks = self._reach(hold.item).releases(hold, where, aim_m, drop)
@@ -147,7 +148,7 @@ class Api:
     def _movable(self, thing: str) -> Item:
         if self._hold:
             raise Fault("program", f"the hand holds the {self._hold.item.name}; place that first")
-        seen, fixed = self._seen(), set(self._stage.settings.skills.leave_alone)
+        seen, fixed = self._seen(), self._stage.fixed
         _require(
             thing, [name for name in seen.items if fixed.isdisjoint([name, *seen.borne_by(name)])], "move"
         )

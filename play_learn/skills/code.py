@@ -1,7 +1,6 @@
 """Reads programs without running them: their functions, what each calls, and whether two are the same."""
 
 import ast
-import math
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from play_learn.skills.faults import Fault
 
 _MOST_LETTERS, _DEEPEST = 10_000, 60
 _FORBIDDEN = ("eval", "exec", "compile", "open", "__import__")
-_SAME_SHARE = 0.1
+_SAME_SHARE, _SAME_GAP = 0.1, 0.002
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,11 @@ class Function:
         }
 
     @property
+    def keywords(self) -> set[str | None]:
+        """Those by which it passes arguments."""
+        return {one.arg for one in ast.walk(self._tree) if isinstance(one, ast.keyword)}
+
+    @property
     def passes_to(self) -> str | None:
         """The function to which it only hands its parameters on, if that is all that it does."""
         match self._tree.body[bool(self.description) :]:
@@ -66,16 +70,20 @@ class Function:
         return Function(ast.unparse(tree))
 
     def is_like(self, other: "Function") -> bool:
-        """The same but for its own names, its description, and a tenth of any fraction."""
+        """The same but for its own names, its description, and a hair in any fraction."""
         (form, numbers), (others_form, others) = self._form, other._form
         return form == others_form and all(
-            math.isclose(*pair, rel_tol=_SAME_SHARE) for pair in zip(numbers, others, strict=True)
+            abs(one - other) <= min(_SAME_SHARE * one, _SAME_GAP)
+            for one, other in zip(numbers, others, strict=True)
         )
 
     @cached_property
     def _locals(self) -> list[str]:
         nodes = list(ast.walk(self._tree))
         stored = [one.id for one in nodes if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)]
+        stored += [
+            one.name for one in nodes[1:] if isinstance(one, ast.FunctionDef | ast.ExceptHandler) and one.name
+        ]
         return list(dict.fromkeys([*(one.arg for one in nodes if isinstance(one, ast.arg)), *stored]))
 
     @cached_property
@@ -116,6 +124,21 @@ def functions_in(source: str) -> list[Function]:
     if not functions or len({one.name for one in functions}) < len(functions):
         raise Fault("program", "a program needs at least one function, and a name of its own for each")
     return functions
+
+
+def with_callees(functions: Mapping[str, Function], name: str) -> list[str]:
+    """That one last, and each of those that it needs after its own, unless they call one another."""
+    ordered, visited = list[str](), set[str]()
+
+    def visit(caller: str) -> None:
+        visited.add(caller)
+        for callee in sorted(functions[caller].uses & functions.keys()):
+            if callee not in visited:
+                visit(callee)
+        ordered.append(caller)
+
+    visit(name)
+    return ordered
 
 
 def _check(module: ast.Module) -> None:

@@ -1,6 +1,6 @@
 """What a program is to bring about, how the cameras tell whether it has, and what makes it hard."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -83,7 +83,7 @@ class Goal(NamedTuple):
         return {name: round(size_m, 3) for name, size_m in zip(SCALES_M, sizes_m, strict=True)}
 
 
-def open_goals(seen: Inventory, fixed: Sequence[str]) -> Iterator[Goal]:
+def open_goals(seen: Inventory, fixed: Collection[str]) -> Iterator[Goal]:
     """All that do not hold yet, but for those that would move or load one of the `fixed` things."""
     for thing in seen.items:
         carried = {thing, *seen.borne_by(thing)}

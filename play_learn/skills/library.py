@@ -13,10 +13,10 @@ from pydantic import model_validator
 from play_core.errors import BadInput, PlayError
 from play_core.files import Section, read_text, validate, write_atomically
 from play_learn.skills import api, sandbox
-from play_learn.skills.code import functions_in
+from play_learn.skills.code import functions_in, with_callees
 from play_learn.skills.faults import BY_CHANCE, Cause, Fault
 from play_learn.skills.goals import Goal, Kind, Situation
-from play_learn.skills.skill import Role, Skill, Use
+from play_learn.skills.skill import Role, Sizes, Skill, Use
 
 LIBRARY_FILE, FORMAT_VERSION = "library.json", 1
 _RESERVED = frozenset((*api.NAMES, *sandbox.MATHS, *dir(builtins)))
@@ -27,7 +27,7 @@ class Tried(Section):
     """One attempt at a goal. `cause` is None for a success."""
 
     kind: Kind
-    situation: dict[str, float]
+    situation: Sizes
     skill: str
     choices: dict[str, int]
     cause: Cause | None
@@ -73,8 +73,10 @@ class Library:
     @classmethod
     def open(cls, folder: Path, *, may_be_new: bool = False) -> Self:
         """Raises BadInput."""
+        if folder.is_file():
+            raise BadInput(f"{folder}: is a file; give the folder that holds {LIBRARY_FILE}")
         if not (path := folder / LIBRARY_FILE).exists():
-            if may_be_new and not folder.is_file():
+            if may_be_new:
                 return cls(folder=folder)
             raise BadInput(f"{folder}: holds no {LIBRARY_FILE}; `skills play` writes one")
         try:
@@ -104,14 +106,16 @@ class Library:
                 raise PlayError(f"{folder}: cannot write the library: {error.strerror}") from None
 
     def retrieve(self, goal: Goal, role: Role, now: Situation) -> list[tuple[float, Skill]]:
-        """Those for it that are not retired, each with its chance, the likeliest first.
+        """Those for it that are not retired and lack nothing, each with its chance, the likeliest first.
 
         None is likelier than its way of taking hold, whose record all its users share.
         """
         found = []
         for one in (one for one in self.skills.values() if one.is_for(goal, role)):
-            takes = [each for each in with_uses(self.skills, one.name) if each.role == "take"]
-            found.append((min(each.chance(now) for each in (one, *takes)), one))
+            used = with_uses(self.skills, one.name)
+            if all(each.function.uses <= _RESERVED | self.skills.keys() for each in used):
+                takes = [each for each in used if each.role == "take"]
+                found.append((min(each.chance(now) for each in (one, *takes)), one))
         return sorted(found, key=lambda pair: -pair[0])
 
     def resolve(self, draft: Draft, goal: Goal, kind: Kind) -> list[Skill]:
@@ -124,7 +128,11 @@ class Library:
         known, names, functions = dict(self.skills), dict[str, str](), functions_in(draft.code)
         if len(functions[-1].parameters) != 2:
             raise Fault("program", "the last function must take two names: a thing and a place")
-        for written in functions:
+        drafted, keywords = (
+            {one.name: one for one in functions},
+            set().union(*(one.keywords for one in functions)),
+        )
+        for written in (drafted[name] for name in with_callees(drafted, functions[-1].name)):
             if written.name in _RESERVED:
                 raise Fault("program", f"the name {written.name} is taken; give the function another")
             role: Role = (
@@ -135,6 +143,9 @@ class Library:
                 one.name
                 for one in known.values()
                 if (one.role, one.names or bound) == (role, bound)
+                and (
+                    one.function.parameters == function.parameters or keywords.isdisjoint(function.parameters)
+                )
                 and (one.function.is_like(function) or one.name == function.passes_to)
             )
             free = (f"{written.name}_{number}".removesuffix("_1") for number in count(1))
@@ -170,7 +181,4 @@ class Library:
 
 def with_uses(skills: Mapping[str, Skill], name: str) -> list[Skill]:
     """That one last, after all that it uses."""
-    found = [name]
-    for user in found:
-        found += sorted((skills[user].function.uses & skills.keys()) - {*found})
-    return [skills[one] for one in reversed(found)]
+    return [skills[one] for one in with_callees({key: one.function for key, one in skills.items()}, name)]

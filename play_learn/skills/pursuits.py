@@ -41,7 +41,7 @@ class Pursuit:
             self.is_over = True
         elif goal == self.goal:
             self.is_over, first = is_settled, outcome and outcome.diagnosis and outcome.diagnosis.first
-            if first and first not in self._cleared and first.thing not in agent.settings.leave_alone:
+            if first and first not in self._cleared and first.thing not in agent.fixed:
                 self._first = first
                 self._cleared.add(first)
         elif is_settled:
@@ -73,7 +73,7 @@ class Play:
     def _propose(self, spent: set[Goal]) -> Pursuit:
         agent, practice = self._agent, self._library.practice
         scene, seen = agent.look()
-        goals = [goal for goal in open_goals(seen, agent.settings.leave_alone) if goal not in spent]
+        goals = [goal for goal in open_goals(seen, agent.fixed) if goal not in spent]
         if not (worthy := goals and agent.author.imagine(goals, scene, seen)):
             raise NeedsPerson("nothing in view is left to play with; put some things where the demos work")
         # Seeded by the attempt's number, so that a resumed session does not repeat its first draws.

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import field_validator
+from pydantic import AfterValidator, field_validator
 
 from play_core.files import Section
 from play_learn.skills.code import Function, functions_in
@@ -17,13 +17,23 @@ Role = Kind | Literal["take", "helper"]
 
 # As if it had been tried this often, anywhere, with this much success.
 _PRIOR_TRIES, PRIOR = 0.5, 0.35
+_UNTRIED = 0.5
 _UNLIKE = 0.12
 """A use that is less alike counts for nothing, or enough of them would pass for one that is alike."""
 _RECENT, _LEAST_TRIES, _LEAST_RATE = 8, 4, 0.4
 
 
+def _has_known_names(sizes_m: dict[str, float]) -> dict[str, float]:
+    for name in sizes_m.keys() - SCALES_M.keys():
+        raise ValueError(f"{name!r:.40} is no size; choose from {', '.join(SCALES_M)}")
+    return sizes_m
+
+
+Sizes = Annotated[dict[str, float], AfterValidator(_has_known_names)]
+
+
 class Use(Section):
-    situation: dict[str, float]
+    situation: Sizes
     success: bool
 
 
@@ -88,7 +98,9 @@ class Skill(Section):
         return self.role == role and not self.is_retired and self.names in (None, (goal.thing, goal.place))
 
     def chance(self, now: Situation) -> float:
-        """That it works, by its uses in like situations."""
+        """That it works, by its uses in like situations. One that a person has added is worth a try."""
+        if not self.record:
+            return _UNTRIED
         weights = likeness(now, [one.situation for one in self.record], self._scales_m)
         weights = (weights - _UNLIKE).clip(0)
         successes = weights @ np.array([one.success for one in self.record], float)

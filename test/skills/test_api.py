@@ -7,6 +7,7 @@ import pytest
 from builders import settings_with
 
 from play_cli.bench.skills_trial import Setting, agent_in
+from play_core.errors import BadInput
 from play_core.geometry.poses import make_pose
 from play_core.motion.settings import Box
 from play_core.play.attempt import Result
@@ -46,7 +47,7 @@ def test_a_push_slides_a_thing_up_to_another(scripted_folder):
             {"keep_out": [Box(name="no", lower_m=(0.4, 0, 0), upper_m=(0.5, 0.2, 0.2))]},
             "keep-out box",
         ),
-        ("grasp(a)", {"leave_alone": ["red_thing"]}, "is not on offer"),
+        ("grasp(a)", {"leave_alone": ["the red thing"]}, "is not on offer"),
         ("push(a, 0.45, 5)", {}, "outside the area"),
         ("grasp(a)\n    place('table')", {"most_motions": 1}, "limit of 1 motions"),
     ],
@@ -56,3 +57,11 @@ def test_a_program_that_oversteps_fails_and_leaves_things_as_they_were(scripted_
         assert attempt.result == Result.FAILURE
         assert words in attempt.reason
         assert np.linalg.norm(rig.truth()["block"].base_from_body[:3, 3] - (0.45, 0.08, 0.02)) < 0.01
+
+
+def test_nothing_moves_until_all_that_is_to_be_left_alone_has_been_found(scripted_folder):
+    with (
+        pytest.raises(BadInput, match="leave_alone: nothing in view is 'the pineapple'"),
+        running(scripted_folder, "def f(a, b):\n    grasp(a)", leave_alone=["the pineapple"]),
+    ):
+        pass

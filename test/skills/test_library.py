@@ -57,6 +57,23 @@ def test_duplicates_are_merged_and_namesakes_are_not():
         ran(library, "def grasp(a, b):\n    pass")
 
 
+def test_merging_never_changes_what_a_program_does():
+    ran(library := Library())
+    ran(library, "def far(a, b):\n    place(b, 0.5, 0.4)")
+    assert ran(library, "def far(a, b):\n    place(b, 0.53, 0.4)") == ["far_2"]
+    by_keyword = BY_RIM.replace("thing", "it").replace("    by_rim(it)", "    by_rim(it=it)")
+    assert ran(library, by_keyword) == ["by_rim_2", "carry_2"]
+    late = "def first(a):\n    by_rim(a)\ndef by_rim(a):\n    grasp(a)\ndef go(a, b):\n    first(a)"
+    assert ran(library, late) == ["by_rim_3", "first", "go"]
+
+
+def test_a_skill_that_a_person_adds_is_tried_unless_it_lacks_a_function():
+    ran(library := Library())
+    added = {name: one.model_copy(update={"record": ()}) for name, one in library.skills.items()}
+    assert Library(added.values()).retrieve(BRICK, "on_surface", BRICK.situation(SEEN))[0][0] == 0.5
+    assert not Library([added["carry"]]).retrieve(BRICK, "on_surface", BRICK.situation(SEEN))
+
+
 def test_a_skill_is_retired_for_failing_where_it_worked_and_not_elsewhere():
     ran(library := Library())
     for _ in range(6):

@@ -104,9 +104,7 @@ def test_the_action_does_a_task_in_words_and_can_be_cancelled(tmp_path, flags):
             with outside_node(domain, "loopback", "a_person") as node:
                 client = SteadyActionClient(node, DO_TASK.type, DO_TASK.name)
                 assert client.wait_for_server(PATIENCE_S)
-                assert (
-                    "does not say where" in answer(ask("polish the bowl").get_result_async()).result.problem
-                )
+                assert "does not say where" in answer(ask("move the bowl").get_result_async()).result.problem
                 handle = ask("shelve the bowl")
                 wait_for_motion(process, tmp_path / "out")
                 assert not ask("shelve the bowl").accepted

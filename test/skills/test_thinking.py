@@ -38,6 +38,13 @@ def ground(phrase):
         ("pick up the die and put it next to the brick", "[die, beside brick]"),
         ("take the die out of the pan and then put it on top of the brick", "[die, brick]"),
         ("take the pan off the shelf; put the die into the pan", "[pan, table] [die, pan]"),
+        ("Could you please put the die in the pan, the brick on the shelf?", "[die, pan] [brick, shelf]"),
+        (
+            "put die and brick in pan and the pan on to the shelf too, thanks",
+            "[die, pan] [brick, pan] [pan, shelf]",
+        ),
+        ("1. Push the die to the brick\n2. Next, shelve the pan", "[die, beside brick] [pan, shelf]"),
+        ("First shelve the pan, and then remove the die from the shelf", "[pan, shelf] [die, table]"),
     ],
 )
 def test_an_instruction_is_read_as_goals(instruction, facts):
@@ -48,7 +55,13 @@ def test_an_instruction_is_read_as_goals(instruction, facts):
     ("instruction", "words"),
     [
         ("put the banana in the pan", "nothing in view is 'the banana'"),
-        ("polish the pan", "does not say where"),
+        ("move the pan", "does not say where"),
+        ("empty the pan onto the table", "can only move things"),
+        ("dont put the die in the pan", "cannot read"),
+        ("remove the die in the pan", "cannot read"),
+        ("pick up the die next to the brick and put it in the pan", "cannot read"),
+        ("put the die in the pan on the shelf", "as one thing"),
+        ("shelve the pan. First put the die in the pan", "cannot read"),
         ("put the shelf in the pan", "cannot be put"),
         ("dance", "cannot read"),
         ("do not put the die in the pan", "cannot read"),
