@@ -15,7 +15,9 @@ play:
   longest_rest: 32          # attempts for which a failing task is passed over, at most
   give_up_after: 8          # failures in a row of the only tasks that can run, before asking for a person
   spread: true              # set loads down where play has not yet
-  explore: 0.0              # the share of attempts to spoil on purpose; see docs/learning.md
+  explore: 0.0              # the share of attempts to spoil on purpose; see docs/world.md
+  whims: [miss, slip, stray, push, tip]  # the ways to spoil them
+  least_chance: 0.3         # with --world, a plan that it gives less of a chance is not run
   promote: simulation       # where successes may become demos: simulation, always or never
   promote_below: 0.85       # a success that the policy was less sure of than this adds something
   most_promoted: 5          # for each task
@@ -56,6 +58,21 @@ vlm:
   input_usd_per_million: 2.0    # tokens. These two are placeholders: set your model's, or 0 for your own server
   output_usd_per_million: 10.0
 
+# A vision-language-action policy on an openpi server, for a share of the attempts. See docs/world.md.
+vla:
+  url: null                 # such as ws://127.0.0.1:8000
+  key_variable: null        # the environment variable with its key, if it needs one
+  share: 0.5
+  cameras:                  # for each picture that it wants, the rig's camera
+    observation/exterior_image_1_left: left
+    observation/wrist_image_left: wrist
+  image_px: 224
+  actions: joint_velocity   # as DROID's; or joint_position
+  rate_hz: 15.0
+  horizon: 8                # actions that are run before it is asked again
+  most_steps: 600           # actions in an attempt
+  deadline_s: 20.0          # for an answer
+
 # How `train policy` trains. See docs/learning.md.
 learning:
   encoder: keypoints        # or images
@@ -71,6 +88,25 @@ learning:
   image_width: 128
   image_height: 96
   image_channels: 16
+
+# How `train world` trains, with the small preset. config/presets/svd.yaml has the other. See docs/world.md.
+world:
+  base: null                # Stable Video Diffusion, by its hub name or folder; or null to start from nothing
+  rate_hz: 5
+  width: 64                 # of each picture; the height follows
+  history: 2                # frames that are given
+  horizon: 5                # frames that are predicted at a time
+  latent_channels: 32       # for 8×8 pixels, and the UNet's width: a base has its own of both
+  channels: 64
+  steps: 1000               # of the video model. --steps scales these three alike.
+  sketch_steps: 4000
+  dynamics_steps: 8000
+  batch: 4                  # clips in a step, on each process
+  learning_rate: 0.001
+  sampling_steps: 4
+  curriculum: true          # or draw all clips alike
+  starts: 60                # first views to keep of each task, to try policies from
+  seed: 0
 
 # `skills play` and `skills do`. See docs/skills.md.
 skills:

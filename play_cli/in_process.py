@@ -85,4 +85,5 @@ def joined_robot(
         of_play,
         lambda: 0.0 if job.real_rig else drive.lead_s,
         Stocktaker(perceiver, settings),
+        perceiver,
     )

@@ -20,6 +20,7 @@ _PACKAGES = (
     "import",
     "train",
     "evaluate",
+    "imagine",
     "skills",
     "calibrate",
     "teach",
@@ -62,6 +63,7 @@ def build_parser() -> argparse.ArgumentParser:
         one.add_argument("--rig", metavar="RIG", help=ARGUMENTS["rig"])
         one.add_argument("--policy", type=path, metavar="CHECKPOINT", help=ARGUMENTS["policy"])
         one.add_argument("--retrain", type=int, metavar="N", help=ARGUMENTS["retrain"])
+        one.add_argument("--world", type=path, metavar="CHECKPOINT", help=ARGUMENTS["world"])
         one.add_argument("--dry-run", action="store_true", help=ARGUMENTS["dry_run"])
         add_settings(one)
     prepare.add_argument("--skills", choices=("play", "serve"), help=SKILLS["skills"])

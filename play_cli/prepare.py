@@ -92,6 +92,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
     else:
         folder, mounts = arguments.tasks, {name: camera.mount for name, camera in rig.cameras.items()}
     tasks = read_tasks(folder)
+    _check_outsiders(arguments, settings, tasks, [*mounts])
     if arguments.tasks:
         check_views(tasks)
     if not is_simulated:
@@ -113,6 +114,23 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         examined=examined if arguments.trials else (),
         skills=skills,
     )
+
+
+def _check_outsiders(arguments: Arguments, settings: Settings, tasks: Tasks, cameras: Sequence[str]) -> None:
+    if settings.vla.url:
+        from play_core.vla.client import key_of
+
+        key_of(settings.vla)
+        for key, camera in settings.vla.pictures.items():
+            if camera not in cameras:
+                raise BadInput(
+                    f"{arguments.config}: vla.cameras.{key}: the rig has no {camera}; "
+                    f"choose from {', '.join(cameras)}"
+                )
+    if arguments.world:
+        from play_learn.world_model.checkpoint import World
+
+        World.open(arguments.world).require_tasks(tasks, needs_all=False)
 
 
 def _skills_job(options: argparse.Namespace) -> SkillsJob | None:
@@ -188,8 +206,7 @@ def _arguments(options: argparse.Namespace, session: Session) -> Arguments:
     }
     if "rig" in given and given["rig"] not in SIMULATORS and Path(given["rig"]).expanduser().exists():
         given["rig"] = str(Path(given["rig"]).expanduser().absolute())
-    if given.get("policy") == Path("none"):
-        given["policy"] = None
+    given |= {name: None for name in ("policy", "world") if given.get(name) == Path("none")}
     given |= {name: value.absolute() for name, value in given.items() if isinstance(value, Path)}
     before = {}
     if session.exists:

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from play_core.errors import PlayError
+from play_core.errors import BadInput, PlayError
 from play_core.files import write_atomically
 from play_core.geometry.poses import Array
 
@@ -46,20 +46,28 @@ class Archive:
         return self._folder / f"{key}.v{_FORMAT_VERSION}.npz"
 
     def get(self, key: str, make: Callable[[], Any]) -> Any:
-        path = self.path_of(key)
-        with (
-            suppress(OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile),
-            np.load(path, allow_pickle=False) as stored,
-        ):
-            arrays = dict(stored)
+        with suppress(BadInput):
+            return self.read(self.path_of(key))
+        value = make()
+        with suppress(OSError, PlayError):
+            self.write(key, value)
+        return value
+
+    def read(self, path: Path) -> Any:
+        """Raises BadInput."""
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                arrays = dict(stored)
             return self._decode(json.loads(arrays["tree"].tobytes()), arrays)
-        value, kept = make(), dict[str, Any]()
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile):
+            raise BadInput(f"{path}: is damaged, or of another kind") from None
+
+    def write(self, key: str, value: Any) -> None:
+        kept = dict[str, Any]()
         tree, content = json.dumps(self._encode(value, kept)), io.BytesIO()
         np.savez(content, tree=np.frombuffer(tree.encode(), np.uint8), **kept)
-        with suppress(OSError, PlayError):
-            self._folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, content.getvalue())
-        return value
+        self._folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.path_of(key), content.getvalue())
 
     def _encode(self, value: Any, arrays: dict[str, Array]) -> Any:
         kind = type(value).__name__

@@ -12,6 +12,8 @@ from play_core.sensing import ArmState, Observation
 
 LEARNED = "policies/"
 """Begins the name of a trained policy, which stands where a demo's would. No folder has such a name."""
+VLA = "outside/vla"
+"""Stands there for an outside vision-language-action policy."""
 
 
 def is_learned(demo: str) -> bool:

@@ -8,7 +8,10 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from play_core.files import Section, merged, read_yaml, validate
 from play_core.perception.settings import PerceptionSettings, Recipe
 from play_core.resources import share_dir
+from play_core.vla.settings import VlaSettings
 from play_core.vlm.settings import VlmSettings
+
+Whim = Literal["miss", "slip", "stray", "push", "tip"]
 
 
 class PlaySettings(Section):
@@ -25,6 +28,8 @@ class PlaySettings(Section):
     give_up_after: PositiveInt
     spread: bool
     explore: float = Field(ge=0, le=1)
+    whims: tuple[Whim, ...] = Field(min_length=1)
+    least_chance: float = Field(ge=0, le=1)
     promote: Literal["simulation", "always", "never"]
     promote_below: float = Field(ge=0, le=1)
     most_promoted: NonNegativeInt
@@ -65,6 +70,25 @@ class LearningSettings(Section):
         return self.image_width, self.image_height
 
 
+class WorldSettings(Section):
+    base: str | None
+    rate_hz: PositiveInt
+    width: int = Field(ge=16, le=1024)
+    history: int = Field(ge=1, le=16)
+    horizon: int = Field(ge=2, le=32)
+    latent_channels: int = Field(ge=4, le=192)
+    channels: int = Field(ge=32, le=1024, multiple_of=32)
+    steps: PositiveInt
+    sketch_steps: PositiveInt
+    dynamics_steps: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+    sampling_steps: int = Field(ge=2, le=100)
+    curriculum: bool
+    starts: PositiveInt
+    seed: NonNegativeInt
+
+
 class SkillSettings(Section):
     author: Literal["search", "model"]
     proposals: Literal["curious", "random"]
@@ -96,7 +120,9 @@ class Settings(Section):
     play: PlaySettings
     perception: PerceptionSettings
     vlm: VlmSettings
+    vla: VlaSettings
     learning: LearningSettings
+    world: WorldSettings
     skills: SkillSettings
     recording: RecordingSettings
     alerts: AlertSettings

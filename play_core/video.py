@@ -55,6 +55,14 @@ def frame_at(path: Path, time_s: float) -> Array:
         return rgb
 
 
+def frame_rate_hz(path: Path) -> float:
+    """Raises BadInput."""
+    with _opened(path) as file:
+        if not (rate_hz := file.streams.video[0].average_rate):
+            raise BadInput(f"{path}: has no frame rate")
+        return float(rate_hz)
+
+
 def frames_from(path: Path, time_s: float) -> Iterator[Array]:
     """The RGB frames from that time on. Raises BadInput."""
     with _opened(path) as file:

@@ -57,6 +57,7 @@ class CoordinatorNode(PlayNode):
             self._display,
             lambda: arm.lead_s,
             clients.StockClient(self),
+            clients.PerceptionClient(self),
         )
         with meter() as shown:
             shown.status("waiting for the nodes, which study the demos first")

@@ -37,6 +37,7 @@ ARGUMENTS = {
     "config": "a YAML file of settings that differ from config/play.yaml",
     "policy": "a checkpoint of `train policy`, which acts where it does better than the demos; or none",
     "retrain": "train such a policy on the session every so many attempts; 0 for never",
+    "world": "a checkpoint of `train world`, which keeps back plans that it expects to fail; or none",
     "dry_run": "plan each task that can start, and draw the plans, without moving",
 }
 SKILLS = {

@@ -37,6 +37,7 @@ class Arguments(Section):
     config: Path | None = None
     policy: Path | None = None
     retrain: NonNegativeInt | None = None
+    world: Path | None = None
     trials: PositiveInt | None = None
 
     @property

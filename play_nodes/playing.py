@@ -19,6 +19,7 @@ from play_core.play.robot import Robot
 from play_core.store.session import Session
 from play_nodes.dry_run import show_plans
 from play_nodes.job import Job, user_of
+from play_nodes.outsiders import with_outsiders
 from play_nodes.skills import Request, SkillsPlayer
 from play_nodes.terminal import command_name
 from play_nodes.upkeep import Upkeep, kept_up
@@ -71,7 +72,8 @@ class _Run:
 
         mounts = Mounts(session.folder / "cameras", moving, settings.play.most_camera_shift_m, tell)
         self._lookout = Lookout(robot.cameras, mounts, settings.play, moving, is_home, stopping, tell)
-        self._robot = replace(robot, cameras=self._lookout)
+        watched = replace(robot, cameras=self._lookout)
+        self._robot = with_outsiders(watched, job, tasks, partial(self._alerts.send, "vla"))
         self._skills = job.skills and SkillsPlayer(
             job, session, tasks, self._robot, stopping, self._status, requests
         )

@@ -21,12 +21,13 @@ _NAMES = (
     "skills",
     "soak",
     "speed",
+    "world",
 )
 _FLAGS = {
     **dict.fromkeys(("tasks", "conditions"), ("policy",)),
-    "config": ("policy", "judge", "learn", "skills"),
+    "config": ("policy", "judge", "learn", "skills", "world"),
     "trials": ("policy", "judge", "learn"),
-    "workers": ("policy", "learn", "skills"),
+    "workers": ("policy", "learn", "skills", "world"),
     "session": ("judge", "learn"),
 }
 
@@ -48,7 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="of 10_demos, 1_demo, disturbed, paper; all by default",
     )
-    add = parser.add_argument_group("for some of `bench policy`, `judge`, `learn` and `skills`").add_argument
+    add = parser.add_argument_group(
+        "for some of `bench policy`, `judge`, `learn`, `skills` and `world`"
+    ).add_argument
     add("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
     add("--trials", type=int, metavar="N", help="of each task; or attempts to judge")
     add("--workers", type=int, metavar="N", help="not for judge; as many as there are cores by default")

@@ -1,35 +1,28 @@
 """`bench learn`: policies trained on play, on demos and on failures, on the same new starts."""
 
 import tempfile
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from play_cli.bench import learn_data
 from play_cli.bench.learn_data import Arm
-from play_cli.bench.stages import Record, run_stage, stage_key
+from play_cli.bench.stages import Record, clocked, gain_figures, minutes_in, run_stage, stage_key
 from play_cli.evaluate.command import figures_of, step_figures
 from play_cli.evaluate.trial import Examination, run_trial
-from play_cli.train.fitting import fit, senses_of, study_all
 from play_core.demos.task import read_tasks
 from play_core.resources import cache_dir
 from play_core.settings import load_settings
-from play_learn.policy.curve import draw_success
-from play_learn.policy.lessons import Senses
-from play_nodes.terminal import meter
+from play_learn.curves import draw_success
 from play_rigs.rig_file import SimulatedRigFile, load_rig
 from play_rigs.workers import core_count
 
 _TRIALS, _TIMED = 30, 12
-_PUSHED, _CLOCK_FILE = "pushed", "seconds.txt"
-_LONGEST_TRAINING_S = 7200
+_PUSHED = "pushed"
 _SOURCES = ("play_core", "play_rigs", "play_learn", "play_cli.evaluate.trial", __name__)
 
 
@@ -48,13 +41,8 @@ def measure(
     key = stage_key(seed, [settings.model_dump_json(), repr(arms)], _SOURCES)
     folder = cache_dir() / "bench" / "learn_policies" / key
     examination = Examination(folder, tasks, rig, settings, seed)
-    with _clocked(folder):
-        for arm in arms.values():
-            with meter() as shown:
-                study_all(arm.sources(), _senses(examination, arm), workers, shown)
-    with _clocked(folder):
-        train = partial(_train, examination)
-        trained = run_stage("training", key, train, [*arms.items()], workers, deadline_s=_LONGEST_TRAINING_S)
+    with clocked(folder):
+        trained = learn_data.train_arms(examination, arms, key, workers)
 
     # A task of which a policy has seen no success counts against it.
     only = {name: [arm.task] if arm.task else list(read_tasks(tasks)) for name, arm in arms.items()}
@@ -62,41 +50,17 @@ def measure(
     starts = [
         (task, number) for number in range(trials or (1 if quick else _TRIALS)) for task in only["play"]
     ]
-    with _clocked(folder):
+    with clocked(folder):
         records = run_stage("evaluation", key, partial(_try_all, examination, only), starts, workers)
 
     figures = _figures(
         arms, {name: [one[name] for one in records if name in one] for name in (*arms, _PUSHED)}
     )
-    figures["minutes"] = round(sum(map(float, (folder / _CLOCK_FILE).read_text().split())) / 60, 1)
+    figures["minutes"] = minutes_in(folder)
     draw_success(folder / "success.png", figures["curve"], _baselines(figures))
     if not quick:
         figures |= run_stage("scaling", key, partial(_scaling, seed), [_TIMED], 1)[0]
     return figures | {"policies": str(folder)}
-
-
-@contextmanager
-def _clocked(folder: Path) -> Iterator[None]:
-    """Keeps the block's seconds, so that a run that is resumed counts its earlier parts too."""
-    folder.mkdir(parents=True, exist_ok=True)
-    began_s = time.monotonic()
-    try:
-        yield
-    finally:
-        with (folder / _CLOCK_FILE).open("a") as file:
-            print(round(time.monotonic() - began_s, 1), file=file)
-
-
-def _senses(examination: Examination, arm: Arm) -> Senses:
-    return senses_of(
-        examination.tasks, arm.settings(examination.settings), examination.rig.safety.empty_width_m
-    )
-
-
-def _train(examination: Examination, job: tuple[str, Arm]) -> Record:
-    name, arm = job
-    learning = arm.settings(examination.settings).learning
-    return fit(arm.sources(), _senses(examination, arm), learning, examination.checkpoint / name, 1)
 
 
 def _try_all(examination: Examination, tasks: Mapping[str, list[str]], start: tuple[str, int]) -> Record:
@@ -127,9 +91,7 @@ def _figures(arms: Mapping[str, Arm], trials: Mapping[str, list[Record]]) -> dic
     if "flawed_play" in results:
         pairs = zip(trials["flawed_play"], trials["flawed_play_successes"], strict=True)
         gains = np.array([helped["success"] - alone["success"] for helped, alone in pairs])
-        figures["gain_from_failures"] = float(gains.mean())
-        interval = stats.t.interval(0.95, len(gains) - 1, gains.mean(), stats.sem(gains) or 1e-9)
-        figures["gain_from_failures_interval"] = np.round(interval, 4).tolist()
+        figures |= gain_figures("gain_from_failures", gains)
         figures["failure_share"] = arms["flawed_play"].failure_share()
     curve = [
         {"attempts": arm.attempts, **{key: results[name][key] for key in ("success", "success_interval")}}

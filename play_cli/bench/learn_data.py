@@ -1,14 +1,18 @@
-"""What `bench learn` trains on. Collecting it is no part of the benchmark's time."""
+"""What `bench learn` and `bench world` train policies on."""
 
 import json
 import math
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from play_cli.bench.stages import play_key
+from play_cli.bench.stages import LONGEST_TRAINING_S, Record, play_key, run_stage
+from play_cli.evaluate.trial import Examination
+from play_cli.train.fitting import fit, senses_of, study_lessons
 from play_core.errors import NeedsPerson, PlayError
 from play_core.files import merged
 from play_core.importing.recording import Hints
@@ -18,6 +22,7 @@ from play_core.settings import Settings
 from play_core.store.selection import BagFinder
 from play_core.store.session import Session
 from play_learn.policy.episodes import EpisodeSource, find_episodes
+from play_learn.policy.lessons import Senses
 from play_nodes.terminal import meter, say
 from play_rigs.demonstrator import scripted_tasks
 from play_rigs.rig_file import SimulatedRigFile
@@ -28,7 +33,7 @@ from play_rigs.simulation import STATE_FILE
 _ATTEMPTS, _QUICK_ATTEMPTS, _FLAWED_ATTEMPTS = 600, 2, 150
 _MOST_ATTEMPTS = 2000
 _CURVE_SHARES = (0.05, 0.15, 0.4)
-_EXPLORING = {"play": {"explore": 0.7}}
+_EXPLORING = {"play": {"explore": 0.7, "whims": ["miss", "slip", "stray"]}}
 _IN_PICTURES = "pineapple_into_bowl"
 # On a CPU, its step costs as much as ten with keypoints.
 _WITH_IMAGES = '{"encoder": "images", "steps": 6000}'
@@ -83,6 +88,27 @@ def arms(rig: SimulatedRigFile, seed: int, quick: bool, session: Path | None, wo
         "flawed_play": Arm(flawed),
         "flawed_play_successes": Arm(flawed, learning='{"failures": false}'),
     }
+
+
+def train_arms(examination: Examination, arms: Mapping[str, Arm], key: str, workers: int) -> list[Record]:
+    """Each into a folder of its name, in the examination's `checkpoint`."""
+    for arm in arms.values():
+        with meter() as shown:
+            study_lessons(arm.sources(), _senses(examination, arm), workers, shown)
+    train = partial(_train, examination)
+    return run_stage("training", key, train, [*arms.items()], workers, deadline_s=LONGEST_TRAINING_S)
+
+
+def _senses(examination: Examination, arm: Arm) -> Senses:
+    return senses_of(
+        examination.tasks, arm.settings(examination.settings), examination.rig.safety.empty_width_m
+    )
+
+
+def _train(examination: Examination, job: tuple[str, Arm]) -> Record:
+    name, arm = job
+    learning = arm.settings(examination.settings).learning
+    return fit(arm.sources(), _senses(examination, arm), learning, examination.checkpoint / name, 1)
 
 
 def collect(folder: Path, seed: int, attempts: int, workers: int, *flags: str) -> Session:

@@ -2,14 +2,20 @@
 
 import json
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+from scipy import stats
+
 from play_core.errors import PlayError
 from play_core.files import write_atomically
+from play_core.geometry.poses import Array
 from play_core.resources import cache_dir, share_dir
 from play_nodes.terminal import meter
 from play_rigs.assets.cache import digest_of, source_digest
@@ -20,6 +26,8 @@ Job = TypeVar("Job", bound=Hashable)
 
 _Z_95 = 1.959964
 _PROGRESS_LINES = 10
+_CLOCK_FILE = "seconds.txt"
+LONGEST_TRAINING_S = 7200
 
 
 def stage_key(seed: int, settings: Iterable[str], modules: Iterable[str]) -> str:
@@ -131,3 +139,25 @@ def rate_figures(key: str, outcomes: Sequence[bool]) -> dict[str, Any]:
     """`key` and `key_interval`, for one outcome or more."""
     successes = sum(outcomes)
     return {key: successes / len(outcomes), f"{key}_interval": wilson_interval(successes, len(outcomes))}
+
+
+@contextmanager
+def clocked(folder: Path) -> Iterator[None]:
+    """Keeps the block's seconds, so that a run that is resumed counts its earlier parts too."""
+    folder.mkdir(parents=True, exist_ok=True)
+    began_s = time.monotonic()
+    try:
+        yield
+    finally:
+        with (folder / _CLOCK_FILE).open("a") as file:
+            print(round(time.monotonic() - began_s, 1), file=file)
+
+
+def minutes_in(folder: Path) -> float:
+    return round(sum(map(float, (folder / _CLOCK_FILE).read_text().split())) / 60, 1)
+
+
+def gain_figures(key: str, gains: Array) -> dict[str, Any]:
+    """`key` and `key_interval`, at 95%, for the differences of paired trials."""
+    interval = stats.t.interval(0.95, len(gains) - 1, gains.mean(), stats.sem(gains) or 1e-9)
+    return {key: float(gains.mean()), f"{key}_interval": np.round(interval, 4).tolist()}

@@ -5,12 +5,15 @@ import argparse
 from play_cli.arguments import add_json, add_workers, count, path
 from play_nodes.graph import ARGUMENTS
 
-SUMMARY = "measure a trained policy, in a simulator or on a real rig"
+SUMMARY = "measure a trained policy, in a simulator, on a real rig or in a world model"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("policy", type=path, metavar="CHECKPOINT", help="as `train policy` has written it")
+    add(
+        "policies", type=path, nargs="+", metavar="CHECKPOINT", help="of `train policy`; several with --world"
+    )
+    add("--world", type=path, metavar="CHECKPOINT", help="try and rank them inside this world model")
     add("--trials", type=count, metavar="N", help="of each task; 10 by default")
     add("--task", action="append", default=[], metavar="NAME", help="try only this task; may be repeated")
     add("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])

@@ -34,6 +34,11 @@ _TRIALS, _PERIOD_MS = 10, 100
 def run(options: argparse.Namespace) -> int:
     from play_learn.policy.checkpoint import load_policy
 
+    if options.world:
+        return _rank(options)
+    if len(options.policies) > 1:
+        raise BadInput("give one checkpoint, or --world to rank several")
+    options.policy = options.policies[0]
     check_address(options.ray)
     load_policy(options.policy)
     is_resumed = options.out and Session(options.out).exists
@@ -53,9 +58,48 @@ def run(options: argparse.Namespace) -> int:
         print(json.dumps(figures))
     else:
         for name, own in (*figures["tasks"].items(), (f"All, by the {figures['scored_by']}", figures)):
-            low, high = own["success_interval"]
-            print(f"{name}: {own['successes']} of {own['trials']} (95%: {low:.2f} to {high:.2f})")
+            print(f"{name}: {_told(own)}")
     return 0
+
+
+def _rank(options: argparse.Namespace) -> int:
+    from play_cli.evaluate.imagined import DEADLINE_S, Theatre
+
+    for flag in ("tasks", "config", "pushed", "judged", "out", "in_process", "ray"):
+        if getattr(options, flag):
+            raise BadInput(f"--{flag.replace('_', '-')}: is not for --world")
+    theatre, ranking = Theatre(options.world, options.rig or "mujoco", options.seed or 0), []
+    known = {policy: theatre.tasks_for(policy) for policy in options.policies}
+    # All get the same trials, and a task that one has not learnt counts against it.
+    every = sorted({task for own in known.values() for task in own})
+    for task in (task for task in options.task if task not in every):
+        raise BadInput(
+            f"--task: the policies and the world share no {task!r}; choose from {', '.join(every)}"
+        )
+    trials = [
+        (task, number)
+        for task in dict.fromkeys(options.task or every)
+        for number in range(options.trials or _TRIALS)
+    ]
+    with team_of(options.workers, None, DEADLINE_S, StopRequest()) as team:
+        for policy in known:
+            done = theatre.run_all(team, policy, trials)
+            figures = figures_of([{"task": one.task, "success": one.is_success} for one in done])
+            ranking.append(
+                {"policy": str(policy), **figures, "reward": float(np.mean([one.reward for one in done]))}
+            )
+    ranking.sort(key=lambda one: (-one["success"], -one["reward"]))
+    if options.json:
+        print(json.dumps({"scored_by": "world model", **ranking[0], "ranking": ranking}))
+    else:
+        for one in ranking:
+            print(f"{one['policy']}, as imagined: {_told(one)}")
+    return 0
+
+
+def _told(figures: Record) -> str:
+    low, high = figures["success_interval"]
+    return f"{figures['successes']} of {figures['trials']} (95%: {low:.2f} to {high:.2f})"
 
 
 def figures_of(records: Sequence[Record]) -> dict[str, Any]:

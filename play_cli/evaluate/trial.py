@@ -2,15 +2,16 @@
 
 import time
 import zlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from play_core.errors import PlayError
-from play_core.geometry.poses import position_of
+from play_core.geometry.poses import Array, position_of
 from play_core.motion.arm import GatedArm
 from play_core.motion.chunk import Chunk
 from play_core.play.performance import Performance
@@ -70,11 +71,33 @@ class _TimedArm(GatedArm):
             self.steps_s[-1][1] += time.thread_time() - began_s
 
 
-def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any]:
+class Stage(NamedTuple):
+    """A simulator that is laid out for one trial. `poses` are the things', and `rng` has drawn them."""
+
+    scene: Scene
+    rig: SimulatedRig
+    kinematics: UrdfKinematics
+    task: ScriptedTask
+    poses: Mapping[str, Array]
+    rng: np.random.Generator
+
+    def faults(self, perform: Callable[[], None]) -> list[str]:
+        """What the referee finds wrong afterwards."""
+        try:
+            perform()
+            self.rig.wait(_SETTLING_S)
+        except PlayError as error:
+            if str(error) != UNSTABLE:
+                raise
+            return ["the simulation became unstable"]
+        return [fault for fact in self.task.gives if (fault := Referee(self.scene, self.rig).fault(fact))]
+
+
+def stage_of(examination: Examination, trial: tuple[str, int]) -> Stage:
     """The start depends on the task, the seed and the number alone, and is no demo's."""
-    (name, number), settings, began_s = trial, examination.settings, time.monotonic()
-    scene, rig, kinematics = _stage(examination.rig.model_dump_json(), Streams.of(settings.recording))
-    tasks, perceiver = perceiver_of(examination.tasks, settings.perception)
+    (name, number), settings = trial, examination.settings
+    scene, rig, kinematics = _simulator(examination.rig.model_dump_json(), Streams.of(settings.recording))
+    tasks = perceiver_of(examination.tasks, settings.perception)[0]
     task = ScriptedTask(
         instruction=tasks[name].instruction, needs=tasks[name].needs, gives=(tasks[name].gives[0],)
     )
@@ -82,6 +105,13 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
     rig.on_state = rig.on_frames = None
     rig.reset(seed)
     poses = set_stage(rig, scene, task, rng := np.random.default_rng(seed))[0]
+    return Stage(scene, rig, kinematics, task, poses, rng)
+
+
+def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any]:
+    (name, number), settings, began_s = trial, examination.settings, time.monotonic()
+    scene, rig, kinematics, task, poses, rng = stage = stage_of(examination, trial)
+    tasks, perceiver = perceiver_of(examination.tasks, settings.perception)
     (card, network), moving = load_policy(examination.checkpoint), settings.perception.moving_cameras
     policy, pusher = (
         _Timed(card, network, tasks, perceiver, moving, examination.rig.safety.empty_width_m),
@@ -104,14 +134,7 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
         rig.on_frames = None if status == "parking" else policy.see
 
     performance = Performance(rig, arm, policy, name, 0, on_status=on_status)
-    try:
-        performance.run([[LEARNED + "given"]], first)
-        rig.wait(_SETTLING_S)
-        faults = [fault for fact in task.gives if (fault := Referee(scene, rig).fault(fact))]
-    except PlayError as error:
-        if str(error) != UNSTABLE:
-            raise
-        faults = ["the simulation became unstable"]
+    faults = stage.faults(lambda: performance.run([[LEARNED + "given"]], first))
     notes = performance.mishaps if performance.demo else list(performance.rejections.values())
     return {
         "task": name,
@@ -126,7 +149,7 @@ def run_trial(examination: Examination, trial: tuple[str, int]) -> dict[str, Any
 
 
 @lru_cache(maxsize=1)
-def _stage(rig_json: str, streams: Streams) -> tuple[Scene, SimulatedRig, UrdfKinematics]:
+def _simulator(rig_json: str, streams: Streams) -> tuple[Scene, SimulatedRig, UrdfKinematics]:
     """The rig comes as JSON because it is not hashable."""
     file = SimulatedRigFile.model_validate_json(rig_json)
     scene, robot = load_scene(file.scene), load_robot(file.robot)

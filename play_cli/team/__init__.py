@@ -17,6 +17,8 @@ def check_for_workers(job: Job, address: str | None) -> None:
         raise BadInput(
             f"{job.arguments.config}: vlm.planner: is not for --workers, who would each spend the cap"
         )
+    if address and job.arguments.world:
+        raise BadInput("--world: is not sent to a cluster; give --workers without --ray")
     check_address(address)
 
 

@@ -15,6 +15,7 @@ from play_core.play.loop import Player
 from play_core.store.database import Row
 from play_core.store.session import Session
 from play_nodes.job import Job
+from play_nodes.outsiders import with_outsiders
 from play_rigs.simulation import STATE_FILE
 
 
@@ -69,6 +70,7 @@ class _Shift:
             (session.folder / STATE_FILE).write_bytes(order.scene)
         tasks = with_promoted(read_tasks(job.tasks_folder), order.promoted)
         robot = joined_robot(job, session, tasks, order.policies, lambda: False, self._stack)
+        robot = with_outsiders(robot, job, tasks, self._stuck.append)
         self._player = Player(
             robot, tasks, job.settings, self, job.arguments.seed, lambda: False,
             lambda status: None, self._stuck.append, Casting(lambda: self._order.policy),

@@ -1,47 +1,67 @@
 """`train`: learns from what play has recorded."""
 
 import argparse
+import importlib
 from pathlib import Path
 
 from play_cli.arguments import add_bags, add_json, count, path
 from play_cli.hints import add_hints
+from play_nodes.graph import ARGUMENTS
 
-SUMMARY = "train a policy on play sessions, LeRobot data sets or demos"
+SUMMARY = "train a policy or a world model on play, or improve a policy inside a world model"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("model", choices=("policy",), help="a Diffusion Policy")
-    add(
-        "data", type=path, nargs="+", metavar="DIR", help="a session, a LeRobot data set or a folder of tasks"
+    models = parser.add_subparsers(dest="model", required=True, metavar="MODEL")
+
+    def model(name: str, summary: str, out: str) -> argparse.ArgumentParser:
+        one = models.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        told = f"the checkpoint, which is resumed if it exists; ./{out} by default"
+        one.add_argument("--out", type=path, default=Path(out), metavar="DIR", help=told)
+        one.add_argument("--seed", type=int, metavar="S")
+        one.add_argument(
+            "--workers", type=count, metavar="N", help="processes for the episodes; by default one a core"
+        )
+        add_json(one)
+        return one
+
+    policy = model("policy", "train a Diffusion Policy on sessions, LeRobot data sets or demos", "policy")
+    world = model(
+        "world", "train a world model on sessions, LeRobot data sets or Ctrl-World's episodes", "world"
     )
-    add(
-        "--out",
-        type=path,
-        default=Path("policy"),
-        metavar="DIR",
-        help="the checkpoint, which is resumed if it exists",
-    )
+    for one, others in ((policy, "a folder of tasks"), (world, "a folder of Ctrl-World's episodes")):
+        add = one.add_argument
+        add("data", type=path, nargs="+", metavar="DIR", help=f"a session, a LeRobot data set or {others}")
+        add("--steps", type=count, metavar="N", help="train until the checkpoint has had this many")
+        add("--episodes", type=count, metavar="N", help="take only the first N")
+        add("--successes-only", action="store_true", help="learn nothing from failures")
+        add(
+            "--tasks",
+            type=path,
+            metavar="DIR",
+            help="the demos that say what the things are; by default a session's",
+        )
+        add("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])
+        add_bags(one)
+        add_hints(one)
+    add = policy.add_argument
     add("--encoder", choices=("keypoints", "images"), help="keypoints by default")
-    add("--steps", type=count, metavar="N", help="train until the checkpoint has had this many")
     add("--task", action="append", default=[], metavar="NAME", help="learn only this task; may be repeated")
-    add("--episodes", type=count, metavar="N", help="take only the first N")
-    add("--successes-only", action="store_true", help="learn nothing from failures")
-    add(
-        "--tasks",
-        type=path,
-        metavar="DIR",
-        help="the demos that say what the things are; by default a session's",
-    )
-    add("--seed", type=int, metavar="S")
-    add("--config", type=path, metavar="FILE", help="settings with a `learning` section")
-    add("--workers", type=count, metavar="N", help="processes that study the episodes; by default one a core")
-    add_bags(parser)
-    add_json(parser)
-    add_hints(parser)
+    add = world.add_argument
+    add("--preset", choices=("small", "svd"), default="small", help="svd fine-tunes Stable Video Diffusion")
+    add("--uniform", action="store_true", help="draw all clips alike, with no curriculum")
+
+    add = model(
+        "rl", "improve a policy by reinforcement learning inside a world model", "improved"
+    ).add_argument
+    add("policy", type=path, metavar="CHECKPOINT", help="as `train policy` has written it")
+    add("--world", type=path, required=True, metavar="CHECKPOINT", help="as `train world` has written it")
+    add("--rounds", type=count, default=3, metavar="N", help="of imagined trials and training; 3 by default")
+    add("--trials", type=count, default=30, metavar="N", help="of each task in a round; 30 by default")
+    add("--steps", type=count, default=3000, metavar="N", help="of training in a round; 3000 by default")
+    add("--rig", metavar="RIG", help="whose arm and safety limits to imagine; mujoco by default")
 
 
 def run(options: argparse.Namespace) -> int:
-    from play_cli.train.command import run
-
-    return run(options)
+    code: int = importlib.import_module(f"{__name__}.{options.model}").run(options)
+    return code

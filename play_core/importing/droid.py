@@ -5,6 +5,8 @@ All record the flange with Euler angles, and a gripper that is 0 when open and 1
 
 import json
 import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +30,10 @@ from play_core.importing.recording import (
     trajectory_of,
     widths_in,
 )
-from play_core.video import frame_at
+from play_core.video import frame_at, frame_rate_hz, frames_from
 
 _RATE_HZ, _THINNED_RATE_HZ = 15, 5
+_STATE_SIZE = 7
 _HAND_CAMERA, _WRIST = 0, "wrist"
 _SETTING = Path("conf/setting/real.yaml")
 _TETHERS_TOOL_M = 0.18
@@ -90,6 +93,26 @@ def read_ctrl_world(folder: Path, hints: Hints) -> Recording:
         return {video.stem: Shot(frame_at(video, time_s)) for video in _videos(folder, "add the videos")}
 
     return Recording(trajectory, lambda: (shots(0), shots(math.inf)), tool, instruction)
+
+
+def read_ctrl_world_frames(folder: Path, hints: Hints) -> Recording:
+    """With a row for each frame of the videos, at their own rate, and with `pictures`."""
+    path, tool, videos = folder / "annotation.json", hints.tool or ROBOTIQ, _videos(folder, "add the videos")
+    with reading(path):
+        rows = np.array(_field(json.loads(read_text(path)), "states", path), float)
+        if rows.shape[1] != _STATE_SIZE:
+            raise BadInput(
+                f"{path}: states: the action size is {rows.shape[1]}, not {_STATE_SIZE}: x, y, z, three "
+                "Euler angles and the gripper"
+            )
+    times_s = np.arange(len(rows)) / frame_rate_hz(videos[0])
+
+    def pictures() -> Iterator[Mapping[str, Array]]:
+        for frames in zip(*(frames_from(video, 0.0) for video in videos), strict=False):
+            yield {video.stem: rgb for video, rgb in zip(videos, frames, strict=True)}
+
+    trajectory = _trajectory(times_s, rows, rows[:, 6], tool, hints, path)
+    return replace(read_ctrl_world(folder, hints), trajectory=trajectory, pictures=pictures)
 
 
 def read_tether(folder: Path, hints: Hints) -> Recording:

@@ -38,14 +38,16 @@ def load(loader: Callable[..., Any], name: str, contents: str, **options: Any) -
     )
 
 
-def load_weights(kind: Any, name: str, contents: str, device: "torch.device", **options: Any) -> Any:
-    """A model of a transformers or diffusers class, from safetensors, ready to run on a device."""
+def load_weights(kind: Any, name: str, contents: str, device: "torch.device | None", **options: Any) -> Any:
+    """A model of a transformers or diffusers class, from safetensors, ready to run if given a device."""
     model, report = load(
         kind.from_pretrained, name, contents, use_safetensors=True, output_loading_info=True, **options
     )
     # Both libraries fill in missing weights with random ones, and only log it.
     if missing := sorted(report["missing_keys"]):
         raise BadInput(f"{name}: lacks {len(missing)} weights, such as {missing[0]}; get the model again")
+    if device is None:
+        return model
     with running(name, device):
         return model.to(device, precision_of(device)).eval()
 

@@ -15,6 +15,7 @@ from play_core.store.database import Database
 Kind = Literal[
     "halt",
     "low_disk",
+    "vla",
     "vlm_fallback",
     "vlm_unknown",
     "low_success",

@@ -10,7 +10,7 @@ from play_core.policy import is_learned
 from play_core.settings import PlaySettings
 
 DECLINED = "declined"
-"""The event of a learned policy that gave no motion. Its detail is the task, and then the reasons."""
+"""The event of a learned policy or VLA that gave no motion. Its detail is the task, and then the reasons."""
 _DEMOS = "demos"
 
 

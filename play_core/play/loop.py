@@ -16,7 +16,7 @@ from play_core.play.homing import look_from_home
 from play_core.play.robot import Journal, Robot
 from play_core.play.tidying import Tidying
 from play_core.play.trial import Made, Trials
-from play_core.policy import is_learned
+from play_core.policy import VLA, is_learned
 from play_core.sensing import Observation
 from play_core.settings import Settings
 
@@ -62,6 +62,7 @@ class Player:
         casting: Casting | None = None,
     ) -> None:
         self._casting = casting or Casting()
+        self._vla_share = settings.vla.share if robot.vla and not self._casting.examined else 0.0
         self._robot, self._tasks, self._settings, self._journal = robot, tasks, settings.play, journal
         self._seed, self._stopping, self._on_status, self._on_stuck = seed, stopping, on_status, on_stuck
         self._trials = Trials(robot, tasks, settings, stopping, on_status)
@@ -148,7 +149,9 @@ class Player:
         if task in now.reasons:
             return None
         make = partial(self._trials.make, self._tasks[task], target, now.scene, self._history)
-        made = make(policy := self._casting.policy_for(task, self._history, self._settings))
+        policy = self._casting.policy_for(task, self._history, self._settings)
+        draw = np.random.default_rng([self._seed, len(self._history), 1]).random()
+        made = make(policy := policy or (VLA if draw < self._vla_share else None))
         if policy and not isinstance(made, Made):
             self._robot.recorder.note(DECLINED, "\n".join([task, *made]))
             made = make(None)

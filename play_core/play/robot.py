@@ -7,7 +7,9 @@ from typing import NamedTuple, Protocol
 from play_core.facts import Fact
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
+from play_core.perception.anchors import Perception
 from play_core.play.attempt import Attempt
+from play_core.play.foresight import Foresight
 from play_core.play.judge import Judge
 from play_core.play.planner import Planner
 from play_core.policy import Option, Policy, Proposal
@@ -93,7 +95,9 @@ class Announcer(Protocol):
 
 @dataclass(frozen=True)
 class Robot:
-    """`clock_lead_s` gives the arm's running total of `TimedDrive.lead_s`. Only `skills` needs `stock`."""
+    """`clock_lead_s` gives the arm's running total of `TimedDrive.lead_s`. Only `skills` needs `stock`,
+    and only a world model `perception`.
+    """
 
     cameras: Cameras
     arm: Arm
@@ -105,3 +109,6 @@ class Robot:
     announcer: Announcer
     clock_lead_s: Callable[[], float]
     stock: Stock | None = None
+    perception: Perception | None = None
+    vla: Policy | None = None
+    foresight: Foresight | None = None

@@ -13,9 +13,11 @@ from play_core.errors import PlayError
 from play_core.play.attempt import AWAITED, BUILT_IN, EXPLORED, Attempt, Result, Verdict, blame
 from play_core.play.choice import covered_by, in_batches, proven, rank_demos
 from play_core.play.clock import Laps
-from play_core.play.exploring import Exploring
+from play_core.play.exploring import WHIMS, Exploring
+from play_core.play.foresight import Foreseeing
 from play_core.play.performance import Performance
 from play_core.play.robot import Arm, Robot
+from play_core.policy import VLA
 from play_core.sensing import Observation
 from play_core.settings import Settings
 
@@ -48,7 +50,7 @@ class Trials:
     ) -> Made | list[str]:
         """The attempt or, if the arm did not move, the reason for each demo.
 
-        A learned `policy` acts alone and has one try, so that the verdict is on it.
+        A learned `policy`, or the VLA, acts alone and has one try, so that the verdict is on it.
         One that an error cuts short is recorded as aborted, and the error goes on.
         """
         robot, settings, name = self._robot, self._settings.play, task.name
@@ -57,11 +59,14 @@ class Trials:
         batches = in_batches([policy] if policy else ranked, settings.top_demos)
         retries = 0 if policy else settings.retries
         acting, whims = robot.policy, []
-        if settings.explore and not policy:
-            rng = np.random.default_rng(int(scene.digest[:8], 16))
-            if rng.random() < settings.explore:
-                acting = exploring = Exploring(robot.policy, rng)
-                retries, whims = 0, [EXPLORED + exploring.whim]
+        rng = np.random.default_rng(int(scene.digest[:8], 16)) if settings.explore and not policy else None
+        if policy == VLA and robot.vla:
+            acting, whims = robot.vla, [EXPLORED + "by the VLA"]
+        elif rng and rng.random() < settings.explore:
+            acting = exploring = Exploring(robot.policy, settings.whims, rng)
+            retries, whims = 0, [EXPLORED + WHIMS[exploring.whim]]
+        elif robot.foresight and not policy:
+            acting = Foreseeing(robot.policy, robot.foresight, settings.least_chance)
         attempt_id, number = uuid.uuid4().hex, len(history) + 1
 
         def on_status(status: str) -> None:

@@ -1,7 +1,6 @@
 """Asks a model within a deadline and a budget, tries again when that may help, and records every request."""
 
 import importlib.util
-import os
 import random
 import threading
 import time
@@ -17,7 +16,7 @@ from play_core.errors import BadInput, Interrupted, VlmUnavailable
 from play_core.geometry.poses import Array
 from play_core.store.queries import Prompt, Query, QueryLog
 from play_core.vlm.replies import Filled, one_line, parse
-from play_core.vlm.settings import VlmSettings
+from play_core.vlm.settings import VlmSettings, key_in
 from play_core.vlm.transport import Reply, RequestFailed, Transport
 
 _MODULES = {"gemini": "google.genai", "openai": "openai"}
@@ -44,12 +43,7 @@ def check_ready(settings: VlmSettings) -> str:
         is_installed = False
     if not is_installed:
         raise BadInput(f"vlm.provider: {settings.provider} needs its client; pip install 'robot_play[vlm]'")
-    key = os.environ.get(settings.key_name, "").strip()
-    if not key and (settings.provider == "gemini" or settings.key_variable):
-        raise BadInput(f"vlm: the environment variable {settings.key_name} is not set; put the key in it")
-    if not (key.isascii() and key.isprintable()):
-        raise BadInput(f"vlm: the environment variable {settings.key_name} holds more than a key")
-    return key
+    return key_in(settings.key_name, "vlm", settings.provider == "gemini" or bool(settings.key_variable))
 
 
 class Model:

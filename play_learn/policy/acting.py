@@ -1,7 +1,8 @@
 """Runs a trained network as a policy: it watches the streams, and replaces its chunk while the arm moves."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ from play_core.demos.task import Tasks, find_task
 from play_core.errors import AnchorNotFound, BadInput
 from play_core.geometry.poses import Array, angle_between, position_of
 from play_core.motion.chunk import Chunk
-from play_core.perception.anchors import Perception
+from play_core.perception.anchors import Thing
 from play_core.policy import Option, Proposal
 from play_core.sensing import ArmState, Observation
 from play_learn.policy.actions import METRES_A_RADIAN, Action
@@ -27,13 +28,17 @@ _REPLAN_S, _STALE_S = 0.8, 1.5
 # The gripper changes only at the end of an action this short. A longer one stops that far from its end.
 _FINAL_M, _SHORT_OF_M = 0.09, 0.03
 _AHEAD_M, _KNOT_M = 0.4, 0.015
-_METRES_A_LOGIT = 0.01
+_METRES_A_LOGIT, _WHIM_M = 0.01, 0.02
 _TOGGLED_M = 0.0015
 _CLEAR_M, _CROWDING = 0.02, 3.0
 # A load that is let go too high drops a little. One that is too low stops the arm.
 _DROP_M = 0.002
 _LONGEST_S, _MOST_PUSHES = 40.0, 4
 _OUT_OF_BOUNDS = "the policy would take the hand far from anywhere that it went in training"
+
+
+class Finder(Protocol):
+    def find_things(self, scene: Observation) -> Mapping[str, Thing]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +57,21 @@ class _Plan:
 
 
 class LearnedPolicy:
-    """Implements `Policy` and `Steering`. It serves one arm."""
+    """Implements `Policy` and `Steering`. It serves one arm. With `whims`, it tries lesser samples too."""
 
     def __init__(
         self,
         card: Card,
         network: Network,
         tasks: Tasks,
-        perception: Perception,
+        perception: Finder,
         moving_cameras: Collection[str],
         empty_width_m: float,
+        whims: np.random.Generator | None = None,
     ) -> None:
         self._card, self._network, self._tasks = card, network, tasks
         self._perception, self._moving_cameras, self._empty_m = perception, moving_cameras, empty_width_m
-        self._generator = torch.Generator()
+        self._generator, self._whims = torch.Generator(), whims
         self._offered: list[_Plan] = []
         self._running: _Plan | None = None
         self._frames: Observation | None = None
@@ -88,7 +94,9 @@ class LearnedPolicy:
         self._width_m, self._hand = np.inf, start
         self._begin_leg(False, scene.stamp_s)
         self._slid, self._pushes = set[str](), 0
-        self._generator.manual_seed(int(scene.digest[:8], 16))
+        self._generator.manual_seed(
+            int(self._whims.integers(2**32)) if self._whims else int(scene.digest[:8], 16)
+        )
         return self._proposal(start, scene.stamp_s, _OFFERED_AT_REST)
 
     def see(self, frames: Observation) -> None:
@@ -186,6 +194,8 @@ class LearnedPolicy:
             costs_m -= (
                 _METRES_A_LOGIT * torch.nn.functional.logsigmoid(network.value(observed, drawn))[0].numpy()
             )
+        if self._whims:
+            costs_m += self._whims.exponential(_WHIM_M, len(costs_m))
         plans = [self._plan(samples[row], stamp_s) for row in np.argsort(costs_m)[:count]]
         self._offered = [plan for plan in plans if card.bounds.hold(plan.poses)]
         options = [plan.option for plan in self._offered]

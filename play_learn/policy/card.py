@@ -8,8 +8,6 @@ from play_core.files import Section
 from play_core.settings import LearningSettings
 from play_learn.policy.bounds import Bounds
 
-FORMAT_VERSION = 1
-
 
 class Card(Section):
     """Attributes:

@@ -32,12 +32,13 @@ class Examples:
     """Pictures stay on disk, in a file that has no name. Every twentieth episode is held out.
 
     With `failures`, what went well in a failure is imitated too, and the rest teaches the critic.
+    They have the tasks and the things of a policy that they are to be `like`, whichever they show.
 
     Attributes:
         good: The rows to imitate, `bad` those that went wrong, and `held_out` good ones to check against.
     """
 
-    def __init__(self, lessons: Iterable[Lesson], failures: bool) -> None:
+    def __init__(self, lessons: Iterable[Lesson], failures: bool, like: Card | None = None) -> None:
         columns: dict[str, list[Array]] = {one.name: [] for one in fields(Moments)}
         self.tasks: dict[str, str] = {}
         self.episodes, self.failures, self.relabelled = 0, 0, 0
@@ -72,11 +73,11 @@ class Examples:
             self._pictures = (
                 np.memmap(store, np.uint8, "r", shape=shape) if first.cameras else np.empty(shape)
             )
-        self.tasks = dict(sorted(self.tasks.items()))
+        self.tasks = dict(like.tasks if like else sorted(self.tasks.items()))
         self.cameras, self.speed_m_s = first.cameras, float(np.median(speeds_m_s))
         self._columns = {name: np.concatenate(column) for name, column in columns.items()}
         # A name that was never found as a thing is a surface.
-        kept = [row for row in range(len(first.things)) if self._columns["flags"][:, row, 0].any()]
+        kept = [row for row in range(len(first.things)) if like or self._columns["flags"][:, row, 0].any()]
         self.things = tuple(first.things[row] for row in kept)
         self._columns |= {name: self._columns[name][:, kept] for name in ("keypoints_m", "flags", "anchors")}
 

@@ -1,10 +1,11 @@
 """Turns an episode into what the network learns from it, and keeps that in the cache."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -35,6 +36,11 @@ class Senses:
     perception: PerceptionSettings
     picture_size: tuple[int, int] | None
     empty_width_m: float
+
+
+class Tracking(NamedTuple):
+    tracker: Tracker
+    names: tuple[str, ...]
 
 
 @dataclass(eq=False)
@@ -88,15 +94,6 @@ def lesson_of(senses: Senses, source: EpisodeSource) -> Lesson:
     return lesson
 
 
-def study(senses: Senses, source: EpisodeSource) -> str:
-    """Put its lesson in the cache, or say why it has none."""
-    try:
-        lesson_of(senses, source)
-    except BadInput as error:
-        return str(error) if str(source.path) in str(error) else f"{source.path}: {error}"
-    return ""
-
-
 def is_studied(senses: Senses, source: EpisodeSource) -> bool:
     return _archive().path_of(_key_of(senses, source)).exists()
 
@@ -108,10 +105,10 @@ def _archive() -> Archive:
 def _key_of(senses: Senses, source: EpisodeSource) -> str:
     """Stands for all that a lesson depends on. Files count by their size and time, since bags are large."""
     stats = [(file.stat().st_size, file.stat().st_mtime_ns) for file in source.files if file.exists()]
-    return digest_of_files([], repr((source, stats, senses, _setting_key(senses.tasks))))
+    return digest_of_files([], repr((source, stats, senses, setting_key(senses.tasks))))
 
 
-def _names_in(tasks: Tasks) -> tuple[str, ...]:
+def names_in(tasks: Tasks) -> tuple[str, ...]:
     """The names that may be things and not surfaces: all that the facts use."""
     return tuple(
         sorted({name for task in tasks.values() for fact in (*task.needs, *task.gives) for name in fact})
@@ -123,8 +120,14 @@ def shrunk(rgb: Array, size: tuple[int, int]) -> Array:
 
 
 def _lesson(episode: Episode, senses: Senses) -> Lesson:
+    lesson = lesson_from(episode, senses.empty_width_m, senses.picture_size or _tracking(episode, senses))
+    return replace(lesson, achieved=_achieved(episode, senses))
+
+
+def lesson_from(episode: Episode, empty_width_m: float, sight: tuple[int, int] | Tracking) -> Lesson:
+    """By pictures of a size, or by a tracker's keypoints of some things. Raises BadInput."""
     motion = episode.motion
-    if not (legs := legs_of(motion, senses.empty_width_m)):
+    if not (legs := legs_of(motion, empty_width_m)):
         raise BadInput("the hand does nothing")
     by_leg = [moments_of(motion, leg) for leg in legs]
     rows, offsets, left_m, gone_m = map(np.concatenate, zip(*by_leg, strict=True))
@@ -135,17 +138,20 @@ def _lesson(episode: Episode, senses: Senses) -> Lesson:
     things: tuple[str, ...] = ()
     cameras: tuple[str, ...] = ()
     keypoints_m, flags, anchors, pictures = (np.empty((len(rows), 0), bool),) * 4
-    if senses.picture_size:
-        cameras, pictures = _pictures(episode, rows, senses.picture_size)
+    if isinstance(sight, Tracking):
+        things, (keypoints_m, flags, anchors) = (
+            sight.names,
+            _keypoints(episode, rows, own, sight, empty_width_m),
+        )
     else:
-        things, keypoints_m, flags, anchors = _keypoints(episode, rows, own, senses)
+        cameras, pictures = _pictures(episode, rows, sight)
     speeds_m_s = np.diff(along_m(steps_of(motion.targets))) / np.diff(motion.times_s)
     moments = Moments(
         motion.hands[rows].astype(np.float32), grasping, offsets.astype(np.float32), endings, left_m, gone_m,
         keypoints_m, flags, anchors & endings[:, :1],
     )  # fmt: skip
     return Lesson(
-        episode.task, episode.instruction, episode.succeeded, _achieved(episode, senses),
+        episode.task, episode.instruction, episode.succeeded, (),
         float(np.quantile(speeds_m_s, _FAST_SHARE)), things, cameras, moments,
         np.array([leg.holds for leg in own]), np.array([leg.is_last_try for leg in own]), pictures,
     )  # fmt: skip
@@ -165,31 +171,35 @@ def _pictures(episode: Episode, rows: Array, size: tuple[int, int]) -> tuple[tup
     return cameras, np.array([kept[row] for row in rows])
 
 
-def _keypoints(
-    episode: Episode, rows: Array, legs: list[Leg], senses: Senses
-) -> tuple[tuple[str, ...], Array, Array, Array]:
+def _tracking(episode: Episode, senses: Senses) -> Tracking:
     assert senses.tasks is not None
     if episode.snapshots is None or not (first := episode.snapshots()[0]).has_depth:
         raise BadInput(
             "has no depth in which to find keypoints; export with --snapshots, or use --encoder images"
         )
     tasks, perceiver = perceiver_of(senses.tasks, senses.perception)
-    found, names, motion = perceiver.find_things(first), _names_in(tasks), episode.motion
+    found = perceiver.find_things(first)
     for fact in tasks[episode.task].gives if episode.task in tasks else ():
         if fact.thing not in found:
             raise BadInput(f"the {fact.thing} is not in view at its start")
-    tracker = Tracker(found, first, senses.perception.moving_cameras)
+    return Tracking(Tracker(found, first, senses.perception.moving_cameras), names_in(tasks))
+
+
+def _keypoints(
+    episode: Episode, rows: Array, legs: list[Leg], tracking: Tracking, empty_width_m: float
+) -> tuple[Array, Array, Array]:
+    (tracker, names), motion = tracking, episode.motion
     footage: Iterator[Mapping[str, Array]] = episode.pictures() if episode.pictures else repeat({})
     seen, row = [], -1
     for wanted, leg in zip(rows, legs, strict=True):
-        tracker.feel(motion.hands[wanted], leg.grasping and motion.widths_m[wanted] > senses.empty_width_m)
+        tracker.feel(motion.hands[wanted], leg.grasping and motion.widths_m[wanted] > empty_width_m)
         while row < wanted:
             row, pictures = row + 1, next(footage, {})
         tracker.see(pictures)
         anchor = tracker.thing_at(motion.targets[leg.last])
         seen.append((*tracker.keypoints(names), [name == anchor for name in names]))
     keypoints_m, flags, anchors = map(np.array, zip(*seen, strict=True))
-    return names, keypoints_m, flags, anchors
+    return keypoints_m, flags, anchors
 
 
 def _achieved(episode: Episode, senses: Senses) -> tuple[str, ...]:
@@ -215,7 +225,7 @@ def perceiver_of(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Per
 
 
 @cache
-def _setting_key(tasks: Path | None) -> str:
+def setting_key(tasks: Path | None) -> str:
     """Stands for the code that studies an episode, and for the tasks."""
     here = Path(__file__).parent
     own = [here / f"{name}.py" for name in ("actions", "episodes", "legs", "lessons", "room", "tracking")]

@@ -6,8 +6,9 @@ from builders import PLACE
 from learn.learn_world import START, card_of, cup_at, lesson, picture_of
 
 from play_core.errors import BadInput
+from play_learn.checkpoints import write_tensors
 from play_learn.policy.actions import Action
-from play_learn.policy.checkpoint import POLICY_FILE, TRAINING_FILE, load_policy, write_tensors
+from play_learn.policy.checkpoint import POLICY_FILE, TRAINING_FILE, load_policy
 from play_learn.policy.examples import Examples
 from play_learn.policy.features import keypoint_features, state_features
 from play_learn.policy.tracking import KEYPOINTS

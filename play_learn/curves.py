@@ -12,16 +12,16 @@ from matplotlib.figure import Figure
 from play_core.files import write_atomically
 
 
-def write_curve(folder: Path, curve: Sequence[Sequence[float]]) -> None:
+def write_curve(stem: Path, curve: Sequence[Sequence[float]]) -> None:
     lines = [f"{step:.0f},{loss:.6f},{held_out:.6f}".removesuffix("nan") for step, loss, held_out in curve]
-    write_atomically(folder / "curve.csv", "\n".join(["step,loss,held_out_loss", *lines, ""]))
+    write_atomically(stem.with_suffix(".csv"), "\n".join(["step,loss,held_out_loss", *lines, ""]))
     steps, losses, held_out = np.transpose(curve)
     axes = _new_axes()
     axes.semilogy(steps, losses, label="Training")
     if np.isfinite(held_out).any():
         axes.semilogy(steps, held_out, label="Held-out episodes")
-    axes.set(xlabel="Step", ylabel="Denoising loss")
-    _save(axes, folder / "curve.png")
+    axes.set(xlabel="Step", ylabel="Loss")
+    _save(axes, stem.with_suffix(".png"))
 
 
 def draw_success(path: Path, curve: Sequence[Mapping[str, Any]], baselines: Mapping[str, float]) -> None:

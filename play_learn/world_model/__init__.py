@@ -1,0 +1,1 @@
+"""A world model learned from play, after PlayWorld, and what it is used for."""

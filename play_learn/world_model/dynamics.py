@@ -1,0 +1,87 @@
+"""Diffusion over one step's change of a tableau, and the reward, which says whether a task is done."""
+
+from typing import Any
+
+import torch
+from diffusers import DDIMScheduler
+from diffusers.models.embeddings import get_timestep_embedding
+from torch import Tensor, nn
+from torch.nn import functional
+
+from play_learn.world_model.card import Card
+from play_learn.world_model.features import HAND_CHANGE, RESTING, SIZE, THING_CHANGE
+
+_WIDTH, _DEPTH, _TIME_SIZE, _REWARD_WIDTH = 96, 2, 16, 64
+_NOISE_LEVELS, _SAMPLING_STEPS = 100, 4
+# Without noise on their inputs, both learn a few hundred grasps and verdicts by heart.
+_BLUR, _REWARD_BLUR = 0.08, 0.15
+
+
+def _layers(inputs: int, width: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, outputs))
+
+
+class Dynamics(nn.Module):
+    """Features are (N, things, SIZE). All things share its weights, and hear of one another by their mean."""
+
+    def __init__(self, card: Card) -> None:
+        super().__init__()
+        self._things = len(card.things)
+        self.encoder, self.names = (
+            _layers(SIZE, _WIDTH, _WIDTH),
+            nn.Parameter(torch.zeros(self._things, _WIDTH)),
+        )
+        self.entry = nn.Linear(HAND_CHANGE + THING_CHANGE + _TIME_SIZE, _WIDTH)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(2 * _WIDTH), _layers(2 * _WIDTH, _WIDTH, _WIDTH))
+            for _ in range(_DEPTH)
+        )
+        self.hand, self.thing = nn.Linear(_WIDTH, HAND_CHANGE), nn.Linear(_WIDTH, THING_CHANGE)
+        self.judge = _layers(RESTING * self._things, _REWARD_WIDTH, max(len(card.tasks), 1))
+        kind: Any = DDIMScheduler
+        with torch.device("cpu"):
+            self._scheduler = kind(
+                _NOISE_LEVELS, beta_schedule="squaredcos_cap_v2", prediction_type="sample", clip_sample=False,
+                timestep_spacing="trailing",
+            )  # fmt: skip
+            self._scheduler.set_timesteps(_SAMPLING_STEPS)
+
+    def forward(self, features: Tensor, changes: Tensor, ends: Tensor, verdicts: Tensor) -> Tensor:
+        """The loss. `verdicts` are for each of `ends` a task's number, and whether it is done."""
+        levels = torch.randint(_NOISE_LEVELS, changes.shape[:1], device=changes.device)
+        noisy = self._scheduler.add_noise(changes, torch.randn_like(changes), levels)
+        seen = self._seen(features + _BLUR * self.training * torch.randn_like(features))
+        loss = functional.mse_loss(self._denoised(noisy, levels, seen).float(), changes)
+        if not len(ends):
+            return loss
+        logits = self.reward(ends + _REWARD_BLUR * torch.randn_like(ends)).gather(1, verdicts[:, :1])
+        return loss + functional.binary_cross_entropy_with_logits(logits.float(), verdicts[:, 1:].float())
+
+    def reward(self, features: Tensor) -> Tensor:
+        """For each task, the logit that it is done. It sees where the things rest, and not the hand."""
+        logits: Tensor = self.judge(features[..., :RESTING].flatten(1))
+        return logits
+
+    def sample(self, features: Tensor, generator: torch.Generator) -> Tensor:
+        seen = self._seen(features)
+        drawn = torch.randn((len(seen), HAND_CHANGE + THING_CHANGE * self._things), generator=generator)
+        for level in self._scheduler.timesteps:
+            guess = self._denoised(drawn, level.expand(len(drawn)), seen)
+            drawn = self._scheduler.step(guess, int(level), drawn).prev_sample
+        return drawn
+
+    def _seen(self, features: Tensor) -> Tensor:
+        seen: Tensor = self.encoder(features) + self.names
+        return seen
+
+    def _denoised(self, noisy: Tensor, levels: Tensor, seen: Tensor) -> Tensor:
+        shared = torch.cat(
+            [noisy[:, :HAND_CHANGE], get_timestep_embedding(levels, _TIME_SIZE, max_period=200)], 1
+        )
+        own = noisy[:, HAND_CHANGE:].unflatten(1, (self._things, THING_CHANGE))
+        hidden = seen + self.entry(torch.cat([shared[:, None].expand(-1, self._things, -1), own], dim=2))
+        for block in self.blocks:
+            hidden = hidden + block(
+                torch.cat([hidden, hidden.mean(dim=1, keepdim=True).expand_as(hidden)], dim=2)
+            )
+        return torch.cat([self.hand(hidden.mean(dim=1)), self.thing(hidden).flatten(1)], dim=1)
