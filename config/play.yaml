@@ -16,7 +16,7 @@ play:
   give_up_after: 8          # failures in a row of the only tasks that can run, before asking for a person
   spread: true              # set loads down where play has not yet
   explore: 0.0              # the share of attempts to spoil on purpose; see docs/world.md
-  whims: [miss, slip, stray, push, tip]  # the ways to spoil them
+  whims: [miss, slip, stray, push, tip]  # the ways to spoil them; also fumble and press, which end on force
   least_chance: 0.3         # with --world, a plan that it gives less of a chance is not run
   promote: simulation       # where successes may become demos: simulation, always or never
   promote_below: 0.85       # a success that the policy was less sure of than this adds something
@@ -98,12 +98,12 @@ world:
   horizon: 5                # frames that are predicted at a time
   latent_channels: 32       # for 8×8 pixels, and the UNet's width: a base has its own of both
   channels: 64
-  steps: 1000               # of the video model. --steps scales these three alike.
-  sketch_steps: 4000
+  steps: 1500               # of the video model. --steps scales these three alike.
+  sketch_steps: 2000
   dynamics_steps: 8000
   batch: 4                  # clips in a step, on each process
   learning_rate: 0.001
-  sampling_steps: 4
+  sampling_steps: 3
   curriculum: true          # or draw all clips alike
   starts: 60                # first views to keep of each task, to try policies from
   seed: 0

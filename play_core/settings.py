@@ -11,7 +11,7 @@ from play_core.resources import share_dir
 from play_core.vla.settings import VlaSettings
 from play_core.vlm.settings import VlmSettings
 
-Whim = Literal["miss", "slip", "stray", "push", "tip"]
+Whim = Literal["miss", "slip", "stray", "push", "tip", "fumble", "press"]
 
 
 class PlaySettings(Section):

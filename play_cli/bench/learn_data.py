@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Mapping
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,16 +44,21 @@ _MOST_RESETS = 20
 class Arm(NamedTuple):
     """One policy: what it is trained on, and how its `learning` settings differ, as JSON.
 
-    Of a session, it gets the first `attempts`.
+    Of a session, it gets the first `attempts`; and of a folder of tasks, the first `demos` of each.
     """
 
     data: Path
     attempts: int | None = None
     task: str = ""
     learning: str = "{}"
+    demos: int | None = None
 
     def sources(self) -> list[EpisodeSource]:
         found = find_episodes([self.data], BagFinder(), Hints(), [self.task] if self.task else [])
+        if self.demos:
+            return [
+                one for _, own in groupby(found, lambda one: one.path.parent) for one in [*own][: self.demos]
+            ]
         if self.attempts is None:
             return found
         bags = {self.data / row.bag for row in Session(self.data).database.rows()[: self.attempts]}

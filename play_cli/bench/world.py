@@ -28,6 +28,7 @@ from play_cli.train.rl import reinforce
 from play_cli.train.world import fit_world, size_of
 from play_core.demos.task import read_tasks
 from play_core.importing.recording import Hints
+from play_core.play.exploring import WHIMS
 from play_core.resources import cache_dir
 from play_core.settings import WorldSettings, load_settings
 from play_core.store.selection import BagFinder
@@ -114,7 +115,7 @@ def _collect(data: Path, seed: int, size: _Size, workers: int) -> dict[str, Path
     )
     for number, (name, (attempts, explore)) in enumerate(plans.items()):
         (file := data / f"{name}.yaml").write_text(
-            json.dumps({"play": {"explore": explore}, "recording": _RECORDING})
+            json.dumps({"play": {"explore": explore, "whims": [*WHIMS]}, "recording": _RECORDING})
         )
         learn_data.collect(data / name, seed + 100 * number, attempts, workers, f"--config={file}")
     return {name: data / name for name in plans}
@@ -200,16 +201,16 @@ def _policy_figures(
     def steps(share: float = 1.0) -> str:
         return json.dumps({"steps": round(share * size.policy_steps)})
 
-    def demos(each: int) -> Path:
-        return learn_data.scripted(examination.rig, each * len(names))
-
     def starts(each: int, first: int = 0) -> list[tuple[str, int]]:
         return [(task, number) for number in range(first, first + each) for task in names]
 
     arms = {
         "120_attempts": Arm(plain, 120, learning=steps(2)),
-        **{f"{each}_demo{'s' * (each > 1)}": Arm(demos(each), learning=steps()) for each in (1, 2, 4, 10)},
-        **{f"10_demos_{share}": Arm(demos(10), learning=steps(share)) for share in (0.3, 0.1)},
+        **{
+            f"{each}_demo{'s' * (each > 1)}": Arm(examination.tasks, learning=steps(), demos=each)
+            for each in (1, 2, 4, 10)
+        },
+        **{f"10_demos_{share}": Arm(examination.tasks, learning=steps(share)) for share in (0.3, 0.1)},
     }
     learn_data.train_arms(examination, arms, key, workers)
     policies, theatre = (

@@ -15,7 +15,7 @@ from play_core.geometry.poses import Array
 from play_core.motion.arm import GatedArm
 from play_core.perception.backbone import Backbone
 from play_core.play.choice import in_batches
-from play_core.play.exploring import Exploring
+from play_core.play.exploring import WHIMS, Exploring
 from play_core.play.performance import Performance
 from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import Observation
@@ -51,7 +51,7 @@ def try_plan(examination: Examination, worlds: Mapping[str, Path], trial: tuple[
     policy: Policy = _Blind(tasks, perceiver, settings.perception.recipe)
     whim, ran = "", list[Option]()
     if stage.rng.random() < _SPOILT_SHARE:
-        policy = exploring = Exploring(policy, settings.play.whims, stage.rng)
+        policy = exploring = Exploring(policy, [*WHIMS], stage.rng)
         whim = exploring.whim
     arm, first = GatedArm(stage.rig, stage.kinematics, examination.rig.safety), stage.rig.observe()
     arm.set_scene(first)

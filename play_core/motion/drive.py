@@ -8,6 +8,8 @@ from play_core.sensing import ArmState
 
 TOO_LATE = "the path was changed too late"
 """Why a real arm has braked along its old path, with nothing else wrong."""
+PRESSED = "the contact force reached"
+"""Begins the reason for a stop on force."""
 
 
 @dataclass(frozen=True, eq=False)

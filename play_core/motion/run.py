@@ -9,7 +9,7 @@ import numpy as np
 from play_core.errors import MotionCancelled, MotionRefused, MotionStopped
 from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
-from play_core.motion.drive import Command, Drive, JointBlock
+from play_core.motion.drive import PRESSED, Command, Drive, JointBlock
 from play_core.motion.gate import Gate, Grip, Move, Plan
 from play_core.motion.rates import PERIOD_S
 from play_core.motion.scene import Scene
@@ -115,7 +115,7 @@ class Run:
     def _fault(self, limit_n: float) -> str | None:
         force_n = self.state.contact_force_n
         if not force_n <= limit_n:
-            return f"the contact force reached {force_n:.1f} N; the limit is {limit_n:.0f}"
+            return f"{PRESSED} {force_n:.1f} N; the limit is {limit_n:.0f}"
         target_rad = self.state.target_rad
         if target_rad is None:
             target_rad = self._stream.positions_rad[self._stream.row]

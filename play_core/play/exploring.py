@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from play_core.geometry.poses import Array, invert, make_pose, position_of, transform
+from play_core.geometry.poses import Array, invert, make_pose, position_of, transform, turn_about
 from play_core.motion.chunk import Chunk
 from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import ArmState, Observation
@@ -18,10 +19,27 @@ WHIMS: Mapping[Whim, str] = {
     "stray": "a release off its mark",
     "push": "a push",
     "tip": "a tip",
+    "fumble": "a clumsy grasp",
+    "press": "a clumsy release",
 }
 
-_GRASP_ASIDE_M, _GRASP_ABOVE_M = (0.0, 0.03), (0.01, 0.05)
-_RELEASE_ASIDE_M, _RELEASE_ABOVE_M = (0.04, 0.16), (0.0, 0.02)
+
+class _Error(NamedTuple):
+    """The ranges by which a contact is moved, and the shares of that to offer to the gate in turn."""
+
+    is_grasp: bool
+    aside_m: tuple[float, float]
+    above_m: tuple[float, float]
+    turn_rad: float = 0.0
+    shares: tuple[float, ...] = (1.0,)
+
+
+_ERRORS: Mapping[Whim, _Error] = {
+    "miss": _Error(True, (0.0, 0.03), (0.01, 0.05)),
+    "stray": _Error(False, (0.04, 0.16), (0.0, 0.02)),
+    "fumble": _Error(True, (0.005, 0.03), (-0.012, 0.018), 0.7, (1.0, 0.7, 0.4)),
+    "press": _Error(False, (0.0, 0.06), (-0.014, -0.002), 1.6, (1.0, 0.7, 0.4)),
+}
 _SLIP_AFTER_M, _PUSH_M, _TIP_RAD = (0.01, 0.05), (0.02, 0.1), (0.4, 1.1)
 _BLEND_M, _BEHIND_M, _OVER_M = 0.15, 0.022, 0.03
 _SPEED_M_S = 0.08
@@ -32,14 +50,15 @@ class Exploring:
 
     def __init__(self, policy: Policy, whims: Sequence[Whim], rng: np.random.Generator) -> None:
         self._policy, self.whim = policy, whims[int(rng.integers(len(whims)))]
-        is_grasp, bearing_rad = self.whim == "miss", rng.uniform(-np.pi, np.pi)
-        aside_m = rng.uniform(*(_GRASP_ASIDE_M if is_grasp else _RELEASE_ASIDE_M))
-        above_m = rng.uniform(*(_GRASP_ABOVE_M if is_grasp else _RELEASE_ABOVE_M))
+        self._error = error = _ERRORS.get(self.whim, _ERRORS["miss"])
+        bearing_rad, aside_m, above_m = (
+            rng.uniform(*one) for one in ((-np.pi, np.pi), error.aside_m, error.above_m)
+        )
         self._offset_m = np.array([aside_m * np.cos(bearing_rad), aside_m * np.sin(bearing_rad), above_m])
         self._slip_m, self._push_m, self._tip_rad = (
             rng.uniform(*one) for one in (_SLIP_AFTER_M, _PUSH_M, _TIP_RAD)
         )
-        self._sides = rng.permutation([-1, 1])
+        self._sides, self._turn_rad = rng.permutation([-1, 1]), error.turn_rad * rng.uniform(-1, 1)
         self._origins: list[int] = []
 
     def propose(
@@ -61,18 +80,16 @@ class Exploring:
     def _spoil(self, option: Option) -> list[Option]:
         """None unless it comes to the contact that the whim is about before its pause."""
         chunk, grasping = option.chunk, option.chunk.until(option.pause).grasping
-        knots = np.flatnonzero((grasping[1:] != grasping[:-1]) & (grasping[1:] == (self.whim != "stray"))) + 1
+        knots = np.flatnonzero((grasping[1:] != grasping[:-1]) & (grasping[1:] == self._error.is_grasp)) + 1
         if not len(knots):
             return []
         steps_m = np.linalg.norm(np.diff(position_of(chunk.base_from_tcp), axis=0), axis=1)
         beyond_m = (gone_m := np.append(0.0, steps_m.cumsum())) - gone_m[knots[0]]
-        if self.whim in ("miss", "stray"):
+        if self.whim in _ERRORS:
             # The hand is on its way by half of the approach, and so still comes straight in.
             lead_m = min(_BLEND_M, -beyond_m[0]) + 1e-6
             shares = np.interp(beyond_m, [-lead_m, -lead_m / 2, _BLEND_M / 2, _BLEND_M], [0, 1, 1, 0])
-            poses = chunk.base_from_tcp.copy()
-            poses[:, :3, 3] += np.outer(shares, self._offset_m)
-            return [replace(option, chunk=replace(chunk, base_from_tcp=poses))]
+            return [replace(option, chunk=self._moved(chunk, one * shares)) for one in self._error.shares]
         if self.whim == "slip":
             cut = chunk.until(min(int(np.searchsorted(beyond_m, self._slip_m)), len(beyond_m) - 1))
             chunks = [replace(cut, grasping=np.append(cut.grasping[:-1], False))]
@@ -82,6 +99,12 @@ class Exploring:
         else:
             chunks = []
         return [replace(option, chunk=one, pause=None) for one in chunks]
+
+    def _moved(self, chunk: Chunk, shares: Array) -> Chunk:
+        poses = chunk.base_from_tcp.copy()
+        poses[:, :3, :3] = turn_about(np.zeros(3), shares * self._turn_rad)[:, :3, :3] @ poses[:, :3, :3]
+        poses[:, :3, 3] += np.outer(shares, self._offset_m)
+        return replace(chunk, base_from_tcp=poses)
 
     def _push(self, taken: Chunk, side: int) -> Chunk:
         """The fingers shut beside the load, and not on it. The gate is told that it goes along."""

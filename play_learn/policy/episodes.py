@@ -17,6 +17,7 @@ from play_core.files import list_folder
 from play_core.geometry.poses import Array
 from play_core.importing.lerobot import INFO, lerobot_sources
 from play_core.importing.recording import Hints, Source
+from play_core.motion.drive import PRESSED
 from play_core.play.attempt import Result
 from play_core.sensing import Observation
 from play_core.store.bag import mcap_of
@@ -34,6 +35,7 @@ class Episode:
     """Attributes:
     snapshots: Reads the full views from before and after, where there are any.
     pictures: Reads each row's RGB by camera. A demo has none.
+        was_pressed: Whether it is known to have stopped on force.
     """
 
     task: str
@@ -42,6 +44,7 @@ class Episode:
     motion: Motion
     snapshots: Callable[[], tuple[Observation, Observation]] | None
     pictures: Callable[[], Iterator[Mapping[str, Array]]] | None
+    was_pressed: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class AttemptSource:
     path: Path
     task: str
     succeeded: bool
+    was_pressed: bool = False
 
     @property
     def files(self) -> list[Path]:
@@ -67,7 +71,13 @@ class AttemptSource:
         )
         instruction = found.labels.get("instruction", "")
         return Episode(
-            self.task, instruction, self.succeeded, motion, lambda: read_snapshots(self.path), pictures
+            self.task,
+            instruction,
+            self.succeeded,
+            motion,
+            lambda: read_snapshots(self.path),
+            pictures,
+            self.was_pressed,
         )
 
 
@@ -132,7 +142,8 @@ def find_episodes(
         raise BadInput(f"--task: no demo is of {' or '.join(tasks)}; give the name of a task's folder")
     for one in select(sessions, finder, tasks, with_failures=True) if sessions else ():
         bag = one.bag or Path(f"the bag of attempt {one.attempt.number}")
-        found.append(AttemptSource(bag, one.attempt.task, one.attempt.result == Result.SUCCESS))
+        was_pressed = any(PRESSED in mishap for mishap in one.attempt.mishaps)
+        found.append(AttemptSource(bag, one.attempt.task, one.attempt.result == Result.SUCCESS, was_pressed))
     return found
 
 

@@ -14,9 +14,12 @@ from play_core.archive import Archive, digest_of_files
 from play_core.demos.task import Tasks, read_tasks
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array
+from play_core.perception.anchors import Thing
+from play_core.perception.cloud import Cloud
 from play_core.perception.perceiver import Perceiver
 from play_core.perception.settings import PerceptionSettings
 from play_core.resources import cache_dir
+from play_core.sensing import Observation
 from play_learn.policy.actions import LONGEST_M, along_m, steps_of
 from play_learn.policy.episodes import Episode, EpisodeSource
 from play_learn.policy.legs import Leg, legs_of, moments_of
@@ -177,8 +180,8 @@ def _tracking(episode: Episode, senses: Senses) -> Tracking:
         raise BadInput(
             "has no depth in which to find keypoints; export with --snapshots, or use --encoder images"
         )
-    tasks, perceiver = perceiver_of(senses.tasks, senses.perception)
-    found = perceiver.find_things(first)
+    tasks = perceiver_of(senses.tasks, senses.perception)[0]
+    found = things_in(first, senses.tasks, senses.perception)
     for fact in tasks[episode.task].gives if episode.task in tasks else ():
         if fact.thing not in found:
             raise BadInput(f"the {fact.thing} is not in view at its start")
@@ -218,6 +221,14 @@ def _achieved(episode: Episode, senses: Senses) -> tuple[str, ...]:
     )
 
 
+def things_in(scene: Observation, tasks: Path, settings: PerceptionSettings) -> dict[str, Thing]:
+    """Kept in the cache, since policies and world models study the same views."""
+    key = digest_of_files([], repr((scene.digest, settings, tasks, _perception_key(tasks))))
+    archive, perceiver = Archive(cache_dir() / "things", [Thing, Cloud]), perceiver_of(tasks, settings)[1]
+    found: dict[str, Thing] = archive.get(key, lambda: dict(perceiver.find_things(scene)))
+    return found
+
+
 @cache
 def perceiver_of(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Perceiver]:
     tasks = read_tasks(folder)
@@ -229,7 +240,12 @@ def setting_key(tasks: Path | None) -> str:
     """Stands for the code that studies an episode, and for the tasks."""
     here = Path(__file__).parent
     own = [here / f"{name}.py" for name in ("actions", "episodes", "legs", "lessons", "room", "tracking")]
-    code = [*own, *sorted((here.parents[1] / "play_core" / "perception").glob("*.py"))]
+    return digest_of_files(own, _perception_key(tasks))
+
+
+@cache
+def _perception_key(tasks: Path | None) -> str:
+    code = sorted((Path(__file__).parents[2] / "play_core" / "perception").glob("*.py"))
     shown = sorted(
         file for name in ("task.yaml", "trajectory.csv") for file in (tasks.rglob(name) if tasks else ())
     )

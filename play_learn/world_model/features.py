@@ -3,18 +3,19 @@
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from play_core.geometry.poses import Array, invert, position_of, transform
-from play_core.perception.hand import FINGERTIP_M
+from play_core.perception.hand import FINGERTIP_M, distances_m
 from play_learn.world_model.tableau import Body, Change, Tableau
 
-RESTING, VECTORS, SIZE = 18, 4, 51
+RESTING, VECTORS, SIZE = 18, 4, 58
 """A thing's numbers. The first are of where it rests, and the last are pairs of x and y."""
-HAND_CHANGE, THING_CHANGE = 2, 6
+HAND_CHANGE, THING_CHANGE = 3, 6
 
 _FINE_M, _COARSE_M, _WIDTH_M = 0.015, 0.1, 0.04
 _PADS_M = (0.005, 0.011, 0.02)
-_BETWEEN_M, _FAR_M = 0.04, 0.04
+_BETWEEN_M, _FAR_M, _FINER = 0.04, 0.04, 4
 _RING = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(12) * np.pi / 6])
 
 
@@ -43,7 +44,7 @@ def features_of(now: Tableau) -> Array:
             *own, *support, *_neighbour(body, None if other is None else now.bodies[other], towards_m),
             now.last.rides[row], other is not None and now.last.rides[other], *hand,
             *grips[row], *([0.0, 0.0] if other is None else grips[other][1:3]),
-            3 * (1 - now.motions[row, 2, 2]),
+            3 * (1 - now.motions[row, 2, 2]), *_clearances(now, row, other),
             *_flat(now.step_m), *_flat(top_m - position_of(now.hand)), *_flat(towards_m), *downhill,
         ]  # fmt: skip
     return features
@@ -59,7 +60,10 @@ def encoded(change: Change) -> Array:
     lengths_m = np.linalg.norm(change.shifts_m, axis=1, keepdims=True)
     bits = np.column_stack([change.rides, change.is_lost, lengths_m > 0])
     things = np.hstack([2.0 * bits - 1, change.shifts_m / (lengths_m + 1e-9) * _soft(lengths_m)])
-    return np.array([_width(change.width_m), 2.0 * change.holds - 1, *things.ravel()], np.float32)
+    return np.array(
+        [_width(change.width_m), 2.0 * change.holds - 1, 2.0 * change.is_pressed - 1, *things.ravel()],
+        np.float32,
+    )
 
 
 def decoded(values: Array, now: Tableau, opening_m: float) -> Change:
@@ -73,7 +77,12 @@ def decoded(values: Array, now: Tableau, opening_m: float) -> Change:
     holds = bool(values[1] > 0 and now.grasping and (now.last.holds or not now.was_grasping))
     width_m = min(_WIDTH_M * max(float(values[0]) + 1, 0.3) ** 2, opening_m) if holds else 0.0
     return Change(
-        width_m if now.grasping else opening_m, holds, rides & holds, shifts_m, is_lost | now.last.is_lost
+        width_m if now.grasping else opening_m,
+        holds,
+        rides & holds,
+        shifts_m,
+        is_lost | now.last.is_lost,
+        bool(values[2] > 0),
     )
 
 
@@ -108,6 +117,32 @@ def _grip(local_m: Array) -> list[float]:
         _soft(np.linalg.norm(local_m, axis=1).min()), *_soft(np.abs(bulk_m[:2])), _soft(bulk_m[2]),
         np.ptp(y_m) / _COARSE_M, np.ptp(x_m) / _COARSE_M,
     ]  # fmt: skip
+
+
+def _clearances(now: Tableau, row: int, other: int | None) -> list[float]:
+    """To the millimetre, since that decides whether the arm is pressed.
+
+    No camera has seen a thing's underside, so its height over the floor is taken from how it first stood.
+    """
+    body, under, points_m = now.bodies[row], None if other is None else now.bodies[other], now.points_m(row)
+    assert body
+    floor_m = now.start.floor_m
+    first_m = body.points_m[:, 2].min() - floor_m(body.top_m)
+    low_m = points_m[np.argpartition(body.points_m[:, 2], len(points_m) // 2)[: len(points_m) // 2 + 1 : 4]]
+    hand_m = distances_m(now.hand, now.last.width_m, points_m)
+    gaps_m = [
+        points_m[:, 2].min() - floor_m(now.tops_m[row]) - first_m,
+        np.quantile(low_m[:, 2] - floor_m(low_m), 0.05) - first_m,
+        now.hand[2, 3] - FINGERTIP_M - floor_m(position_of(now.hand)),
+        hand_m.min(),
+        _FAR_M if other is None else cdist(low_m, now.points_m(other)[::4]).min(),
+    ]
+    began_in = under and under.radius_m > max(body.radius_m, np.linalg.norm((under.top_m - body.top_m)[:2]))
+    return [
+        *_soft(_FINER * np.clip(gaps_m, -_FAR_M, _FAR_M)),
+        np.log1p(np.sum(hand_m == 0)) / 2,
+        2.0 * bool(began_in),
+    ]
 
 
 def _support(now: Tableau, body: Body, top_m: Array) -> tuple[list[float], Array]:

@@ -27,15 +27,17 @@ class WorldForesight:
         things = self._perception.find_things(scene)
         if any(fact.thing not in things for fact in self._world.tasks[task].gives):
             return None
-        return chance_of(self._world, task, Start.of(scene, things, plan.base_from_tcp[0], ()), plan)
+        return chance_of(self._world, task, Start.of(scene, things, plan.base_from_tcp[0], (), {}), plan)
 
 
 def chance_of(world: World, task: str, start: Start, plan: Chunk) -> float:
+    """A rollout in which the arm would stop on force counts as a failure."""
     imagination = Imagination(world, 0)
-    tableaux = [imagination.first(start)] * _ROLLOUTS
+    tableaux, goes_on = [imagination.first(start)] * _ROLLOUTS, np.ones(_ROLLOUTS, bool)
     for hand, grasping in zip(*_commands(plan, world.card.settings.rate_hz), strict=True):
         tableaux = imagination.step(tableaux, hand, bool(grasping))
-    return float(imagination.reward(task, tableaux).mean())
+        goes_on &= [not one.last.is_pressed for one in tableaux]
+    return float(np.mean(goes_on * imagination.reward(task, tableaux)))
 
 
 def _commands(plan: Chunk, rate_hz: int) -> tuple[Array, Array]:

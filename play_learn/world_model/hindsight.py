@@ -13,8 +13,8 @@ from play_learn.policy.legs import Motion
 from play_learn.policy.tracking import Tracker
 from play_learn.world_model.tableau import Body, Change, Tableau
 
-_SETTLED_M, _SETTLING_S = 0.0005, 0.15
-_UNMOVED_M, _TOUCH_M = 0.015, 0.03
+_SETTLED_M, _SETTLING_S, _SLOW_M_S = 0.0005, 0.15, 0.05
+_UNMOVED_M, _TOUCH_M, _LEAST_SHARE = 0.015, 0.03, 0.05
 
 
 def settled_widths_m(motion: Motion) -> Array:
@@ -26,6 +26,14 @@ def settled_widths_m(motion: Motion) -> Array:
         last = first + int(is_still.argmax()) if is_still.any() else end - 1
         widths_m[first:last] = widths_m[last]
     return widths_m
+
+
+def pressed_row(motion: Motion) -> int:
+    """Of an episode that stopped on force: where the hand lagged most, for its speed."""
+    lags_m = np.linalg.norm(position_of(motion.hands) - position_of(motion.targets), axis=1)
+    speeds_m_s = np.linalg.norm(np.gradient(position_of(motion.targets), motion.times_s, axis=0), axis=1)
+    scores = lags_m / (speeds_m_s + _SLOW_M_S)
+    return int(np.flatnonzero(scores[: scores.argmax() + 1] < scores.max() / 2).max(initial=-1) + 1)
 
 
 def replay(first: Tableau, motion: Motion, changes: Sequence[Change]) -> Iterator[tuple[Tableau, Tableau]]:
@@ -72,13 +80,14 @@ def changes_in(
 
 def _nudges(tableaux: Sequence[Tableau], row: int, way_m: Array) -> Array:
     """Each step's share of a thing's move: by how far the hand went that way while it was in touch."""
-    swept_m = np.vstack([tableaux[0].points_m(row)[::8] + share * way_m for share in (0.0, 0.5, 1.0)])
+    swept_m = np.vstack([tableaux[0].points_m(row)[::20] + share * way_m for share in (0.0, 0.5, 1.0)])
     gaps_m = np.zeros(len(tableaux))
     for step, now in enumerate(tableaux):
-        loads_m = [now.points_m(other)[::8] for other in np.flatnonzero(now.last.rides).tolist()]
+        loads_m = [now.points_m(other)[::20] for other in np.flatnonzero(now.last.rides).tolist()]
         moving_m = np.vstack([position_of(now.hand), *loads_m])
         gaps_m[step] = np.linalg.norm(moving_m[:, None] - swept_m, axis=2).min()
     shares = np.array([max(now.step_m[:2] @ way_m[:2], 0.0) for now in tableaux]) * (gaps_m < _TOUCH_M)
+    shares[shares < _LEAST_SHARE * shares.sum()] = 0
     if shares.sum() < (way_m[:2] @ way_m[:2]) / 2 + 1e-9:
         shares = (np.arange(len(gaps_m)) == gaps_m.argmin()).astype(float)
     return np.asarray(shares / shares.sum())

@@ -1,6 +1,7 @@
 """Rollouts: of tableaux, step by step, and of pictures, a horizon at a time from their own last frames."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -30,7 +31,10 @@ class Imagination:
         """Each with a draw of its own."""
         told = [one.told(hand, grasping) for one in tableaux]
         if all(one.is_quiet for one in told):
-            return told
+            return [
+                one.changed(replace(one.last, shifts_m=0 * one.last.shifts_m, is_pressed=False))
+                for one in told
+            ]
         features = torch.from_numpy(np.array([features_of(one) for one in told]))
         drawn = self.world.dynamics.sample(features, self._generator).numpy()
         return [

@@ -16,11 +16,11 @@ from play_core.perception.settings import PerceptionSettings
 from play_core.resources import cache_dir
 from play_learn.policy.episodes import Episode
 from play_learn.policy.legs import Motion
-from play_learn.policy.lessons import names_in, perceiver_of, setting_key, shrunk
+from play_learn.policy.lessons import names_in, perceiver_of, setting_key, shrunk, things_in
 from play_learn.world_model import start
 from play_learn.world_model.features import encoded, features_of
 from play_learn.world_model.guide import Guide
-from play_learn.world_model.hindsight import changes_in, replay, settled_widths_m
+from play_learn.world_model.hindsight import changes_in, pressed_row, replay, settled_widths_m
 from play_learn.world_model.sources import Source
 from play_learn.world_model.start import Start
 from play_learn.world_model.tableau import Tableau
@@ -149,7 +149,7 @@ def _reel(episode: Episode, lens: Lens) -> Reel:
         whole.targets[kept],
         whole.grasping[kept],
     )
-    if told := _story(episode, motion, cameras, lens):
+    if told := _story(episode, motion, dict(zip(cameras, frames[0], strict=True)), lens):
         story, guides = told
     else:
         story, guides = None, np.array(frames[:1])
@@ -164,21 +164,25 @@ def _reel(episode: Episode, lens: Lens) -> Reel:
 
 
 def _story(
-    episode: Episode, motion: Motion, cameras: tuple[str, ...], lens: Lens
+    episode: Episode, motion: Motion, stills: dict[str, Array], lens: Lens
 ) -> tuple[Story, Array] | None:
     """With the guides. None if the episode has no depth, or there are no tasks to know things by."""
     if not (lens.tasks and episode.snapshots):
         return None
     before, after = episode.snapshots()
-    if not before.has_depth or tuple(sorted(before.views)) != cameras:
+    if not before.has_depth or before.views.keys() != stills.keys():
         return None
-    tasks, perceiver = perceiver_of(lens.tasks, lens.perception)
-    begun = Start.of(before, perceiver.find_things(before), motion.targets[0], lens.perception.moving_cameras)
+    tasks = perceiver_of(lens.tasks, lens.perception)[0]
+    found, final = (things_in(scene, lens.tasks, lens.perception) for scene in (before, after))
+    begun = Start.of(before, found, motion.targets[0], lens.perception.moving_cameras, stills)
     for fact in tasks[episode.task].gives if episode.task in tasks else ():
         if fact.thing not in begun.things:
             raise BadInput(f"the {fact.thing} is not in view at its start")
     first = Tableau.at(begun, names := names_in(tasks), float(motion.widths_m[0]))
-    changes = changes_in(first, motion, perceiver.find_things(after), lens.empty_width_m)
+    changes = changes_in(first, motion, final, lens.empty_width_m)
+    if episode.was_pressed:
+        row = int(np.searchsorted(motion.times_s[:-1], episode.motion.times_s[pressed_row(episode.motion)]))
+        changes[row] = replace(changes[row], is_pressed=True)
     steps, guide = list(replay(first, motion, changes)), Guide(begun, lens.size)
     rows = [row for row, (told, _) in enumerate(steps) if not (row and told.is_quiet)]
     story = Story(

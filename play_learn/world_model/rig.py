@@ -1,6 +1,7 @@
 """A world model as a rig, so that a policy runs in it as it would on an arm, gate and all."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from play_learn.world_model.imagining import Imagination
 from play_learn.world_model.start import Start
 
 _ROW_S, _SLACK_S = 0.1, 0.005
+_PRESSED_N = 999.0
 
 
 class ImaginedRig:
-    """Implements `Drive` and `Cameras`. The arm goes wherever it is told, and feels no force.
+    """Implements `Drive` and `Cameras`. The arm goes wherever it is told, unless it is pressed.
 
     Only if it `paints` do its views have pictures. They come a horizon at a time, so up to that late.
     """
@@ -27,6 +29,7 @@ class ImaginedRig:
         self._imagination, self._kinematics, self._card = imagination, kinematics, imagination.world.card
         self._positions_rad, self._hand = kinematics.home_rad, kinematics.tcp_pose(kinematics.home_rad)
         self._time_s, self._stepped_s, self._grasping = 0.0, 0.0, False
+        self._is_pressed = False
         self.tableaux = [imagination.first(start)]
         self.on_frames: Callable[[Observation], None] = lambda frames: None
         self._rows: list[tuple[float, Array, float, bool]] = []
@@ -54,14 +57,19 @@ class ImaginedRig:
         self._positions_rad = block.positions_rad[-1]
         self._hand = self._kinematics.tcp_pose(self._positions_rad)
         self._pass(block.period_s * len(block.positions_rad))
-        return self.state()
+        return self._felt()
 
     def grip(self, force_n: float | None) -> ArmState:
         self._grasping = force_n is not None
         self._step()
         for _ in range(round(GRIP_S / _ROW_S)):
             self._pass(_ROW_S)
-        return self.state()
+        return self._felt()
+
+    def _felt(self) -> ArmState:
+        """A press is reported once, which stops the arm."""
+        force_n, self._is_pressed = _PRESSED_N * self._is_pressed, False
+        return replace(self.state(), contact_force_n=force_n)
 
     def _pass(self, seconds: float) -> None:
         self._time_s += seconds
@@ -74,6 +82,7 @@ class ImaginedRig:
     def _step(self) -> None:
         self._stepped_s, settings = self._time_s, self._card.settings
         self.tableaux += self._imagination.step(self.tableaux[-1:], self._hand, self._grasping)
+        self._is_pressed |= self.tableaux[-1].last.is_pressed
         if self._guide and len(self.tableaux) - len(self._frames) >= settings.horizon:
             given = np.array(self._frames[-settings.history :])
             conditions = self._imagination.conditions(

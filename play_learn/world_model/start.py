@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import cKDTree
 
 from play_core.demos.images import decode_jpeg, depth_from_counts, encode_depth_png, encode_jpeg
 from play_core.geometry.camera import Camera
@@ -31,16 +32,26 @@ class Shot:
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    """`things` are those that the tasks name. The hand is open, at `hand`, and the arm at home."""
+    """`things` are those that the tasks name. The hand is open, at `hand`, and the arm at home.
+
+    `stills` are the streams' first pictures, at a model's size. They may look unlike the snapshots.
+    """
 
     shots: dict[str, Shot]
     things: dict[str, Thing]
     hand: Array
+    stills: dict[str, Array]
 
     @staticmethod
-    def of(scene: Observation, things: Mapping[str, Thing], hand: Array, on_hand: Collection[str]) -> "Start":
+    def of(
+        scene: Observation,
+        things: Mapping[str, Thing],
+        hand: Array,
+        on_hand: Collection[str],
+        stills: Mapping[str, Array],
+    ) -> "Start":
         shots = {name: _shot(view, name in on_hand) for name, view in sorted(scene.views.items())}
-        return Start(shots, dict(things), hand)
+        return Start(shots, dict(things), hand, dict(stills))
 
     @cached_property
     def scene(self) -> Observation:
@@ -64,8 +75,13 @@ class Start:
     def owners_of(self, points_m: Array) -> Array:
         """As in `seen`."""
         gaps_m = [np.full(len(points_m), _OWN_M)]
-        trees = [thing.shape.tree for thing in self.things.values()]
-        gaps_m += [tree.query(np.nan_to_num(points_m), distance_upper_bound=_OWN_M)[0] for tree in trees]
+        # A load has a thing's leaves or handle, but also what lies in it, which its own shape claims first.
+        for thing in self.things.values():
+            own_m, load_m = (
+                tree.query(np.nan_to_num(points_m), distance_upper_bound=_OWN_M)[0]
+                for tree in (thing.shape.tree, cKDTree(thing.load_m))
+            )
+            gaps_m.append(np.minimum(own_m, (load_m + _OWN_M) / 2))
         return np.asarray(np.argmin(gaps_m, axis=0) - 1)
 
     def floor_m(self, spots_m: Array) -> Array:

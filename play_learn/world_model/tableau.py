@@ -9,7 +9,7 @@ from play_core.geometry.points import enclosing_circle, thin
 from play_core.geometry.poses import Array, invert, make_pose, position_of, transform, turn_about
 from play_learn.world_model.start import Start
 
-_POINTS = 400
+_POINTS = 1200
 _QUIET_M = 0.06
 
 
@@ -39,6 +39,7 @@ class Change:
         holds: Whether the fingers have closed on something.
         rides: Whether it goes along with the hand from now on.
         is_lost: Whether it has tipped, fallen or been hidden, so that it would no longer be recognised.
+        is_pressed: Whether the hand or its load has run into something, so that the arm stops.
     """
 
     width_m: float
@@ -46,6 +47,7 @@ class Change:
     rides: Array
     shifts_m: Array
     is_lost: Array
+    is_pressed: bool = False
 
 
 @dataclass(frozen=True, eq=False)

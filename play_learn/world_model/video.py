@@ -15,11 +15,12 @@ from play_learn.world_model.card import Card
 from play_learn.world_model.codec import BASE_CONTENTS
 from play_learn.world_model.reels import ACTION_SIZE
 
-_SKETCH_WIDTH, _WAVES = 256, (2.0, 4.0, 8.0)
+_SKETCH_WIDTH, _WAVES = 192, (2.0, 4.0)
 # Stable Video Diffusion's own: its noise in training and in sampling, its latents' scale, and its motion.
 _LOG_NOISE, _BASES_NOISE, _BASES_SCALE, _MOTION_BUCKET = (0.7, 1.6), (0.002, 700.0), 0.18215, 127
-_OWN_NOISE = (0.1, 20.0)
-_HISTORY_NOISE = 0.2
+# A small model cannot draw detail, so its sampling ends early, and leaves a blur where it would leave noise.
+_OWN_LOG_NOISE, _OWN_NOISE = (1.5, 1.0), (2.0, 20.0)
+_HISTORY_NOISE, _ACTION_NOISE = 0.2, 0.05
 
 
 class Sketch(nn.Module):
@@ -35,7 +36,8 @@ class Sketch(nn.Module):
         )  # fmt: skip
 
     def forward(self, actions: Tensor, latents: Tensor) -> Tensor:
-        """The loss."""
+        """The loss. Without noise, it tells episodes apart by their poses, and draws their things too."""
+        actions = actions + _ACTION_NOISE * self.training * torch.randn_like(actions)
         return functional.mse_loss(self.draw(actions).float(), latents)
 
     def draw(self, actions: Tensor) -> Tensor:
@@ -75,7 +77,8 @@ class Video(nn.Module):
         """The loss. History is blurred with noise, since in a rollout it is the model's own."""
         history, wanted = self._own(latents, sketches).tensor_split([self._settings.history], dim=1)
         noise, shape = torch.randn_like(wanted), (len(wanted), 1, 1, 1, 1)
-        sigmas = (_LOG_NOISE[0] + _LOG_NOISE[1] * torch.randn(shape, device=noise.device)).exp()
+        middle, spread = _LOG_NOISE if self._has_base else _OWN_LOG_NOISE
+        sigmas = (middle + spread * torch.randn(shape, device=noise.device)).exp()
         blur = _HISTORY_NOISE * torch.rand(shape, device=noise.device) * torch.randn_like(history)
         scaled = (wanted + sigmas * noise) / (sigmas**2 + 1).sqrt()
         guess = self._predicted(scaled, sigmas.flatten(), history + blur, guides, sketches, actions)
