@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from play_learn.world_model.card import Card
-from play_learn.world_model.features import HAND_CHANGE, RESTING, SIZE, THING_CHANGE
+from play_learn.world_model.features import HAND_CHANGE, PRESSED, RESTING, SIZE, THING_CHANGE
 
 _WIDTH, _DEPTH, _TIME_SIZE, _REWARD_WIDTH = 96, 2, 16, 64
 _NOISE_LEVELS, _SAMPLING_STEPS = 100, 4
@@ -37,6 +37,7 @@ class Dynamics(nn.Module):
             for _ in range(_DEPTH)
         )
         self.hand, self.thing = nn.Linear(_WIDTH, HAND_CHANGE), nn.Linear(_WIDTH, THING_CHANGE)
+        self.press = _layers(SIZE, _REWARD_WIDTH, 1)
         self.judge = _layers(RESTING * self._things, _REWARD_WIDTH, max(len(card.tasks), 1))
         kind: Any = DDIMScheduler
         with torch.device("cpu"):
@@ -50,8 +51,10 @@ class Dynamics(nn.Module):
         """The loss. `verdicts` are for each of `ends` a task's number, and whether it is done."""
         levels = torch.randint(_NOISE_LEVELS, changes.shape[:1], device=changes.device)
         noisy = self._scheduler.add_noise(changes, torch.randn_like(changes), levels)
-        seen = self._seen(features + _BLUR * self.training * torch.randn_like(features))
-        loss = functional.mse_loss(self._denoised(noisy, levels, seen).float(), changes)
+        features = features + _BLUR * self.training * torch.randn_like(features)
+        loss = functional.mse_loss(self._denoised(noisy, levels, self._seen(features)).float(), changes)
+        is_pressed = (changes[:, PRESSED] > 0).float()
+        loss = loss + functional.binary_cross_entropy_with_logits(self._hazard(features).float(), is_pressed)
         if not len(ends):
             return loss
         logits = self.reward(ends + _REWARD_BLUR * torch.randn_like(ends)).gather(1, verdicts[:, :1])
@@ -68,7 +71,13 @@ class Dynamics(nn.Module):
         for level in self._scheduler.timesteps:
             guess = self._denoised(drawn, level.expand(len(drawn)), seen)
             drawn = self._scheduler.step(guess, int(level), drawn).prev_sample
+        # Sampling in a few steps loses rare events, so this one is drawn by its own chance.
+        drawn[:, PRESSED] = self._hazard(features).sigmoid() - torch.rand(len(drawn), generator=generator)
         return drawn
+
+    def _hazard(self, features: Tensor) -> Tensor:
+        logits: Tensor = self.press(features)[..., 0].logsumexp(dim=1)
+        return logits
 
     def _seen(self, features: Tensor) -> Tensor:
         seen: Tensor = self.encoder(features) + self.names

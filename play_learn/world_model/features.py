@@ -11,7 +11,7 @@ from play_learn.world_model.tableau import Body, Change, Tableau
 
 RESTING, VECTORS, SIZE = 18, 4, 58
 """A thing's numbers. The first are of where it rests, and the last are pairs of x and y."""
-HAND_CHANGE, THING_CHANGE = 3, 6
+HAND_CHANGE, THING_CHANGE, PRESSED = 3, 6, 2
 
 _FINE_M, _COARSE_M, _WIDTH_M = 0.015, 0.1, 0.04
 _PADS_M = (0.005, 0.011, 0.02)
@@ -82,7 +82,7 @@ def decoded(values: Array, now: Tableau, opening_m: float) -> Change:
         rides & holds,
         shifts_m,
         is_lost | now.last.is_lost,
-        bool(values[2] > 0),
+        bool(values[PRESSED] > 0),
     )
 
 

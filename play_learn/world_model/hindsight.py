@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from play_core.geometry.poses import Array, position_of
+from play_core.geometry.poses import Array, make_pose, position_of
 from play_core.perception.anchors import Thing
 from play_core.sensing import Observation
 from play_learn.policy.legs import Motion
@@ -14,6 +14,7 @@ from play_learn.policy.tracking import Tracker
 from play_learn.world_model.tableau import Body, Change, Tableau
 
 _SETTLED_M, _SETTLING_S, _SLOW_M_S = 0.0005, 0.15, 0.05
+_DEEPER_M = (0.0, 0.002, 0.005, 0.009)
 _UNMOVED_M, _TOUCH_M, _LEAST_SHARE = 0.015, 0.03, 0.05
 
 
@@ -34,6 +35,25 @@ def pressed_row(motion: Motion) -> int:
     speeds_m_s = np.linalg.norm(np.gradient(position_of(motion.targets), motion.times_s, axis=0), axis=1)
     scores = lags_m / (speeds_m_s + _SLOW_M_S)
     return int(np.flatnonzero(scores[: scores.argmax() + 1] < scores.max() / 2).max(initial=-1) + 1)
+
+
+def presses_in(
+    whole: Motion, motion: Motion, steps: Sequence[tuple[Tableau, Tableau]]
+) -> tuple[int, list[Tableau]]:
+    """The row of the thinned `motion` at which an episode stopped on force, and tableaux that would stop it.
+
+    The arm went no further, but a plan would have. So they include some that are deeper in.
+    """
+    at = pressed_row(whole)
+    row = max(int(np.searchsorted(motion.times_s[:-1], whole.times_s[at])), 1)
+    way_m = position_of(whole.targets[at]) - position_of(whole.targets[max(at - 2, 0)])
+    if (length_m := np.linalg.norm(way_m)) < _SETTLED_M:
+        # The hand was at rest, so it was the fingers' doing.
+        row = int(np.flatnonzero(np.diff(motion.grasping[: row + 1])).max(initial=row - 1)) + 1
+        return row, [steps[row][0]] * len(_DEEPER_M)
+    before = steps[row - 1][1]
+    hands = [make_pose(way_m * deeper_m / length_m) @ whole.targets[at] for deeper_m in _DEEPER_M]
+    return row, [before.told(hand, before.grasping) for hand in hands]
 
 
 def replay(first: Tableau, motion: Motion, changes: Sequence[Change]) -> Iterator[tuple[Tableau, Tableau]]:

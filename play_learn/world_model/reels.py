@@ -20,7 +20,7 @@ from play_learn.policy.lessons import names_in, perceiver_of, setting_key, shrun
 from play_learn.world_model import start
 from play_learn.world_model.features import encoded, features_of
 from play_learn.world_model.guide import Guide
-from play_learn.world_model.hindsight import changes_in, pressed_row, replay, settled_widths_m
+from play_learn.world_model.hindsight import changes_in, presses_in, replay, settled_widths_m
 from play_learn.world_model.sources import Source
 from play_learn.world_model.start import Start
 from play_learn.world_model.tableau import Tableau
@@ -180,15 +180,16 @@ def _story(
             raise BadInput(f"the {fact.thing} is not in view at its start")
     first = Tableau.at(begun, names := names_in(tasks), float(motion.widths_m[0]))
     changes = changes_in(first, motion, final, lens.empty_width_m)
-    if episode.was_pressed:
-        row = int(np.searchsorted(motion.times_s[:-1], episode.motion.times_s[pressed_row(episode.motion)]))
-        changes[row] = replace(changes[row], is_pressed=True)
     steps, guide = list(replay(first, motion, changes)), Guide(begun, lens.size)
     rows = [row for row, (told, _) in enumerate(steps) if not (row and told.is_quiet)]
+    pairs = [(row, steps[row][0], changes[row]) for row in rows]
+    if episode.was_pressed:
+        row, presses = presses_in(episode.motion, motion, steps)
+        pairs = [one for one in pairs if one[0] != row]
+        pairs += [(row, told, replace(changes[row], is_pressed=True)) for told in presses]
     story = Story(
-        names, begun, np.array(rows),
-        np.array([features_of(steps[row][0]) for row in rows]),
-        np.array([encoded(changes[row]) for row in rows]),
+        names, begun, np.array([one[0] for one in pairs]), np.array([features_of(one[1]) for one in pairs]),
+        np.array([encoded(one[2]) for one in pairs]),
         np.array([features_of(first), features_of(steps[-1][1])]),
     )  # fmt: skip
     return story, np.array([guide.pictures(now) for _, now in steps])
