@@ -95,6 +95,9 @@ def watch(lens: Lens, worlds: Mapping[str, Path], films: Path, pair: tuple[Sourc
         scores[name] = scored(seconds := list(seconds_ahead(imagination, reel, *staged)))
         if len(scores) == 1:
             scores["repeating"] = scored([(last, real, last) for _, real, last in seconds])
+            ahead = imagination.world.card.settings.rate_hz
+            guided = zip(staged[0][ahead::ahead], seconds, strict=True)
+            scores["guide"] = scored([(guide, real, last) for guide, (_, real, last) in guided])
             scores["shuffled"] = scored(list(_misled(imagination, reel, other)))
             films.mkdir(parents=True, exist_ok=True)
             write_film(films / f"{pair[0].path.name}.mp4", imagination, reel, *staged)

@@ -1,5 +1,6 @@
 """A tableau and a change, as the dynamics has them. Things are told by their shapes, not by their poses."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -137,7 +138,7 @@ def _clearances(now: Tableau, row: int, other: int | None) -> list[float]:
         hand_m.min(),
         _FAR_M if other is None else cdist(low_m, now.points_m(other)[::4]).min(),
     ]
-    began_in = under and under.radius_m > max(body.radius_m, np.linalg.norm((under.top_m - body.top_m)[:2]))
+    began_in = under and under.radius_m > max(body.radius_m, math.dist(under.top_m[:2], body.top_m[:2]))
     return [
         *_soft(_FINER * np.clip(gaps_m, -_FAR_M, _FAR_M)),
         np.log1p(np.sum(hand_m == 0)) / 2,

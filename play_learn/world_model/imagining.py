@@ -53,7 +53,7 @@ class Imagination:
         logits = self.world.dynamics.reward(
             torch.from_numpy(np.array([features_of(one) for one in tableaux]))
         )
-        return np.asarray(logits[:, list(self._card.tasks).index(task)].sigmoid().numpy())
+        return np.asarray(logits[:, list(self._card.tasks).index(task)].double().sigmoid().numpy())
 
     def film(self, given: Array, guides: Array, actions: Array) -> Iterator[Array]:
         """The frames after the `given` ones, a horizon at a time. `guides` and `actions` are for all."""
