@@ -10,9 +10,8 @@ SUMMARY = "measure a trained policy, in a simulator, on a real rig or in a world
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "policies", type=path, nargs="+", metavar="CHECKPOINT", help="of `train policy`; several with --world"
-    )
+    add("policy", type=path, metavar="CHECKPOINT", help="as `train policy` has written it")
+    add("rivals", type=path, nargs="*", default=[], metavar="OTHER", help="more checkpoints, for --world")
     add("--world", type=path, metavar="CHECKPOINT", help="try and rank them inside this world model")
     add("--trials", type=count, metavar="N", help="of each task; 10 by default")
     add("--task", action="append", default=[], metavar="NAME", help="try only this task; may be repeated")

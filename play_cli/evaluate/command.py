@@ -36,9 +36,8 @@ def run(options: argparse.Namespace) -> int:
 
     if options.world:
         return _rank(options)
-    if len(options.policies) > 1:
+    if options.rivals:
         raise BadInput("give one checkpoint, or --world to rank several")
-    options.policy = options.policies[0]
     check_address(options.ray)
     load_policy(options.policy)
     is_resumed = options.out and Session(options.out).exists
@@ -69,7 +68,7 @@ def _rank(options: argparse.Namespace) -> int:
         if getattr(options, flag):
             raise BadInput(f"--{flag.replace('_', '-')}: is not for --world")
     theatre, ranking = Theatre(options.world, options.rig or "mujoco", options.seed or 0), []
-    known = {policy: theatre.tasks_for(policy) for policy in options.policies}
+    known = {policy: theatre.tasks_for(policy) for policy in (options.policy, *options.rivals)}
     # All get the same trials, and a task that one has not learnt counts against it.
     every = sorted({task for own in known.values() for task in own})
     for task in (task for task in options.task if task not in every):
