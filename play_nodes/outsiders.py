@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from play_core.demos.task import Tasks
 from play_core.play.robot import Robot
-from play_core.vla.policy import VlaPolicy
 from play_nodes.job import Job
 
 
 def with_outsiders(robot: Robot, job: Job, tasks: Tasks, on_outage: Callable[[str], None]) -> Robot:
     if job.settings.vla.url:
+        from play_core.vla.policy import VlaPolicy
+
         vla = VlaPolicy(job.settings.vla, tasks, job.arm_model().kinematics, robot.arm.state, on_outage)
         robot = replace(robot, vla=vla)
     if job.arguments.world:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from play_cli.team.workers import Team, Worker
+from play_core.motion.settings import SafetySettings
 from play_learn.policy.checkpoint import load_policy
 from play_learn.world_model.checkpoint import World
 from play_learn.world_model.rehearsal import Rehearsal, rehearse, tasks_of
@@ -32,8 +33,7 @@ class Theatre:
         return tasks_of(load_policy(policy)[0], World.open(self.world))
 
     def run(self, policy: Path, trial: tuple[str, int], explores: bool = False) -> Rehearsal:
-        world, kinematics = _opened(self.world, self.rig)
-        arm = kinematics, load_rig(self.rig).safety
+        world, arm = _opened(self.world, self.rig)
         return rehearse(world, load_policy(policy), arm, trial, self.seed, explores)
 
     def run_all(
@@ -52,5 +52,6 @@ class Theatre:
 
 
 @lru_cache(maxsize=1)
-def _opened(world: Path, rig: str) -> tuple[World, UrdfKinematics]:
-    return World.open(world), UrdfKinematics(load_robot(load_rig(rig).robot))
+def _opened(world: Path, rig: str) -> tuple[World, tuple[UrdfKinematics, SafetySettings]]:
+    file = load_rig(rig)
+    return World.open(world), (UrdfKinematics(load_robot(file.robot)), file.safety)

@@ -18,7 +18,8 @@ from play_core.sensing import Observation
 _CONTENTS = "config.json, model.safetensors, tokenizer.json and tokenizer_config.json"
 _PROMPT, _ANYTHING = "a photo of a {}.", "thing"
 # A thing must suit the words better than it suits any thing, less this, in logits.
-_SLACK, _FAVOUR = 2.0, 2.0
+_SLACK = 2.0
+_FAVOUR = 2.0
 
 
 class Words:

@@ -174,6 +174,13 @@ def _pictures(episode: Episode, rows: Array, size: tuple[int, int]) -> tuple[tup
     return cameras, np.array([kept[row] for row in rows])
 
 
+def require_in_view(task: str, tasks: Tasks, found: Mapping[str, Thing]) -> None:
+    """Raises BadInput if an episode's first view lacks a thing that its task moves."""
+    for fact in tasks[task].gives if task in tasks else ():
+        if fact.thing not in found:
+            raise BadInput(f"the {fact.thing} is not in view at its start")
+
+
 def _tracking(episode: Episode, senses: Senses) -> Tracking:
     assert senses.tasks is not None
     if episode.snapshots is None or not (first := episode.snapshots()[0]).has_depth:
@@ -182,9 +189,7 @@ def _tracking(episode: Episode, senses: Senses) -> Tracking:
         )
     tasks = perceiver_of(senses.tasks, senses.perception)[0]
     found = things_in(first, senses.tasks, senses.perception)
-    for fact in tasks[episode.task].gives if episode.task in tasks else ():
-        if fact.thing not in found:
-            raise BadInput(f"the {fact.thing} is not in view at its start")
+    require_in_view(episode.task, tasks, found)
     return Tracking(Tracker(found, first, senses.perception.moving_cameras), names_in(tasks))
 
 

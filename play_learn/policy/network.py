@@ -1,18 +1,15 @@
 """The Diffusion Policy itself: an observation's encoding, the denoiser of actions, and their value."""
 
-from typing import Any
-
 import torch
-from diffusers import DDIMScheduler
 from diffusers.models.embeddings import get_timestep_embedding
 from torch import Tensor, nn
 from torch.nn import functional
 
+from play_learn.denoiser import NOISE_LEVELS, Denoiser
 from play_learn.policy import actions, features
 from play_learn.policy.card import Card
 from play_learn.policy.image_encoder import POINTS, ImageEncoder
 
-_NOISE_LEVELS = 100
 _TIME_SIZE = 32
 _LINEAR_ABOVE = 0.05
 
@@ -53,16 +50,7 @@ class Network(nn.Module):
         self.blocks = nn.ModuleList(_Block(width) for _ in range(settings.depth))
         self.exit = nn.Linear(width, self._action_size)
         self.critic = _layers(size + self._action_size, width // 2, 1)
-        kind: Any = DDIMScheduler
-        with torch.device("cpu"):
-            self._scheduler = kind(
-                _NOISE_LEVELS,
-                beta_schedule="squaredcos_cap_v2",
-                prediction_type="sample",
-                clip_sample=False,
-                timestep_spacing="trailing",
-            )
-            self._scheduler.set_timesteps(settings.sampling_steps)
+        self._denoiser = Denoiser(settings.sampling_steps)
 
     def observe(self, numbers: Tensor, pictures: Tensor) -> Tensor:
         return torch.cat([numbers, *(eye(pictures[:, row]) for row, eye in enumerate(self.eyes))], dim=1)
@@ -70,9 +58,9 @@ class Network(nn.Module):
     def loss(self, observed: Tensor, wanted: Tensor, draws: int) -> Tensor:
         """For each of the (N, A) actions, over that many draws of noise."""
         wanted = wanted[:, None].expand(-1, draws, -1)
-        levels = torch.randint(_NOISE_LEVELS, wanted.shape[:2], device=wanted.device)
+        levels = torch.randint(NOISE_LEVELS, wanted.shape[:2], device=wanted.device)
         flat = wanted.flatten(0, 1)
-        noisy = self._scheduler.add_noise(flat, torch.randn_like(flat), levels.flatten()).view_as(wanted)
+        noisy = self._denoiser.noised(flat, levels.flatten()).view_as(wanted)
         guess = self._denoised(noisy, levels, self.encoder(observed)).float()
         return functional.smooth_l1_loss(guess, wanted, reduction="none", beta=_LINEAR_ABOVE).mean(dim=(1, 2))
 
@@ -87,10 +75,7 @@ class Network(nn.Module):
         drawn = torch.randn((len(observed), count, self._action_size), generator=generator).to(
             observed.device
         )
-        for level in self._scheduler.timesteps:
-            guess = self._denoised(drawn, level.expand(drawn.shape[:2]).to(drawn.device), seen)
-            drawn = self._scheduler.step(guess, int(level), drawn).prev_sample
-        return drawn
+        return self._denoiser.sample(drawn, lambda noisy, levels: self._denoised(noisy, levels, seen))
 
     def _denoised(self, noisy: Tensor, levels: Tensor, seen: Tensor) -> Tensor:
         times = get_timestep_embedding(levels.flatten(), _TIME_SIZE, max_period=200).view(*levels.shape, -1)

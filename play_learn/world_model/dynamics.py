@@ -1,18 +1,16 @@
 """Diffusion over one step's change of a tableau, and the reward, which says whether a task is done."""
 
-from typing import Any
-
 import torch
-from diffusers import DDIMScheduler
 from diffusers.models.embeddings import get_timestep_embedding
 from torch import Tensor, nn
 from torch.nn import functional
 
+from play_learn.denoiser import NOISE_LEVELS, Denoiser
 from play_learn.world_model.card import Card
 from play_learn.world_model.features import HAND_CHANGE, PRESSED, RESTING, SIZE, THING_CHANGE
 
 _WIDTH, _DEPTH, _TIME_SIZE, _REWARD_WIDTH = 96, 2, 16, 64
-_NOISE_LEVELS, _SAMPLING_STEPS = 100, 4
+_SAMPLING_STEPS = 4
 # Without noise on their inputs, both learn a few hundred grasps and verdicts by heart.
 _BLUR, _REWARD_BLUR = 0.08, 0.15
 
@@ -39,18 +37,12 @@ class Dynamics(nn.Module):
         self.hand, self.thing = nn.Linear(_WIDTH, HAND_CHANGE), nn.Linear(_WIDTH, THING_CHANGE)
         self.press = _layers(SIZE, _REWARD_WIDTH, 1)
         self.judge = _layers(RESTING * self._things, _REWARD_WIDTH, max(len(card.tasks), 1))
-        kind: Any = DDIMScheduler
-        with torch.device("cpu"):
-            self._scheduler = kind(
-                _NOISE_LEVELS, beta_schedule="squaredcos_cap_v2", prediction_type="sample", clip_sample=False,
-                timestep_spacing="trailing",
-            )  # fmt: skip
-            self._scheduler.set_timesteps(_SAMPLING_STEPS)
+        self._denoiser = Denoiser(_SAMPLING_STEPS)
 
     def forward(self, features: Tensor, changes: Tensor, ends: Tensor, verdicts: Tensor) -> Tensor:
         """The loss. `verdicts` are for each of `ends` a task's number, and whether it is done."""
-        levels = torch.randint(_NOISE_LEVELS, changes.shape[:1], device=changes.device)
-        noisy = self._scheduler.add_noise(changes, torch.randn_like(changes), levels)
+        levels = torch.randint(NOISE_LEVELS, changes.shape[:1], device=changes.device)
+        noisy = self._denoiser.noised(changes, levels)
         features = features + _BLUR * self.training * torch.randn_like(features)
         loss = functional.mse_loss(self._denoised(noisy, levels, self._seen(features)).float(), changes)
         is_pressed = (changes[:, PRESSED] > 0).float()
@@ -68,9 +60,7 @@ class Dynamics(nn.Module):
     def sample(self, features: Tensor, generator: torch.Generator) -> Tensor:
         seen = self._seen(features)
         drawn = torch.randn((len(seen), HAND_CHANGE + THING_CHANGE * self._things), generator=generator)
-        for level in self._scheduler.timesteps:
-            guess = self._denoised(drawn, level.expand(len(drawn)), seen)
-            drawn = self._scheduler.step(guess, int(level), drawn).prev_sample
+        drawn = self._denoiser.sample(drawn, lambda noisy, levels: self._denoised(noisy, levels, seen))
         # Sampling in a few steps loses rare events, so this one is drawn by its own chance.
         drawn[:, PRESSED] = self._hazard(features).sigmoid() - torch.rand(len(drawn), generator=generator)
         return drawn

@@ -16,7 +16,7 @@ from play_core.perception.settings import PerceptionSettings
 from play_core.resources import cache_dir
 from play_learn.policy.episodes import Episode
 from play_learn.policy.legs import Motion
-from play_learn.policy.lessons import names_in, perceiver_of, setting_key, shrunk, things_in
+from play_learn.policy.lessons import names_in, perceiver_of, require_in_view, setting_key, shrunk, things_in
 from play_learn.world_model import start
 from play_learn.world_model.features import encoded, features_of
 from play_learn.world_model.guide import Guide
@@ -175,9 +175,7 @@ def _story(
     tasks = perceiver_of(lens.tasks, lens.perception)[0]
     found, final = (things_in(scene, lens.tasks, lens.perception) for scene in (before, after))
     begun = Start.of(before, found, motion.targets[0], lens.perception.moving_cameras, stills)
-    for fact in tasks[episode.task].gives if episode.task in tasks else ():
-        if fact.thing not in begun.things:
-            raise BadInput(f"the {fact.thing} is not in view at its start")
+    require_in_view(episode.task, tasks, found)
     first = Tableau.at(begun, names := names_in(tasks), float(motion.widths_m[0]))
     changes = changes_in(first, motion, final, lens.empty_width_m)
     steps, guide = list(replay(first, motion, changes)), Guide(begun, lens.size)
