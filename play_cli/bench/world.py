@@ -28,10 +28,12 @@ from play_cli.train.rl import reinforce
 from play_cli.train.world import fit_world, size_of
 from play_core.demos.task import read_tasks
 from play_core.importing.recording import Hints
+from play_core.play.attempt import Result
 from play_core.play.exploring import WHIMS
 from play_core.resources import cache_dir
 from play_core.settings import WorldSettings, load_settings
 from play_core.store.selection import BagFinder
+from play_core.store.session import Session
 from play_learn.world_model.card import STEPS
 from play_learn.world_model.checkpoint import World
 from play_learn.world_model.reels import Lens, is_studied, reel_of
@@ -55,8 +57,11 @@ class _Size(NamedTuple):
     policy_steps: int
 
 
-_FULL, _QUICK = _Size(400, 24, 35, 8, 20, 3, 30, 3000), _Size(3, 0, 1, 0, 0, 0, 0, 0)
+_FULL, _QUICK = _Size(480, 24, 45, 8, 20, 3, 30, 3000), _Size(3, 0, 1, 0, 0, 0, 0, 0)
 _RECORDING = {"width": 160, "height": 120, "frame_rate_hz": 5}
+# The finer the error, the more examples it takes to learn what comes of it.
+_WHIMS = [*WHIMS, "miss", "stray", "fumble", "fumble", "press", "press"]
+_EXPLORE, _SPARE = 0.75, 1.05
 _WEAK, _IMPROVED = "1_demo", "improved"
 _SOURCES = (
     "play_core", "play_rigs", "play_learn", "play_cli.evaluate", "play_cli.train",
@@ -106,19 +111,22 @@ def measure(seed: int, quick: bool, workers: int | None = None, config: Path | N
 
 
 def _collect(data: Path, seed: int, size: _Size, workers: int) -> dict[str, Path]:
-    """The plain session has a few more attempts, since some of them fail."""
-    plans = {"play": (size.attempts, 0.7)}
-    plans |= (
-        {"plain": (round(1.04 * size.attempts), 0.0), "held_out": (size.held_out, 0.7)}
-        if size.held_out
-        else {}
-    )
-    for number, (name, (attempts, explore)) in enumerate(plans.items()):
+    """The plain session makes up for the failures of the first. Some of its own attempts fail too."""
+
+    def play(name: str, number: int, attempts: int, explore: float) -> Session:
         (file := data / f"{name}.yaml").write_text(
-            json.dumps({"play": {"explore": explore, "whims": [*WHIMS]}, "recording": _RECORDING})
+            json.dumps({"play": {"explore": explore, "whims": _WHIMS}, "recording": _RECORDING})
         )
-        learn_data.collect(data / name, seed + 100 * number, attempts, workers, f"--config={file}")
-    return {name: data / name for name in plans}
+        return learn_data.collect(data / name, seed + 100 * number, attempts, workers, f"--config={file}")
+
+    sessions = [play("play", 0, size.attempts, _EXPLORE)]
+    if size.held_out:
+        failures = sum(one.result != Result.SUCCESS for one in sessions[0].attempts())
+        sessions += [
+            play("plain", 1, round(_SPARE * failures), 0.0),
+            play("held_out", 2, size.held_out, _EXPLORE),
+        ]
+    return {one.folder.name: one.folder for one in sessions}
 
 
 def _train_worlds(
@@ -135,7 +143,9 @@ def _train_worlds(
     play = [one for one in found["play"] if one not in left_out]
     jobs = {"play": (play, settings)}
     if "plain" in found:
-        demos = [one for one in found["plain"] if one not in left_out and reel_of(lens, one).succeeded]
+        demos = [
+            one for one in (*play, *found["plain"]) if one not in left_out and reel_of(lens, one).succeeded
+        ]
         jobs |= {
             "uniform": (play, settings.model_copy(update={"curriculum": False})),
             "fifth": (play[: len(play) // 5], settings),
