@@ -29,7 +29,6 @@ from play_cli.train.world import fit_world, size_of
 from play_core.demos.task import read_tasks
 from play_core.importing.recording import Hints
 from play_core.play.attempt import Result
-from play_core.play.exploring import WHIMS
 from play_core.resources import cache_dir
 from play_core.settings import WorldSettings, load_settings
 from play_core.store.selection import BagFinder
@@ -59,8 +58,8 @@ class _Size(NamedTuple):
 
 _FULL, _QUICK = _Size(480, 24, 45, 8, 20, 3, 30, 3000), _Size(3, 0, 1, 0, 0, 0, 0, 0)
 _RECORDING = {"width": 160, "height": 120, "frame_rate_hz": 5}
-# The finer the error, the more examples it takes to learn what comes of it.
-_WHIMS = [*WHIMS, "miss", "stray", "fumble", "fumble", "press", "press"]
+# That these fail is plain from the plan, which never comes near its goal.
+_ABANDONING = ("slip", "push", "tip")
 _EXPLORE, _SPARE = 0.75, 1.05
 _WEAK, _IMPROVED = "1_demo", "improved"
 _SOURCES = (
@@ -99,7 +98,8 @@ def measure(seed: int, quick: bool, workers: int | None = None, config: Path | N
         watched = run_stage(
             "world_videos", key, watch, list(zip(held, [*held[1:], held[0]], strict=True)), workers
         )
-    figures = _video_figures([one for one in watched if one]) | _failure_figures(tried)
+    figures = _video_figures([one for one in watched if one]) | _failure_figures(tried, "_all")
+    figures |= _failure_figures([one for one in tried if one["whim"] not in _ABANDONING], "")
     if not quick:
         with clocked(folder):
             figures |= _policy_figures(examination, key, sessions["plain"], worlds["play"], workers)
@@ -115,7 +115,9 @@ def _collect(data: Path, seed: int, size: _Size, workers: int) -> dict[str, Path
 
     def play(name: str, number: int, attempts: int, explore: float) -> Session:
         (file := data / f"{name}.yaml").write_text(
-            json.dumps({"play": {"explore": explore, "whims": _WHIMS}, "recording": _RECORDING})
+            json.dumps(
+                {"play": {"explore": explore, "whims": world_trials.WHIM_MIX}, "recording": _RECORDING}
+            )
         )
         return learn_data.collect(data / name, seed + 100 * number, attempts, workers, f"--config={file}")
 
@@ -185,11 +187,11 @@ def _video_figures(records: Sequence[Record]) -> dict[str, Any]:
     return figures
 
 
-def _failure_figures(records: Sequence[Record]) -> dict[str, Any]:
+def _failure_figures(records: Sequence[Record], suffix: str) -> dict[str, Any]:
     """Of the plans that were run. A model that cannot say is taken to expect success, as in play."""
     ran = [one for one in records if one["chances"]]
     truths = np.array([one["success"] for one in ran], bool)
-    figures: dict[str, Any] = {"plans": len(ran), "failed_plans": int(np.sum(~truths))}
+    figures: dict[str, Any] = {f"plans{suffix}": len(ran), f"failed_plans{suffix}": int(np.sum(~truths))}
     for name in ran[0]["chances"] if ran else ():
         is_right = (
             np.array([(chance := one["chances"][name]) is None or chance > 0.5 for one in ran]) == truths
@@ -198,7 +200,7 @@ def _failure_figures(records: Sequence[Record]) -> dict[str, Any]:
         accuracy = float(np.mean([one.mean() for one in kinds]))
         spread = 1.96 * np.sqrt(sum(one.var() / len(one) for one in kinds)) / len(kinds)
         interval = np.clip([accuracy - spread, accuracy + spread], 0, 1).round(4).tolist()
-        figures |= {f"failure_accuracy_{name}": accuracy, f"failure_accuracy_{name}_interval": interval}
+        figures |= {(key := f"failure_accuracy_{name}{suffix}"): accuracy, f"{key}_interval": interval}
     return figures
 
 

@@ -19,6 +19,7 @@ from play_core.play.exploring import WHIMS, Exploring
 from play_core.play.performance import Performance
 from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import Observation
+from play_core.settings import Whim
 from play_core.warping.policy import WarpPolicy
 from play_learn.policy.lessons import perceiver_of
 from play_learn.world_model.checkpoint import World
@@ -30,6 +31,8 @@ from play_learn.world_model.scores import dinov2_distance, errors_of, ssim
 from play_learn.world_model.screening import seconds_ahead, write_film
 from play_learn.world_model.sources import Source
 
+WHIM_MIX: Sequence[Whim] = (*WHIMS, "miss", "stray", "fumble", "fumble", "press", "press")
+"""The finer the error, the more examples it takes to learn what comes of it."""
 _SPOILT_SHARE, _EMBEDDED_EVERY = 0.7, 4
 _opened, _backbone = cache(World.open), cache(Backbone)
 
@@ -51,7 +54,7 @@ def try_plan(examination: Examination, worlds: Mapping[str, Path], trial: tuple[
     policy: Policy = _Blind(tasks, perceiver, settings.perception.recipe)
     whim, ran = "", list[Option]()
     if stage.rng.random() < _SPOILT_SHARE:
-        policy = exploring = Exploring(policy, [*WHIMS], stage.rng)
+        policy = exploring = Exploring(policy, WHIM_MIX, stage.rng)
         whim = exploring.whim
     arm, first = GatedArm(stage.rig, stage.kinematics, examination.rig.safety), stage.rig.observe()
     arm.set_scene(first)

@@ -32,15 +32,15 @@ class Theatre:
         load_rig(self.rig)
         return tasks_of(load_policy(policy)[0], World.open(self.world))
 
-    def run(self, policy: Path, trial: tuple[str, int], explores: bool = False) -> Rehearsal:
+    def run(self, policy: Path, trial: tuple[str, int], boldness: float | None = None) -> Rehearsal:
         world, arm = _opened(self.world, self.rig)
-        return rehearse(world, load_policy(policy), arm, trial, self.seed, explores)
+        return rehearse(world, load_policy(policy), arm, trial, self.seed, boldness)
 
     def run_all(
-        self, team: Team, policy: Path, trials: Sequence[tuple[str, int]], explores: bool = False
+        self, team: Team, policy: Path, trials: Sequence[tuple[str, int]], boldness: float | None = None
     ) -> list[Rehearsal]:
         def call(worker: Worker, trial: tuple[str, int]) -> Future[Rehearsal]:
-            return worker.submit(self.run, policy, trial, explores)
+            return worker.submit(self.run, policy, trial, boldness)
 
         done = []
         with meter(len(trials)) as shown:

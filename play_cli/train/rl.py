@@ -28,6 +28,7 @@ from play_nodes.stopping import StopRequest
 from play_nodes.terminal import Meter, command_name, meter, say
 
 _ROUNDS = "rounds"
+_BOLDNESS = (0.0, 0.7, 1.0)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -65,10 +66,10 @@ def reinforce(
         archive, lessons, rates = Archive(folder, [Rehearsal, Lesson, Moments]), list[Lesson](), []
         for number in range(rounds):
             wanted = [(task, number * trials + row) for task in tasks for row in range(trials)]
-            done = archive.get(str(number), partial(_as_tuple, theatre, team, policy, wanted))
+            done = archive.get(str(number), partial(_explored, theatre, team, policy, wanted))
             lessons += [one.lesson for one in done if one.lesson]
-            rates.append(float(np.mean([one.is_success for one in done])))
-            say(f"round {number + 1} of {rounds}: {rates[-1]:.2f} of {len(done)} imagined trials succeeded")
+            rates.append(float(np.mean([one.is_success for one in done[: len(wanted)]])))
+            say(f"round {number + 1} of {rounds}: {rates[-1]:.2f} of {len(wanted)} imagined trials succeeded")
             if not any(one.succeeded for one in lessons):
                 raise PlayError(f"{policy}: never succeeds in the model, so there is nothing to reinforce")
             with meter() as shown:
@@ -80,10 +81,15 @@ def reinforce(
     return {"out": str(out), "imagined_success": rates, "episodes": len(lessons), "seconds": seconds}
 
 
-def _as_tuple(
+def _explored(
     theatre: Theatre, team: Team, policy: Path, trials: list[tuple[str, int]]
 ) -> tuple[Rehearsal, ...]:
-    return tuple(theatre.run_all(team, policy, trials, explores=True))
+    """Each trial's first try, and then bolder ones where it failed. Else only easy starts would teach."""
+    done: list[Rehearsal] = []
+    for boldness in _BOLDNESS:
+        done += (tried := theatre.run_all(team, policy, trials, boldness))
+        trials = [(one.task, one.number) for one in tried if not one.is_success]
+    return tuple(done)
 
 
 def _trained(

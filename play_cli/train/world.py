@@ -71,6 +71,7 @@ def fit_world(
     parts: Collection[str] = STEPS,
 ) -> dict[str, Any] | None:
     """What `train world --json` prints; None in all but the first of several processes. Raises BadInput."""
+    import torch
     from accelerate import Accelerator
 
     from play_learn.world_model.checkpoint import WORLD_FILE
@@ -78,7 +79,10 @@ def fit_world(
     from play_learn.world_model.training import train
 
     began_s, tasks = time.monotonic(), read_tasks(lens.tasks) if lens.tasks else {}
-    accelerator = Accelerator(cpu=choose_device(lens.perception.device).type == "cpu")
+    if (device := choose_device(lens.perception.device)).type == "cuda":
+        # With several processes, Accelerate then gives each its own.
+        torch.cuda.set_device(device)
+    accelerator = Accelerator(cpu=device.type == "cpu")
     with claimed(out, WORLD_FILE) if accelerator.is_main_process else nullcontext(), meter() as shown:
         with accelerator.local_main_process_first():
             left_out = study_all(sources, partial(reel_of, lens), partial(is_studied, lens), workers, shown)

@@ -9,13 +9,14 @@ import torch
 
 from play_core.demos.task import Tasks, find_task
 from play_core.errors import AnchorNotFound, BadInput
-from play_core.geometry.poses import Array, angle_between, position_of
+from play_core.geometry.poses import Array, angle_between, position_of, transform
 from play_core.motion.chunk import Chunk
 from play_core.perception.anchors import Thing
 from play_core.policy import Option, Proposal
 from play_core.sensing import ArmState, Observation
 from play_learn.policy.actions import METRES_A_RADIAN, Action
 from play_learn.policy.card import Card
+from play_learn.policy.daring import Daring
 from play_learn.policy.features import keypoint_features, state_features
 from play_learn.policy.lessons import shrunk
 from play_learn.policy.network import Network
@@ -28,7 +29,7 @@ _REPLAN_S, _STALE_S = 0.8, 1.5
 # The gripper changes only at the end of an action this short. A longer one stops that far from its end.
 _FINAL_M, _SHORT_OF_M = 0.09, 0.03
 _AHEAD_M, _KNOT_M = 0.4, 0.015
-_METRES_A_LOGIT, _WHIM_M = 0.01, 0.02
+_METRES_A_LOGIT = 0.01
 _TOGGLED_M = 0.0015
 _CLEAR_M, _CROWDING = 0.02, 3.0
 # A load that is let go too high drops a little. One that is too low stops the arm.
@@ -57,7 +58,7 @@ class _Plan:
 
 
 class LearnedPolicy:
-    """Implements `Policy` and `Steering`. It serves one arm. With `whims`, it tries lesser samples too."""
+    """Implements `Policy` and `Steering`. It serves one arm. With `daring`, it explores."""
 
     def __init__(
         self,
@@ -67,11 +68,11 @@ class LearnedPolicy:
         perception: Finder,
         moving_cameras: Collection[str],
         empty_width_m: float,
-        whims: np.random.Generator | None = None,
+        daring: Daring | None = None,
     ) -> None:
         self._card, self._network, self._tasks = card, network, tasks
         self._perception, self._moving_cameras, self._empty_m = perception, moving_cameras, empty_width_m
-        self._generator, self._whims = torch.Generator(), whims
+        self._generator, self._daring = torch.Generator(), daring
         self._offered: list[_Plan] = []
         self._running: _Plan | None = None
         self._frames: Observation | None = None
@@ -91,12 +92,10 @@ class LearnedPolicy:
                 return Proposal(rejections={self._name: f"the {name} is not in view"})
         self._task, self._tracker = number, Tracker(things, scene, self._moving_cameras)
         self._frames, self._seen = scene, scene
-        self._width_m, self._hand = np.inf, start
+        self._width_m, self._hand, self._leg = np.inf, start, -1
         self._begin_leg(False, scene.stamp_s)
         self._slid, self._pushes = set[str](), 0
-        self._generator.manual_seed(
-            int(self._whims.integers(2**32)) if self._whims else int(scene.digest[:8], 16)
-        )
+        self._generator.manual_seed(self._daring.seed if self._daring else int(scene.digest[:8], 16))
         return self._proposal(start, scene.stamp_s, _OFFERED_AT_REST)
 
     def see(self, frames: Observation) -> None:
@@ -162,6 +161,7 @@ class LearnedPolicy:
 
     def _begin_leg(self, grasping: bool, stamp_s: float) -> None:
         self._grasping, self._running, self._leg_start_s, self._gone_m = grasping, None, stamp_s, 0.0
+        self._leg += 1
 
     def _feel(self, hand: Array) -> None:
         self._gone_m, self._hand = self._gone_m + _apart_m(hand, self._hand), hand
@@ -176,26 +176,32 @@ class LearnedPolicy:
 
     @torch.inference_mode()
     def _proposal(self, hand: Array, stamp_s: float, count: int) -> Proposal:
-        card, network = self._card, self._network
-        numbers = [
-            state_features(hand[None], np.array([self._grasping]), np.array([self._task]), len(card.tasks))
-        ]
+        card, network, daring = self._card, self._network, self._daring
         keypoints_m, flags = self._tracker.keypoints(card.things)
+        shown, shown_m = hand, keypoints_m
+        if daring:
+            shown = (motion := daring.shown_from_real(hand, self._leg, self._gone_m)) @ hand
+            shown_m = np.where(flags[:, 1, None, None], transform(motion, keypoints_m), keypoints_m)
+        numbers = [
+            state_features(shown[None], np.array([self._grasping]), np.array([self._task]), len(card.tasks))
+        ]
         if card.things:
-            numbers.append(keypoint_features(hand[None], keypoints_m[None], flags[None]))
+            numbers.append(keypoint_features(shown[None], shown_m[None], flags[None]))
         pictures = [shrunk(self._seen.views[name].rgb, card.settings.picture_size) for name in card.cameras]
         observed = network.observe(
             torch.from_numpy(np.hstack(numbers)), torch.from_numpy(np.array([pictures]))
         )
         drawn = network.sample(observed, _SAMPLES, self._generator)
-        samples = [Action.decoded(hand, values, keypoints_m[:, 0]) for values in drawn[0].numpy()]
+        samples = [Action.decoded(shown, values, shown_m[:, 0]) for values in drawn[0].numpy()]
+        if daring:
+            samples = [daring.bent(one, hand, self._leg, self._gone_m) for one in samples]
         costs_m = self._costs_m(samples) + _crowding_m(samples, keypoints_m, flags)
         if card.has_critic:
             costs_m -= (
                 _METRES_A_LOGIT * torch.nn.functional.logsigmoid(network.value(observed, drawn))[0].numpy()
             )
-        if self._whims:
-            costs_m += self._whims.exponential(_WHIM_M, len(costs_m))
+        if daring:
+            costs_m += daring.costs_m(len(costs_m))
         plans = [self._plan(samples[row], stamp_s) for row in np.argsort(costs_m)[:count]]
         self._offered = [plan for plan in plans if card.bounds.hold(plan.poses)]
         options = [plan.option for plan in self._offered]

@@ -20,14 +20,17 @@ class WorldForesight:
 
     def __init__(self, world: World, perception: Perception) -> None:
         self._world, self._perception = world, perception
+        self._last: tuple[Observation, Start] | None = None
 
     def chance(self, task: str, scene: Observation, plan: Chunk) -> float | None:
         if task not in self._world.tasks:
             return None
-        things = self._perception.find_things(scene)
-        if any(fact.thing not in things for fact in self._world.tasks[task].gives):
+        if not self._last or self._last[0] is not scene:
+            things = self._perception.find_things(scene)
+            self._last = scene, Start.of(scene, things, plan.base_from_tcp[0], (), {})
+        if any(fact.thing not in self._last[1].things for fact in self._world.tasks[task].gives):
             return None
-        return chance_of(self._world, task, Start.of(scene, things, plan.base_from_tcp[0], (), {}), plan)
+        return chance_of(self._world, task, self._last[1], plan)
 
 
 def chance_of(world: World, task: str, start: Start, plan: Chunk) -> float:

@@ -13,7 +13,7 @@ from play_learn.policy.legs import Motion
 from play_learn.world_model.foresight import GRIP_S
 from play_learn.world_model.guide import Guide
 from play_learn.world_model.imagining import Imagination
-from play_learn.world_model.start import Start
+from play_learn.world_model.tableau import Tableau
 
 _ROW_S, _SLACK_S = 0.1, 0.005
 _PRESSED_N = 999.0
@@ -25,15 +25,17 @@ class ImaginedRig:
     Only if it `paints` do its views have pictures. They come a horizon at a time, so up to that late.
     """
 
-    def __init__(self, imagination: Imagination, start: Start, kinematics: Kinematics, paints: bool) -> None:
+    def __init__(
+        self, imagination: Imagination, first: Tableau, kinematics: Kinematics, paints: bool
+    ) -> None:
         self._imagination, self._kinematics, self._card = imagination, kinematics, imagination.world.card
         self._positions_rad, self._hand = kinematics.home_rad, kinematics.tcp_pose(kinematics.home_rad)
         self._time_s, self._stepped_s, self._grasping = 0.0, 0.0, False
         self._is_pressed = False
-        self.tableaux = [imagination.first(start)]
+        self.tableaux = [first]
         self.on_frames: Callable[[Observation], None] = lambda frames: None
         self._rows: list[tuple[float, Array, float, bool]] = []
-        self._start, self._guide = start, Guide(start, self._card.size) if paints else None
+        self._start, self._guide = first.start, Guide(first.start, self._card.size) if paints else None
         self._frames = [self._guide.pictures(self.tableaux[0])] if self._guide else []
         self._note_row()
 
