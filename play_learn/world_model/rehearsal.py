@@ -64,6 +64,7 @@ class _Arm(GatedArm):
 
     def lay_out(self, first: Tableau) -> None:
         super().set_scene(first.start.scene)
+        assert self._scene
         owners = first.start.owners_of(points_m := self._scene.points_m.copy())
         for row, name in enumerate(first.start.things):
             points_m[owners == row] = transform(
