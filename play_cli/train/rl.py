@@ -88,7 +88,7 @@ def _explored(
     done: list[Rehearsal] = []
     for boldness in _BOLDNESS:
         done += (tried := theatre.run_all(team, policy, trials, boldness))
-        trials = [(one.task, one.number) for one in tried if not one.is_success]
+        trials = [(one.task, one.number) for one in tried if not (one.lesson and one.lesson.succeeded)]
     return tuple(done)
 
 

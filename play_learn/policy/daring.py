@@ -13,17 +13,17 @@ _RELEASE_M = np.array([0.03, 0.03, 0.003, 0, 0, 0.3 * METRES_A_RADIAN])
 
 
 class Daring:
-    """For one trial. It tries lesser samples too and, by its `boldness`, grasps and lets go elsewhere.
+    """For one trial. By its `boldness`, it tries lesser samples too, and grasps and lets go elsewhere.
 
     The hand strays early in a leg. The policy is not shown that, since it would steer back.
     """
 
     def __init__(self, rng: np.random.Generator, boldness: float) -> None:
-        self._rng, self.seed = rng, int(rng.integers(2**32))
+        self._rng, self._boldness, self.seed = rng, boldness, int(rng.integers(2**32))
         self._errors_m = [boldness * rng.normal(0, spread_m) for spread_m in (_GRASP_M, _RELEASE_M)]
 
     def costs_m(self, count: int) -> Array:
-        return self._rng.exponential(_WHIM_M, count)
+        return self._rng.exponential(self._boldness * _WHIM_M, count)
 
     def shown_from_real(self, hand: Array, leg: int, gone_m: float) -> Array:
         """The motion that puts the hand and its load where they would be without straying."""

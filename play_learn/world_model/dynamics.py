@@ -57,13 +57,15 @@ class Dynamics(nn.Module):
         logits: Tensor = self.judge(features[..., :RESTING].flatten(1))
         return logits
 
-    def sample(self, features: Tensor, generator: torch.Generator) -> Tensor:
+    def sample(self, features: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+        """The changes, and for each the chance that the arm is pressed."""
         seen = self._seen(features)
         drawn = torch.randn((len(seen), HAND_CHANGE + THING_CHANGE * self._things), generator=generator)
         drawn = self._denoiser.sample(drawn, lambda noisy, levels: self._denoised(noisy, levels, seen))
         # Sampling in a few steps loses rare events, so this one is drawn by its own chance.
-        drawn[:, PRESSED] = self._hazard(features).sigmoid() - torch.rand(len(drawn), generator=generator)
-        return drawn
+        risks = self._hazard(features).sigmoid()
+        drawn[:, PRESSED] = risks - torch.rand(len(drawn), generator=generator)
+        return drawn, risks
 
     def _hazard(self, features: Tensor) -> Tensor:
         logits: Tensor = self.press(features)[..., 0].logsumexp(dim=1)

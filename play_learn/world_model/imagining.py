@@ -32,13 +32,14 @@ class Imagination:
         told = [one.told(hand, grasping) for one in tableaux]
         if all(one.is_quiet for one in told):
             return [
-                one.changed(replace(one.last, shifts_m=0 * one.last.shifts_m, is_pressed=False))
+                one.changed(replace(one.last, shifts_m=0 * one.last.shifts_m, is_pressed=False, risk=0.0))
                 for one in told
             ]
         features = torch.from_numpy(np.array([features_of(one) for one in told]))
-        drawn = self.world.dynamics.sample(features, self._generator).numpy()
+        drawn, risks = self.world.dynamics.sample(features, self._generator)
         return [
-            one.changed(decoded(own, one, self._card.opening_m)) for one, own in zip(told, drawn, strict=True)
+            one.changed(replace(decoded(own, one, self._card.opening_m), risk=risk))
+            for one, own, risk in zip(told, drawn.numpy(), risks.tolist(), strict=True)
         ]
 
     def follow(self, now: Tableau, hands: Array, grasping: Array) -> list[Tableau]:

@@ -1,7 +1,7 @@
 """One trial of a trained policy inside a world model, from one of the model's first views."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -29,8 +29,9 @@ from play_learn.world_model.layouts import laid_out
 from play_learn.world_model.rig import ImaginedRig
 from play_learn.world_model.tableau import Tableau
 
-_AT_HOME_M = 0.03
+_AT_HOME_M, _LIFT_M = 0.03, 0.005
 _OTHER_STARTS = 5
+_MOST_RISK = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,7 @@ def rehearse(
         episode = Episode(*own, reward > 0.5, rig.motion, None, None)
         tracking = Tracking(Tracker(things, Observation({}), ()), card.things)
         with suppress(BadInput):
-            lesson = lesson_from(episode, safety.empty_width_m, tracking)
+            lesson = _without_luck(lesson_from(episode, safety.empty_width_m, tracking), rig.tableaux)
     notes = performance.mishaps if performance.demo else performance.rejections.values()
     return Rehearsal(task, number, reward, tuple(notes), lesson)
 
@@ -133,6 +134,15 @@ def _first(imagination: Imagination, task: str, number: int) -> Tableau:
     )
     needed = {name for fact in (*world.tasks[task].needs, *world.tasks[task].gives) for name in fact}
     return laid_out(imagination.first(world.start(task, number)), needed, peers, others, rng)
+
+
+def _without_luck(lesson: Lesson, tableaux: Sequence[Tableau]) -> Lesson:
+    """A grasp or a release that might well have stopped the arm is no example."""
+    safe = np.array([1 - one.last.risk for one in tableaux])
+    is_lifted = np.logical_or.accumulate([one.last.holds and one.step_m[2] > _LIFT_M for one in tableaux])
+    is_grasp_safe, is_rest_safe = (bool(safe[own].prod() > 1 - _MOST_RISK) for own in (~is_lifted, is_lifted))
+    succeeded = lesson.succeeded and is_grasp_safe and is_rest_safe
+    return replace(lesson, succeeded=succeeded, holds=lesson.holds & is_grasp_safe)
 
 
 def _things_in(first: Tableau) -> dict[str, Thing]:

@@ -40,6 +40,7 @@ class Change:
         rides: Whether it goes along with the hand from now on.
         is_lost: Whether it has tipped, fallen or been hidden, so that it would no longer be recognised.
         is_pressed: Whether the hand or its load has run into something, so that the arm stops.
+        risk: The chance that there was of that, in an imagined step.
     """
 
     width_m: float
@@ -48,6 +49,7 @@ class Change:
     shifts_m: Array
     is_lost: Array
     is_pressed: bool = False
+    risk: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
