@@ -68,6 +68,7 @@ vla:
     observation/wrist_image_left: wrist
   image_px: 224
   actions: joint_velocity   # as DROID's; or joint_position
+  step_rad: 0.05            # how far a velocity of 1 moves a joint in one step, as in DROID's recordings
   rate_hz: 15.0
   horizon: 8                # actions that are run before it is asked again
   most_steps: 600           # actions in an attempt

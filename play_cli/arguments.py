@@ -20,6 +20,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def seed(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and int(text) < 2**31):
+        raise argparse.ArgumentTypeError(f"give a whole number from 0 to {2**31 - 1}")
+    return int(text)
+
+
 def span(text: str) -> tuple[int, int]:
     if not (found := re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", text)):
         raise argparse.ArgumentTypeError("give a number, or a range such as 20-30")

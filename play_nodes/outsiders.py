@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from play_core.demos.task import Tasks
 from play_core.play.robot import Robot
@@ -19,5 +20,6 @@ def with_outsiders(robot: Robot, job: Job, tasks: Tasks, on_outage: Callable[[st
         from play_learn.world_model.foresight import WorldForesight
 
         assert robot.perception
-        robot = replace(robot, foresight=WorldForesight(World.open(job.arguments.world), robot.perception))
+        foresight = WorldForesight(World.open(job.arguments.world), robot.perception)
+        robot = replace(robot, veto=partial(foresight.veto, job.settings.play.least_chance))
     return robot

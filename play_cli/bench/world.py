@@ -44,19 +44,20 @@ from play_rigs.workers import core_count
 
 
 class _Size(NamedTuple):
-    """`plans`, `trials`, `rl_trials` and `rollouts` are of each task."""
+    """`plans`, `trials`, `imagined`, `rl_trials` and `rollouts` are of each task."""
 
     attempts: int
     held_out: int
     plans: int
     trials: int
+    imagined: int
     rl_trials: int
     rounds: int
     rollouts: int
     policy_steps: int
 
 
-_FULL, _QUICK = _Size(480, 24, 45, 8, 20, 3, 30, 3000), _Size(3, 0, 1, 0, 0, 0, 0, 0)
+_FULL, _QUICK = _Size(480, 24, 40, 12, 16, 20, 4, 20, 3000), _Size(3, 0, 1, 0, 0, 0, 0, 0, 0)
 _RECORDING = {"width": 160, "height": 120, "frame_rate_hz": 5}
 # That these fail is plain from the plan, which never comes near its goal.
 _ABANDONING = ("slip", "push", "tip")
@@ -98,8 +99,11 @@ def measure(seed: int, quick: bool, workers: int | None = None, config: Path | N
         watched = run_stage(
             "world_videos", key, watch, list(zip(held, [*held[1:], held[0]], strict=True)), workers
         )
-    figures = _video_figures([one for one in watched if one]) | _failure_figures(tried, "_all")
-    figures |= _failure_figures([one for one in tried if one["whim"] not in _ABANDONING], "")
+    figures: dict[str, Any] = {
+        f"episodes_{name}": World.open(one).card.episodes for name, one in worlds.items()
+    }
+    figures |= _video_figures([one for one in watched if one]) | _failure_figures(tried, "")
+    figures |= _failure_figures([one for one in tried if one["whim"] not in _ABANDONING], "_aimed")
     if not quick:
         with clocked(folder):
             figures |= _policy_figures(examination, key, sessions["plain"], worlds["play"], workers)
@@ -237,7 +241,7 @@ def _policy_figures(
         workers,
     )
     imagine = partial(world_trials.imagine_policies, theatre, policies)
-    imagined = run_stage("world_ranking", key, imagine, starts(size.trials), workers)
+    imagined = run_stage("world_ranking", key, imagine, starts(size.imagined), workers)
     rates = {
         name: [float(np.mean([one[name] for one in own])) for own in (true, imagined)] for name in policies
     }

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from play_cli.arguments import add_bags, add_json, count, path
+from play_cli.arguments import add_bags, add_json, count, path, seed
 from play_cli.hints import add_hints
 
 SUMMARY = "film recorded episodes beside what a world model imagines for their commands"
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the demos that say what the things are; by default a session's",
     )
-    add("--seed", type=int, default=0, metavar="S")
+    add("--seed", type=seed, default=0, metavar="S")
     add("--config", type=path, metavar="FILE", help="settings with a `perception` section")
     add_bags(parser)
     add_json(parser)

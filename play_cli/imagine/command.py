@@ -6,7 +6,7 @@ import json
 import numpy as np
 
 from play_cli.hints import hints_of
-from play_cli.train.preparing import about, as_played, tasks_in
+from play_cli.train.preparing import about, as_played, tasks_for_world
 from play_core.errors import BadInput
 from play_core.perception.backbone import choose_device
 from play_core.settings import load_settings
@@ -27,11 +27,11 @@ def run(options: argparse.Namespace) -> int:
     world = World.open(options.world, choose_device(perception.device))
     card, imagination = world.card, Imagination(world, options.seed)
     sources = find_sources(options.data, BagFinder(options.bags), hints_of(options), card.settings.rate_hz)
-    tasks = (options.tasks or tasks_in(options.data)) if card.things else None
-    lens = Lens(
-        tasks and tasks.absolute(), perception, safety.empty_width_m, card.settings.rate_hz, card.size
-    )
-    world.video  # noqa: B018
+    tasks = tasks_for_world(options.tasks, options.data) if card.things else None
+    lens = Lens(tasks, perception, safety.empty_width_m, card.settings.rate_hz, card.size)
+    world.require_parts()
+    if options.out.exists() and not options.out.is_dir():
+        raise BadInput(f"{options.out}: is a file; give a folder as --out")
     videos, errors = [], np.zeros(3)
     with meter(len(sources := sources[-options.episodes :])) as shown:
         shown.status("imagining")
@@ -51,5 +51,7 @@ def run(options: argparse.Namespace) -> int:
     else:
         print(*videos, sep="\n")
         if (gain_db := figures["psnr_gain_db"]) is not None:
-            print(f"A second ahead, where pixels change, it beats the last frame by {gain_db:.1f} dB.")
+            print(
+                f"A second ahead, where pixels change, its PSNR less the last frame's is {gain_db:z.1f} dB."
+            )
     return 0

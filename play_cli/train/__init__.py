@@ -4,7 +4,7 @@ import argparse
 import importlib
 from pathlib import Path
 
-from play_cli.arguments import add_bags, add_json, count, path
+from play_cli.arguments import add_bags, add_json, count, path, seed
 from play_cli.hints import add_hints
 from play_nodes.graph import ARGUMENTS
 
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         one = models.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         told = f"the checkpoint, which is resumed if it exists; ./{out} by default"
         one.add_argument("--out", type=path, default=Path(out), metavar="DIR", help=told)
-        one.add_argument("--seed", type=int, metavar="S")
+        one.add_argument("--seed", type=seed, metavar="S")
         one.add_argument(
             "--workers", type=count, metavar="N", help="processes for the episodes; by default one a core"
         )

@@ -14,7 +14,7 @@ from play_learn.policy.episodes import holds_tasks
 from play_learn.world_model.sources import Source
 from play_nodes.graph import claim_folder
 from play_nodes.job import read_job
-from play_nodes.terminal import Meter, say_left_out
+from play_nodes.terminal import Meter, say, say_left_out
 from play_rigs.rig_file import load_rig
 from play_rigs.workers import core_count, worker_pool
 
@@ -98,6 +98,16 @@ def as_played(
 
 def tasks_in(folders: Sequence[Path]) -> Path | None:
     return next(filter(None, map(_tasks_of, folders)), None)
+
+
+def tasks_for_world(given: Path | None, folders: Sequence[Path]) -> Path | None:
+    """Raises BadInput for a session that has lost its own, since pictures alone are of far less use."""
+    if tasks := given or tasks_in(folders):
+        return tasks.absolute()
+    for folder in (folder for folder in folders if Session(folder).exists):
+        raise BadInput(f"{folder}: the tasks that it was played with have moved; give them as --tasks")
+    say("With no --tasks, the model knows no things, and goes by pictures alone.")
+    return None
 
 
 def _tasks_of(folder: Path) -> Path | None:

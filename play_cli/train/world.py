@@ -13,7 +13,7 @@ from typing import Any
 
 from play_cli.hints import hints_of
 from play_cli.train.fitting import report_step
-from play_cli.train.preparing import as_played, claimed, study_all, tasks_in
+from play_cli.train.preparing import as_played, claimed, study_all, tasks_for_world
 from play_core.demos.task import read_tasks
 from play_core.errors import BadInput
 from play_core.files import merged, read_yaml, validate
@@ -36,8 +36,8 @@ def run(options: argparse.Namespace) -> int:
     world = _settings(options, settings.world)
     sources = find_sources(options.data, BagFinder(options.bags), hints_of(options), world.rate_hz)
     perception, safety = as_played(options.data, settings.perception, bool(options.config))
-    tasks, size = options.tasks or tasks_in(options.data), size_of(sources, world)
-    lens = Lens(tasks and tasks.absolute(), perception, safety.empty_width_m, world.rate_hz, size)
+    tasks, size = tasks_for_world(options.tasks, options.data), size_of(sources, world)
+    lens = Lens(tasks, perception, safety.empty_width_m, world.rate_hz, size)
     summary = fit_world(
         sources[: options.episodes],
         lens,
@@ -75,6 +75,7 @@ def fit_world(
     from accelerate import Accelerator
 
     from play_learn.world_model.checkpoint import WORLD_FILE
+    from play_learn.world_model.codec import Autoencoder
     from play_learn.world_model.corpus import Corpus
     from play_learn.world_model.training import train
 
@@ -83,6 +84,9 @@ def fit_world(
         # With several processes, Accelerate then gives each its own.
         torch.cuda.set_device(device)
     accelerator = Accelerator(cpu=device.type == "cpu")
+    if settings.base:
+        # Before hours of study.
+        Autoencoder(settings.base, torch.device("cpu"))
     with claimed(out, WORLD_FILE) if accelerator.is_main_process else nullcontext(), meter() as shown:
         with accelerator.local_main_process_first():
             left_out = study_all(sources, partial(reel_of, lens), partial(is_studied, lens), workers, shown)

@@ -33,6 +33,7 @@ from play_core.importing.recording import (
 from play_core.video import frame_at, frame_rate_hz, frames_from
 
 _RATE_HZ, _THINNED_RATE_HZ = 15, 5
+_SPARE_FRAMES = 2
 _STATE_SIZE = 7
 _HAND_CAMERA, _WRIST = 0, "wrist"
 _SETTING = Path("conf/setting/real.yaml")
@@ -108,6 +109,8 @@ def read_ctrl_world_frames(folder: Path, hints: Hints) -> Recording:
     times_s = np.arange(len(rows)) / frame_rate_hz(videos[0])
 
     def pictures() -> Iterator[Mapping[str, Array]]:
+        if (count := sum(1 for _ in frames_from(videos[0], 0.0))) > len(rows) + _SPARE_FRAMES:
+            raise BadInput(f"{videos[0]}: has {count} frames for {len(rows)} states; give one for each")
         for frames in zip(*(frames_from(video, 0.0) for video in videos), strict=False):
             yield {video.stem: rgb for video, rgb in zip(videos, frames, strict=True)}
 

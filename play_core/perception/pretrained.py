@@ -26,6 +26,8 @@ def load(loader: Callable[..., Any], name: str, contents: str, **options: Any) -
     transformers.logging.disable_progress_bar()
     folder = Path(name).expanduser()
     is_folder = folder.is_dir()
+    if not is_folder and name.startswith(("/", "~", ".")):
+        raise BadInput(f"{name}: cannot load the model: no such folder; name one with {contents}")
     for local_only in (True,) if is_folder else (True, False):
         try:
             with warnings.catch_warnings(action="ignore"):

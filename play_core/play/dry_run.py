@@ -38,6 +38,9 @@ def _first_accepted(
             except MotionRefused as error:
                 rejections.setdefault(option.demo, f"the gate refused it: {error}")
             else:
+                if robot.veto and (doubt := robot.veto(task, scene, option.chunk)):
+                    rejections[option.demo] = doubt
+                    continue
                 robot.announcer.option(task, option, scene.stamp_s)
                 return option
     return [f"{demo}: {reason}" for demo, reason in rejections.items()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from play_core.errors import Halted, Interrupted, MotionCancelled, MotionRefused
 from play_core.geometry.poses import Array
 from play_core.motion.drive import TOO_LATE
 from play_core.play.helm import Helm
-from play_core.play.robot import Arm
+from play_core.play.robot import Arm, Veto
 from play_core.policy import Option, Policy, Proposal, Steering
 from play_core.sensing import Cameras, Observation
 
@@ -25,6 +26,7 @@ class Performance:
     `on_option` hears of each motion, with the arm's stamp at its start, once the arm has begun it.
     `before_moving` hears the demo's name before the first is sent.
     `covered` is as `Policy.propose` takes it.
+    `veto` is asked about each try's plan, once the gate has passed it.
 
     Attributes:
         demo: What the latest motion came from; None until the arm has begun to move.
@@ -47,8 +49,9 @@ class Performance:
         on_option: Callable[[Option, float], None] = lambda option, stamp_s: None,
         covered: Array | None = None,
         before_moving: Callable[[str], None] = lambda demo: None,
+        veto: Veto | None = None,
     ) -> None:
-        self._before_moving = before_moving
+        self._before_moving, self._veto = before_moving, veto
         self._cameras, self._arm, self._policy = cameras, arm, policy
         self._task, self._retries, self._covered = task, retries, covered
         self._stopping, self._on_status, self._on_option = stopping, on_status, on_option
@@ -99,7 +102,7 @@ class Performance:
             for proposal in proposals(self._policy, self._task, batches, scene, start, covered):
                 self.rejections |= proposal.rejections
                 was_offered |= bool(proposal.options)
-                if ran := self._start_one(proposal, is_new=True):
+                if ran := self._start_one(proposal, is_new=True, first_view=scene):
                     return self._carry_on(ran)
                 self._check_stop()
             if not was_offered:
@@ -125,14 +128,24 @@ class Performance:
             ran = accepted
         return "the policy did not finish"
 
-    def _start_one(self, proposal: Proposal, is_new: bool) -> Helm | None:
+    def _start_one(
+        self, proposal: Proposal, is_new: bool, first_view: Observation | None = None
+    ) -> Helm | None:
         """Run the first option that the gate accepts, to its pause. A new plan is checked to its end."""
-        refusals: dict[str, str] = {}
+        refusals, vetoed = dict[str, str](), set[str]()
+        veto = partial(self._veto, self._task, first_view) if self._veto and first_view else None
         for number, option in enumerate(proposal.options):
             self._check_stop()
+            # A veto takes a second or so, and a demo's other options are much alike.
+            if option.demo in vetoed:
+                continue
             try:
-                if is_new and option.pause not in (None, len(option.chunk.times_s) - 1):
+                if veto or (is_new and option.pause not in (None, len(option.chunk.times_s) - 1)):
                     self._arm.check(option.chunk)
+                if veto and (doubt := veto(option.chunk)):
+                    refusals[option.demo] = self.rejections[option.demo] = doubt
+                    vetoed.add(option.demo)
+                    continue
                 self._execute(helm := Helm(option, number))
             except MotionRefused as error:
                 refusals.setdefault(option.demo, f"the gate refused it: {error}")

@@ -9,12 +9,14 @@ from play_core.geometry.poses import Array
 from play_core.motion.chunk import Chunk
 from play_core.perception.anchors import Perception
 from play_core.play.attempt import Attempt
-from play_core.play.foresight import Foresight
 from play_core.play.judge import Judge
 from play_core.play.planner import Planner
 from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import ArmState, Cameras, Observation
 from play_core.stock.inventory import Stock
+
+Veto = Callable[[str, Observation, Chunk], str]
+"""Why a task's plan, from home in that scene, is not to be run; or nothing."""
 
 
 class Arm(Protocol):
@@ -111,4 +113,4 @@ class Robot:
     stock: Stock | None = None
     perception: Perception | None = None
     vla: Policy | None = None
-    foresight: Foresight | None = None
+    veto: Veto | None = None

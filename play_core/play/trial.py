@@ -14,7 +14,6 @@ from play_core.play.attempt import AWAITED, BUILT_IN, EXPLORED, Attempt, Result,
 from play_core.play.choice import covered_by, in_batches, proven, rank_demos
 from play_core.play.clock import Laps
 from play_core.play.exploring import WHIMS, Exploring
-from play_core.play.foresight import Foreseeing
 from play_core.play.performance import Performance
 from play_core.play.robot import Arm, Robot
 from play_core.policy import VLA
@@ -65,8 +64,6 @@ class Trials:
         elif rng and rng.random() < settings.explore:
             acting = exploring = Exploring(robot.policy, settings.whims, rng)
             retries, whims = 0, [EXPLORED + WHIMS[exploring.whim]]
-        elif robot.foresight and not policy:
-            acting = Foreseeing(robot.policy, robot.foresight, settings.least_chance)
         attempt_id, number = uuid.uuid4().hex, len(history) + 1
 
         def on_status(status: str) -> None:
@@ -76,7 +73,7 @@ class Trials:
             robot.cameras, robot.arm, acting, name, retries,
             self._stopping, on_status, partial(robot.announcer.option, name),
             covered_by(task, self._tasks, history) if settings.spread and not policy else None,
-            robot.recorder.note_motion,
+            robot.recorder.note_motion, None if policy or whims else robot.veto,
         )  # fmt: skip
 
         def record(verdict: Verdict, end_stamp_s: float) -> Attempt:

@@ -14,8 +14,8 @@ from play_core.sensing import ArmState, Observation
 from play_core.vla.client import Client, NoActions
 from play_core.vla.settings import VlaSettings
 
-# A DROID velocity of 1 asks for this much in one step.
-_STEP_RAD = 0.2
+# Beyond these, the server surely means the other kind of action.
+_MOST_VELOCITY, _MOST_JUMP_RAD = 1.5, 0.5
 _STILL_RAD, _STILL_CHUNKS = 0.01, 4
 
 
@@ -66,18 +66,13 @@ class VlaPolicy:
         }
         try:
             actions = self._client.actions(observation, joints + 1)[: settings.horizon]
+            path_rad = _path_rad(settings, state.positions_rad, actions[:, :joints])
         except NoActions as error:
             if not self._is_lost:
                 self._on_outage(str(error))
             self._is_lost = True
             return Proposal(setback=str(error))
-        self._is_lost, path_rad = False, actions[:, :joints]
-        if settings.actions == "joint_velocity":
-            path_rad = state.positions_rad + _STEP_RAD * path_rad.clip(-1, 1).cumsum(axis=0)
-        path_rad, grasping = (
-            np.vstack([state.positions_rad, path_rad]),
-            np.append(self._grasping, actions[:, joints] > 0.5),
-        )
+        self._is_lost, grasping = False, np.append(self._grasping, actions[:, joints] > 0.5)
         is_still = np.ptp(path_rad, axis=0).max() < _STILL_RAD and (grasping == self._grasping).all()
         self._still = (self._still + 1) * is_still
         is_last = self._still >= _STILL_CHUNKS or self._steps + len(actions) >= settings.most_steps
@@ -98,6 +93,18 @@ class VlaPolicy:
             for one in chunks
         ]
         return Proposal(self._offered)
+
+
+def _path_rad(settings: VlaSettings, start_rad: Array, actions: Array) -> Array:
+    """From the start on. Raises NoActions."""
+    if settings.actions == "joint_velocity":
+        if (most := np.abs(actions).max()) > _MOST_VELOCITY:
+            raise NoActions(f"vla.actions: is joint_velocity, and the server gave {most:.2g}, far over 1")
+        actions = start_rad + settings.step_rad * actions.clip(-1, 1).cumsum(axis=0)
+    path_rad = np.vstack([start_rad, actions])
+    if (most := np.abs(np.diff(path_rad, axis=0)).max()) > _MOST_JUMP_RAD:
+        raise NoActions(f"vla.actions: is joint_position, and the server gave a jump of {most:.2g} rad")
+    return path_rad
 
 
 def _padded(rgb: Array, side_px: int) -> Array:

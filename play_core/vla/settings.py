@@ -15,6 +15,7 @@ class VlaSettings(Section):
     cameras: dict[str, str | None]
     image_px: int = Field(ge=16, le=2048)
     actions: Literal["joint_velocity", "joint_position"]
+    step_rad: float = Field(gt=0, le=0.2)
     rate_hz: float = Field(ge=1, le=100)
     horizon: PositiveInt
     most_steps: PositiveInt

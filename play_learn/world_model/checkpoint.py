@@ -66,6 +66,11 @@ class World:
             for name, one in self.card.tasks.items()
         }
 
+    def require_parts(self) -> None:
+        """Raises BadInput unless all of them can be read."""
+        for name in ("codec", "sketch", "video", *["dynamics"] * bool(self.card.things)):
+            getattr(self, name)
+
     def require_tasks(self, names: Iterable[str], *, needs_all: bool = True) -> None:
         """Raises BadInput unless it can tell how those end, or any of them."""
         if not self.tasks:

@@ -16,13 +16,19 @@ _ROLLOUTS = 8
 
 
 class WorldForesight:
-    """Implements `Foresight`, by the mean reward of a few rollouts of the dynamics."""
+    """It goes by the mean reward of a few rollouts of the dynamics."""
 
     def __init__(self, world: World, perception: Perception) -> None:
         self._world, self._perception = world, perception
         self._last: tuple[Observation, Start] | None = None
 
+    def veto(self, least_chance: float, task: str, scene: Observation, plan: Chunk) -> str:
+        if (chance := self.chance(task, scene, plan)) is None or chance >= least_chance:
+            return ""
+        return f"the world model gives it a chance of only {chance:.2f}"
+
     def chance(self, task: str, scene: Observation, plan: Chunk) -> float | None:
+        """That the plan does the task, from home in that scene; None if it cannot say."""
         if task not in self._world.tasks:
             return None
         if not self._last or self._last[0] is not scene:

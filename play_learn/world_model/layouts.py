@@ -12,6 +12,8 @@ from play_learn.world_model.start import Start
 from play_learn.world_model.tableau import Body, Tableau
 
 _GAP_M, _LEVEL_M, _SCATTER_M = 0.03, 0.012, 0.02
+# A thing that was turned further would show the cameras its unseen side.
+_TURN_RAD = 0.4
 _TRIES = 4
 _RING = np.array([(np.cos(angle), np.sin(angle)) for angle in np.arange(16) * np.pi / 8])
 
@@ -45,7 +47,7 @@ def laid_out(
                     np.hypot(*(spot_m - top_m[:2])) > body.radius_m + own_m + _GAP_M for top_m, own_m in taken
                 )
             ):
-                turn = turn_about(body.top_m, rng.uniform(-np.pi, np.pi))
+                turn = turn_about(body.top_m, rng.uniform(-_TURN_RAD, _TURN_RAD))
                 motions[pile] = make_pose([*(spot_m - body.top_m[:2]), rise_m]) @ turn
                 break
     return replace(first, motions=motions)

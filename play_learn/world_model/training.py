@@ -84,11 +84,15 @@ def _begun(corpus: Corpus, folder: Path, accelerator: Accelerator) -> World:
         )
     channels, height, width = codec.encode(next(corpus.sample())[0][:1]).shape[1:]
     card = corpus.card((channels, height, width))
-    if before and settings.steps <= before.card.settings.steps and not before.card.has_same_schooling(card):
-        raise BadInput(
-            f"{folder}: is trained for {before.card.settings.steps} steps with other data or settings; give "
-            "a larger --steps to go on with these, or another --out"
-        )
+    for name, setting in STEPS.items() if before and not before.card.has_same_schooling(card) else ():
+        file = folder / f"{name}.safetensors"
+        if file.exists() and (step := read_tensors(file, Card, COMMAND)[0].step) >= getattr(
+            settings, setting
+        ):
+            raise BadInput(
+                f"{folder}: its {name} has had {step} steps with other data or settings; give a larger "
+                "--steps to go on with these, or another --out"
+            )
     world = World(
         folder, card, {BASIS: torch.from_numpy(codec.basis)} if isinstance(codec, Patches) else {}, device
     )

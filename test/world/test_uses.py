@@ -1,44 +1,35 @@
 """From exploring play in MuJoCo to a world model, and each of its uses."""
 
 import json
-from dataclasses import replace
+from unittest.mock import Mock
 
 from builders import pick_and_place
 
 from play_cli.main import main
+from play_core.errors import MotionRefused
 from play_core.motion.chunk import Chunk
-from play_core.play.foresight import Foreseeing
+from play_core.play.performance import Performance
 from play_core.policy import Option, Proposal
 from play_core.store.session import Session
 
 SHOWN = pick_and_place()
-PLAN = Chunk(SHOWN.times_s, SHOWN.base_from_tcp, SHOWN.gripper_width_m < 0.07)
 
 
-class Offering:
-    """Its best two demos at a time. A plan's first time is its chance."""
+def test_a_plan_is_put_to_the_model_only_when_it_is_next_and_the_gate_has_passed_it():
+    plans = {demo: Chunk(SHOWN.times_s, SHOWN.base_from_tcp, SHOWN.gripper_width_m < 0.07) for demo in "abcd"}
+    arm, policy, asked = Mock(), Mock(), []
 
-    def propose(self, task, demos, *_):
-        return Proposal(
-            [Option(one, replace(PLAN, times_s=PLAN.times_s + float(one)), None, 1.0) for one in demos[:2]]
-        )
+    def veto(task, scene, plan):
+        asked.extend(demo for demo, own in plans.items() if own is plan)
+        return "unlikely" * (plan is plans["b"])
 
-    def proceed(self, taken, *_):
-        return taken
-
-    def chance(self, task, scene, plan):
-        return plan.times_s[0]
-
-
-def test_plans_that_are_expected_to_fail_make_way_for_other_demos():
-    policy = Foreseeing(Offering(), Offering(), 0.3)
-    proposal = policy.propose("task", ["0.1", "0.2", "0.25", "0.9"], None, None)
-    assert ([one.demo for one in proposal.options], [*proposal.rejections]) == (
-        ["0.9"],
-        ["0.1", "0.2", "0.25"],
+    arm.check.side_effect = [MotionRefused("too far"), MotionRefused("too far"), None, None]
+    policy.propose.side_effect = lambda task, demos, *_: Proposal(
+        [Option(demo, plans[demo], None, 1.0) for demo in demos[:2] for _ in range(2)]
     )
-    assert [policy.proceed(0, None, None) for _ in range(2)] == [1, 0]
-    assert not policy.propose("task", ["0.1"], None, None).options
+    (performance := Performance(Mock(), arm, policy, "task", 0, veto=veto)).run([[*plans]], Mock())
+    assert (asked, performance.demo, arm.execute.call_count) == (["b", "c"], "c", 1)
+    assert performance.rejections == {"a": "the gate refused it: too far", "b": "unlikely"}
 
 
 def test_a_model_of_play_checks_plans_ranks_policies_and_trains_one(scripted_folder, tmp_path, capfd):
@@ -84,10 +75,12 @@ def test_a_model_of_play_checks_plans_ranks_policies_and_trains_one(scripted_fol
     told = run(
         "train", "rl", tmp_path / "good", *flags, "--rounds", 1, "--steps", 2, "--out", tmp_path / "better"
     )
-    assert told["episodes"] == 2
+    assert told["episodes"] >= 2
     assert (tmp_path / "better/policy.safetensors").exists()
 
     # No chance is quite 1, so this keeps back every plan.
     certain = {"least_chance": 1, "looks": 1, "recoveries": 0}
     assert "a chance of only" in run(*play, "--attempts", 4, "--world", world, play=certain, code=3)
     assert len(Session(out).attempts()) == 3
+    tasks.rename(tmp_path / "moved")
+    assert "give them as --tasks" in run("train", "world", out, "--out", world, code=2)

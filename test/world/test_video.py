@@ -55,6 +55,7 @@ def test_more_steps_train_on_and_other_settings_do_not_pass_for_them(trained, tm
         "--out",
         shutil.copytree(trained / "world", tmp_path / "world"),
     )
+    assert run(*words, *config(tmp_path, steps=1)) == 0
     assert run(*words, *config(tmp_path), "--uniform") == 2
     assert "give a larger --steps" in capsys.readouterr().err
     assert answer(capsys, *words, *config(tmp_path, steps=3))["step"] == 3

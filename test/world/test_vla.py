@@ -3,6 +3,7 @@
 import json
 import threading
 from contextlib import contextmanager
+from unittest.mock import Mock
 
 import msgpack
 import numpy as np
@@ -16,6 +17,7 @@ from play_core.policy import VLA
 from play_core.store.episode import read_episode
 from play_core.store.session import Session
 from play_core.vla.client import Client, NoActions
+from play_core.vla.policy import VlaPolicy
 from play_rigs.kinematics import UrdfKinematics
 from play_rigs.rig_file import load_rig
 from play_rigs.robot import load_robot
@@ -82,9 +84,22 @@ def test_a_bad_answer_is_named_and_the_next_question_is_asked_anew(monkeypatch, 
     assert heard[-1] == ({"prompt": "go"}, "Api-Key s3cret")
 
 
+@pytest.mark.parametrize(("kind", "value"), [("joint_velocity", -2.4), ("joint_position", 0.1)])
+def test_the_other_kind_of_action_moves_nothing(kind, value):
+    kinematics, outages = UrdfKinematics(load_robot(load_rig("mujoco").robot)), []
+    state = Mock(positions_rad=kinematics.home_rad, gripper_width_m=0.08)
+    with serving(packed(np.full((10, 8), value))) as (url, _):
+        settings = settings_with(vla={"url": url, "actions": kind}).vla.model_copy(update={"cameras": {}})
+        policy = VlaPolicy(
+            settings, {"go": Mock(instruction="go")}, kinematics, lambda: state, outages.append
+        )
+        assert not policy.propose("go", [VLA], None, None).options
+    assert f"vla.actions: is {kind}" in outages[0]
+
+
 def test_it_moves_the_arm_as_far_as_the_gate_allows_and_the_demos_stand_in_for_it(scripted_folder, tmp_path):
     turning, diving = np.zeros((2, 10, 8))
-    turning[:, 0], turning[4:, 7], diving[:, 1] = 0.1, 1, 1
+    turning[:, 0], turning[4:, 7], diving[:, 1] = 0.4, 1, 1
     diving[:, 7] = 1
     with serving(packed(turning), packed(diving), packed(diving), packed(diving), packed(diving), "down") as (
         url,
@@ -112,7 +127,7 @@ def test_it_moves_the_arm_as_far_as_the_gate_allows_and_the_demos_stand_in_for_i
     assert first["observation/wrist_image_left"].shape == (224, 224, 3)
     joints_rad = np.array([one["observation/joint_position"] for one in (first, second)])
     before, after = UrdfKinematics(load_robot(load_rig("mujoco").robot)).tcp_pose(joints_rad)
-    assert after == pytest.approx(turn_about(np.zeros(3), 8 * 0.1 * 0.2) @ before, abs=0.005)
+    assert after == pytest.approx(turn_about(np.zeros(3), 8 * 0.4 * 0.05) @ before, abs=0.005)
     assert [one["observation/gripper_position"][0] for one in (first, second)] == pytest.approx(
         [0, 1], abs=0.05
     )
