@@ -221,12 +221,17 @@ def _policy_figures(
         return [(task, number) for number in range(first, first + each) for task in names]
 
     arms = {
-        "120_attempts": Arm(plain, 120, learning=steps(2)),
         **{
-            f"{each}_demo{'s' * (each > 1)}": Arm(examination.tasks, learning=steps(), demos=each)
-            for each in (1, 2, 4, 10)
+            f"{count}_attempts": Arm(plain, count, learning=steps(share))
+            for count, share in ((200, 3), (50, 2))
         },
-        **{f"10_demos_{share}": Arm(examination.tasks, learning=steps(share)) for share in (0.3, 0.1)},
+        "10_demos": Arm(examination.tasks, learning=steps(2)),
+        "3_demos": Arm(examination.tasks, learning=steps(), demos=3),
+        _WEAK: Arm(examination.tasks, learning=steps(), demos=1),
+        **{
+            f"{round(share * size.policy_steps)}_steps": Arm(examination.tasks, learning=steps(share))
+            for share in (0.3, 0.1)
+        },
     }
     learn_data.train_arms(examination, arms, key, workers)
     policies, theatre = (
