@@ -109,6 +109,23 @@ world:
   starts: 60                # first views to keep of each task, to try policies from
   seed: 0
 
+# `train dexterous`. See docs/dexterous.md.
+dexterous:
+  hand: allegro             # or a file like config/hands/allegro.yaml
+  pose_noise_m: 0.001       # the tracker's, along each axis, anew at each step
+  pose_noise_rad: 0.017
+  pose_bias_m: 0.0003       # of the part and of its seat, for a whole episode
+  objects: varied           # in play; or one, a cube
+  goals: varied             # in play; or one, straight above the start
+  tolerance_m: 0.005        # to which play tightens its goals, from 0.05
+  clearance_m: 0.001        # between the diameters of an assembly's parts
+  spread: 1.0               # how widely its starts vary, from 0 to 2
+  play_steps: 1500000
+  assemble_steps: 400000
+  environments: 64          # over all workers
+  width: 192                # of the networks
+  learning_rate: 0.0005
+
 # `skills play` and `skills do`. See docs/skills.md.
 skills:
   author: search            # or model, which is the one of the vlm section

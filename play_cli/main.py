@@ -22,6 +22,7 @@ _PACKAGES = (
     "evaluate",
     "imagine",
     "skills",
+    "dexterous",
     "calibrate",
     "teach",
     "doctor",

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from play_core.dexterity.settings import DexterousSettings
 from play_core.files import Section, merged, read_yaml, validate
 from play_core.perception.settings import PerceptionSettings, Recipe
 from play_core.resources import share_dir
@@ -123,6 +124,7 @@ class Settings(Section):
     vla: VlaSettings
     learning: LearningSettings
     world: WorldSettings
+    dexterous: DexterousSettings
     skills: SkillSettings
     recording: RecordingSettings
     alerts: AlertSettings

@@ -37,6 +37,20 @@ def draw_success(path: Path, curve: Sequence[Mapping[str, Any]], baselines: Mapp
     _save(axes, path)
 
 
+def draw_lines(path: Path, lines: Mapping[str, Sequence[Sequence[float]]], **looks: Any) -> None:
+    """A point is x and y, and may go on with the ends of an interval. `looks` are for `Axes.set`."""
+    axes = _new_axes()
+    for label, points in lines.items():
+        x, y, *ends = np.transpose(points)
+        axes.errorbar(
+            x, y, np.abs(ends - y) if ends else None, marker="o" * bool(ends), capsize=3, label=label
+        )
+    axes.set(**looks)
+    if axes.get_xscale() == "log":
+        axes.xaxis.set_major_formatter("{x:g}")
+    _save(axes, path)
+
+
 def _new_axes() -> Axes:
     return Figure((6, 3.5), layout="constrained").subplots()
 

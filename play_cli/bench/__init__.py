@@ -11,6 +11,8 @@ SUMMARY = "measure one part of the project"
 _NAMES = (
     "calibration",
     "data",
+    "dexterous",
+    "dexterous_ablation",
     "doctor",
     "faults",
     "franka",
@@ -23,11 +25,12 @@ _NAMES = (
     "speed",
     "world",
 )
+_DEXTEROUS = ("dexterous", "dexterous_ablation")
 _FLAGS = {
     **dict.fromkeys(("tasks", "conditions"), ("policy",)),
-    "config": ("policy", "judge", "learn", "skills", "world"),
+    "config": ("policy", "judge", "learn", "skills", "world", *_DEXTEROUS),
     "trials": ("policy", "judge", "learn"),
-    "workers": ("policy", "learn", "skills", "world"),
+    "workers": ("policy", "learn", "skills", "world", *_DEXTEROUS),
     "session": ("judge", "learn"),
 }
 
@@ -50,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of 10_demos, 1_demo, disturbed, paper; all by default",
     )
     add = parser.add_argument_group(
-        "for some of `bench policy`, `judge`, `learn`, `skills` and `world`"
+        "for some of `bench policy`, `judge`, `learn`, `skills`, `world` and `dexterous`"
     ).add_argument
     add("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
     add("--trials", type=int, metavar="N", help="of each task; or attempts to judge")

@@ -1,8 +1,10 @@
 """`evaluate`: measures how often a trained policy does its tasks."""
 
 import argparse
+import importlib
 
 from play_cli.arguments import add_json, add_workers, count, path
+from play_core.dexterity import DEXTEROUS_FILE
 from play_nodes.graph import ARGUMENTS
 
 SUMMARY = "measure a trained policy, in a simulator, on a real rig or in a world model"
@@ -10,10 +12,15 @@ SUMMARY = "measure a trained policy, in a simulator, on a real rig or in a world
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("policy", type=path, metavar="CHECKPOINT", help="as `train policy` has written it")
+    add(
+        "policy",
+        type=path,
+        metavar="CHECKPOINT",
+        help="as `train policy` or `train dexterous` has written it",
+    )
     add("rivals", type=path, nargs="*", default=[], metavar="OTHER", help="more checkpoints, for --world")
     add("--world", type=path, metavar="CHECKPOINT", help="try and rank them inside this world model")
-    add("--trials", type=count, metavar="N", help="of each task; 10 by default")
+    add("--trials", type=count, metavar="N", help="of each task; 10 by default, or 50 for a dexterous policy")
     add("--task", action="append", default=[], metavar="NAME", help="try only this task; may be repeated")
     add("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])
     add("--rig", metavar="RIG", help=ARGUMENTS["rig"])
@@ -22,12 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pushed", action="store_true", help="in MuJoCo: slide the object 5 cm as the hand comes for it")
     add_workers(parser, "simulators to use at once; by default one a core")
     add("--judged", action="store_true", help="as on a real rig: play sets the scene, and the judge scores")
-    add("--out", type=path, metavar="DIR", help="the session of judged trials, which is resumed if it exists")
+    add("--out", type=path, metavar="DIR", help="the session of judged trials, or a dexterous policy's plots")
     add("--in-process", action="store_true", help="run judged trials in this process, without ROS")
     add_json(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    from play_cli.evaluate.command import run
-
-    return run(options)
+    is_dexterous = options.policy.name == DEXTEROUS_FILE or (options.policy / DEXTEROUS_FILE).exists()
+    code: int = importlib.import_module(f"{__name__}.{'dexterous' if is_dexterous else 'command'}").run(
+        options
+    )
+    return code

@@ -3,26 +3,24 @@
 import argparse
 import importlib
 from pathlib import Path
+from typing import Any
 
-from play_cli.arguments import add_bags, add_json, count, path, seed
+from play_cli.arguments import add_bags, add_json, add_workers, count, path, seed
 from play_cli.hints import add_hints
+from play_core.dexterity import ASSEMBLIES
 from play_nodes.graph import ARGUMENTS
 
-SUMMARY = "train a policy or a world model on play, or improve a policy inside a world model"
+SUMMARY = "train a policy, a world model or a dexterous hand, or improve a policy inside a world model"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     models = parser.add_subparsers(dest="model", required=True, metavar="MODEL")
 
     def model(name: str, summary: str, out: str) -> argparse.ArgumentParser:
-        one = models.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        told = f"the checkpoint, which is resumed if it exists; ./{out} by default"
-        one.add_argument("--out", type=path, default=Path(out), metavar="DIR", help=told)
-        one.add_argument("--seed", type=seed, metavar="S")
+        one = _training(models, name, summary, out)
         one.add_argument(
             "--workers", type=count, metavar="N", help="processes for the episodes; by default one a core"
         )
-        add_json(one)
         return one
 
     policy = model("policy", "train a Diffusion Policy on sessions, LeRobot data sets or demos", "policy")
@@ -60,6 +58,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trials", type=count, default=30, metavar="N", help="of each task in a round; 30 by default")
     add("--steps", type=count, default=3000, metavar="N", help="of training in a round; 3000 by default")
     add("--rig", metavar="RIG", help="whose arm and safety limits to imagine; mujoco by default")
+    summary = "train a multi-fingered hand, first in play and then at an assembly"
+    _add_dexterous(models.add_parser("dexterous", help=summary, description=summary))
+
+
+def _add_dexterous(parser: argparse.ArgumentParser) -> None:
+    stages = parser.add_subparsers(dest="stage", required=True, metavar="STAGE")
+    play = _training(stages, "play", "bring things of many shapes to random poses", "dexterous_play")
+    assemble = _training(stages, "assemble", "fine-tune on an assembly", "dexterous_assembly")
+    for one in (play, assemble):
+        add = one.add_argument
+        add("--steps", type=int, metavar="N", help="train until the checkpoint has had this many")
+        add("--hand", metavar="HAND", help="allegro, or a file like config/hands/allegro.yaml")
+        add("--config", type=path, metavar="FILE", help="settings with a `dexterous` section")
+        add_workers(one, "processes for the simulators; by default one a core")
+    add("--task", choices=ASSEMBLIES, default="peg", help="peg by default")
+    add("--from", type=path, dest="origin", metavar="CHECKPOINT", help="of play; without it, from scratch")
+    add("--demos", type=count, default=0, metavar="N", help="first imitate this many scripted demos")
+    add("--shaped", action="store_true", help="add play's dense reward to the sparse one")
+    add("--clearance", type=float, metavar="M", help="between the diameters, in metres; 0.001 by default")
+
+
+def _training(choices: Any, name: str, summary: str, out: str) -> argparse.ArgumentParser:
+    one: argparse.ArgumentParser = choices.add_parser(
+        name, help=summary, description=summary, allow_abbrev=False
+    )
+    told = f"the checkpoint, which is resumed if it exists; ./{out} by default"
+    one.add_argument("--out", type=path, default=Path(out), metavar="DIR", help=told)
+    one.add_argument("--seed", type=seed, metavar="S")
+    add_json(one)
+    return one
 
 
 def run(options: argparse.Namespace) -> int:

@@ -1,0 +1,31 @@
+"""The settings and the hand with which a checkpoint is to be used."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from play_core.dexterity.hand import Hand
+from play_core.dexterity.settings import DexterousSettings
+from play_core.files import merged, read_yaml, validate
+from play_core.settings import load_settings
+from play_learn.dexterous.checkpoint import Card
+from play_rigs.dexterity.model import checked, load_hand
+
+
+def settings_for(
+    config: Path | None, flags: Mapping[str, Any], trained: tuple[Card, Path] | None = None
+) -> tuple[DexterousSettings, Hand]:
+    """The defaults or else the checkpoint's, under the file, under the flags. Raises BadInput."""
+    own = load_settings(config).dexterous.model_dump()
+    named = merged({"dexterous": {}}, read_yaml(config) if config else {})["dexterous"] or {}
+    given = {name: own[name] for name in own if name in named}
+    given |= {name: value for name, value in flags.items() if value is not None}
+    settings = validate(
+        DexterousSettings, (trained[0].settings.model_dump() if trained else own) | given, "the flags"
+    )
+    if trained and "hand" not in given:
+        return settings, checked(trained[0].hand, trained[1])
+    hand = load_hand(settings.hand)
+    if trained:
+        trained[0].require_hand(hand, trained[1])
+    return settings, hand

@@ -1,0 +1,75 @@
+"""Many environments on a team's workers, as one that Stable-Baselines3 can learn from."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+
+from play_cli.dexterous.stalls import Make, step_all
+from play_cli.team.workers import Team, Worker, WorkerLost
+from play_core.dexterity.hand import Hand
+from play_core.geometry.poses import Array
+from play_learn.dexterous.checkpoint import spaces_of
+
+
+class Stable(VecEnv):
+    """A lost worker's episodes are cut short, and its successor begins new ones."""
+
+    def __init__(self, team: Team, make: Make, hand: Hand, count: int, seed: int) -> None:
+        self._team, self._make, self._rng = team, make, np.random.default_rng(seed)
+        self._shares = np.array_split(np.arange(count), min(team.size, count))
+        self._attributes: dict[str, Any] = {"render_mode": None}
+        super().__init__(count, *spaces_of(hand))
+
+    def reset(self) -> Array:
+        self._actions: Array | None = None
+        self._observations = np.zeros((self.num_envs, *(self.observation_space.shape or ())), np.float32)
+        return self.step_wait()[0]
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        seeds, answers = self._rng.integers(2**31, size=self.num_envs), dict[int, Any]()
+
+        def give(number: int, actions: Array | None) -> None:
+            rows = self._shares[number]
+            told = (
+                self._make,
+                seeds[rows].tolist(),
+                self._attributes,
+                None if actions is None else actions[rows],
+            )
+            call: Callable[[Worker], Any] = lambda worker: worker.submit(step_all, *told)  # noqa: E731
+            self._team.give(number, call)
+
+        for number in range(len(self._shares)):
+            give(number, self._actions)
+        while self._team.busy:
+            number, answer = self._team.take()
+            if isinstance(answer, WorkerLost):
+                give(number, None)
+            else:
+                answers[number] = answer
+        steps = [step for number in sorted(answers) for step in answers[number]]
+        for step, before in zip(steps, self._observations, strict=True):
+            if step.info.get("TimeLimit.truncated"):
+                step.info.setdefault("terminal_observation", before)
+        self._observations, rewards, ends = (np.array([step[part] for step in steps]) for part in range(3))
+        return self._observations, rewards.astype(np.float32), ends, [step.info for step in steps]
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [self._attributes[attr_name]] * self.num_envs
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        self._attributes[attr_name] = value
+
+    def env_method(self, method_name: str, *arguments: Any, indices: Any = None, **named: Any) -> list[Any]:
+        raise NotImplementedError
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Sequence[int] | Any = None) -> list[bool]:
+        return [False] * self.num_envs
+
+    def close(self) -> None:
+        """The team is its owner's to disband."""

@@ -1,0 +1,1 @@
+"""The simulated multi-fingered hand and its policy, as two nodes."""

@@ -1,0 +1,1 @@
+"""The multi-fingered hand in MuJoCo, as Gymnasium environments."""
