@@ -9,8 +9,9 @@ from play_cli.bench.stages import LONGEST_TRAINING_S, Record, run_stage, stage_k
 from play_cli.dexterous.fitting import fit
 from play_cli.dexterous.setting import settings_for
 from play_cli.dexterous.trials import Trials
+from play_core.dexterity import Assembly
 from play_core.dexterity.hand import Hand
-from play_core.dexterity.settings import Assembly, DexterousSettings
+from play_core.dexterity.settings import DexterousSettings
 from play_core.resources import cache_dir
 from play_learn.dexterous.checkpoint import Card, digest_of_weights, read_checkpoint
 from play_learn.dexterous.training import ROLLOUT

@@ -5,8 +5,9 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from play_core.dexterity import Assembly
 from play_core.dexterity.hand import PERIOD_S, Hand
-from play_core.dexterity.settings import Assembly, DexterousSettings
+from play_core.dexterity.settings import DexterousSettings
 from play_core.geometry.poses import Array
 from play_core.video import VideoWriter
 from play_learn.dexterous.checkpoint import load_policy

@@ -6,8 +6,6 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from play_core.files import Section
 
-Assembly = Literal["peg", "gear"]
-
 
 class DexterousSettings(Section):
     hand: str

@@ -11,10 +11,10 @@ from pydantic import NonNegativeInt
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor
 
-from play_core.dexterity import DEXTEROUS_FILE
+from play_core.dexterity import DEXTEROUS_FILE, Assembly
 from play_core.dexterity.hand import Hand
 from play_core.dexterity.pilot import sizes_of
-from play_core.dexterity.settings import Assembly, DexterousSettings
+from play_core.dexterity.settings import DexterousSettings
 from play_core.errors import BadInput
 from play_core.files import Section
 from play_core.geometry.poses import Array

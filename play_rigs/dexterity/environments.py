@@ -8,10 +8,11 @@ import gymnasium
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from play_core.dexterity import Assembly
 from play_core.dexterity.goals import LEVER_M, LOOSEST_M, Goal, Route
 from play_core.dexterity.hand import PERIOD_S, Hand
 from play_core.dexterity.pilot import GRIP, Pilot, sizes_of
-from play_core.dexterity.settings import Assembly, DexterousSettings
+from play_core.dexterity.settings import DexterousSettings
 from play_core.geometry.poses import Array, make_pose
 from play_core.settings import load_settings
 from play_rigs.dexterity import parts

@@ -6,7 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from play_core.dexterity.settings import Assembly
+from play_core.dexterity import Assembly
 
 Geom = dict[str, Any]
 
