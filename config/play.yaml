@@ -121,7 +121,7 @@ dexterous:
   clearance_m: 0.001        # between the diameters of an assembly's parts
   spread: 1.0               # how widely its starts vary, from 0 to 2
   play_steps: 1500000
-  assemble_steps: 400000
+  assemble_steps: 300000
   environments: 64          # over all workers
   width: 192                # of the networks
   learning_rate: 0.0005

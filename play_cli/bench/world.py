@@ -57,7 +57,7 @@ class _Size(NamedTuple):
     policy_steps: int
 
 
-_FULL, _QUICK = _Size(480, 24, 40, 12, 16, 20, 4, 20, 3000), _Size(3, 0, 1, 0, 0, 0, 0, 0, 0)
+_FULL, _QUICK = _Size(480, 24, 40, 12, 16, 20, 6, 20, 3000), _Size(3, 0, 1, 0, 0, 0, 0, 0, 0)
 _RECORDING = {"width": 160, "height": 120, "frame_rate_hz": 5}
 # That these fail is plain from the plan, which never comes near its goal.
 _ABANDONING = ("slip", "push", "tip")

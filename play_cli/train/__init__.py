@@ -54,8 +54,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ).add_argument
     add("policy", type=path, metavar="CHECKPOINT", help="as `train policy` has written it")
     add("--world", type=path, required=True, metavar="CHECKPOINT", help="as `train world` has written it")
-    add("--rounds", type=count, default=3, metavar="N", help="of imagined trials and training; 3 by default")
-    add("--trials", type=count, default=30, metavar="N", help="of each task in a round; 30 by default")
+    add("--rounds", type=count, default=6, metavar="N", help="of imagined trials and training; 6 by default")
+    add("--trials", type=count, default=20, metavar="N", help="of each task in a round; 20 by default")
     add("--steps", type=count, default=3000, metavar="N", help="of training in a round; 3000 by default")
     add("--rig", metavar="RIG", help="whose arm and safety limits to imagine; mujoco by default")
     summary = "train a multi-fingered hand, first in play and then at an assembly"

@@ -22,7 +22,7 @@ ROLLOUT = 4096
 """About this many steps are taken between updates."""
 _BATCHES, _EPOCHS, _DISCOUNT = 8, 5, 0.97
 _TIGHTEN_AT, _TIGHTER = 4.0, 0.95
-_LAST_RATE, _TUNING_RATE = 0.1, 0.3
+_LAST_RATE, _TUNING_RATE = 0.1, 0.6
 # The critic knows play's rewards. Until it knows the task's, it would only mislead the policy.
 _CRITIC_ROLLOUTS = 3
 _IMITATION_STEPS, _IMITATION_BATCH, _IMITATION_RATE, _IMITATED_LOG_SPREAD = 1500, 256, 3e-4, -1.6
