@@ -99,14 +99,14 @@ def test_the_other_kind_of_action_moves_nothing(kind, value):
 
 def test_it_moves_the_arm_as_far_as_the_gate_allows_and_the_demos_stand_in_for_it(scripted_folder, tmp_path):
     turning, diving = np.zeros((2, 10, 8))
-    turning[:, 0], turning[4:, 7], diving[:, 1] = 0.4, 1, 1
+    turning[:, 0], turning[4:, 7], diving[:, 1] = 0.1, 1, 1
     diving[:, 7] = 1
     with serving(packed(turning), packed(diving), packed(diving), packed(diving), packed(diving), "down") as (
         url,
         heard,
     ):
         settings = {
-            "vla": {"url": url, "share": 1},
+            "vla": {"url": url, "share": 1, "step_rad": 0.2},
             "recording": {"width": 64, "height": 48, "frame_rate_hz": 2},
         }
         (config := tmp_path / "vla.yaml").write_text(json.dumps(settings))
@@ -127,7 +127,7 @@ def test_it_moves_the_arm_as_far_as_the_gate_allows_and_the_demos_stand_in_for_i
     assert first["observation/wrist_image_left"].shape == (224, 224, 3)
     joints_rad = np.array([one["observation/joint_position"] for one in (first, second)])
     before, after = UrdfKinematics(load_robot(load_rig("mujoco").robot)).tcp_pose(joints_rad)
-    assert after == pytest.approx(turn_about(np.zeros(3), 8 * 0.4 * 0.05) @ before, abs=0.005)
+    assert after == pytest.approx(turn_about(np.zeros(3), 8 * 0.1 * 0.2) @ before, abs=0.005)
     assert [one["observation/gripper_position"][0] for one in (first, second)] == pytest.approx(
         [0, 1], abs=0.05
     )
