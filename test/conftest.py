@@ -23,7 +23,13 @@ settings.load_profile("seeded")
 
 
 # These take minutes. Begun last, they would leave one core idle.
-_SLOWEST = ("test_graph.py", "test_real_play.py", "test_gazebo_play.py", "test_closed_loop.py")
+_SLOWEST = (
+    "test_graph.py",
+    "test_real_play.py",
+    "test_gazebo_play.py",
+    "test_closed_loop.py",
+    "test_uses.py",
+)
 
 
 def pytest_collection_modifyitems(items):
