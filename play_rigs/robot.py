@@ -67,20 +67,30 @@ class Robot(Section):
 
     def read_urdf(self) -> ET.Element:
         """The URDF, with the base as its root and an existing file's path in each `<mesh filename=...>`."""
-        path = self.urdf_path()
-        try:
-            urdf = ET.fromstring(read_text(path))
-        except ET.ParseError as error:
-            raise BadInput(f"{path}: not valid XML: {error}") from None
-        if any("xacro" in element.tag or "${" in str(element.attrib) for element in urdf.iter()):
-            raise BadInput(f"{path}: has xacro macros; give what `xacro FILE > robot.urdf` writes")
+        urdf = parse_urdf(path := self.urdf_path())
         try:
             make_root(urdf, self.base_frame)
         except ValueError as error:
             raise BadInput(f"{path}: {error}") from None
-        for mesh in urdf.iter("mesh"):
-            mesh.set("filename", str(resolve(mesh.get("filename", ""), path.parent)))
+        find_meshes(urdf, path.parent)
         return urdf
+
+
+def parse_urdf(path: Path) -> ET.Element:
+    """Raises BadInput."""
+    try:
+        urdf = ET.fromstring(read_text(path))
+    except ET.ParseError as error:
+        raise BadInput(f"{path}: not valid XML: {error}") from None
+    if any("xacro" in element.tag or "${" in str(element.attrib) for element in urdf.iter()):
+        raise BadInput(f"{path}: has xacro macros; give what `xacro FILE > robot.urdf` writes")
+    return urdf
+
+
+def find_meshes(urdf: ET.Element, folder: Path) -> None:
+    """Puts an existing file's path in place of each one's address. Raises BadInput."""
+    for mesh in urdf.iter("mesh"):
+        mesh.set("filename", str(resolve(mesh.get("filename", ""), folder)))
 
 
 def load_robot(name_or_path: str | Path) -> Robot:

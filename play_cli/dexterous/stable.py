@@ -9,8 +9,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from play_cli.dexterous.stalls import Make, step_all
 from play_cli.team.workers import Team, Worker, WorkerLost
 from play_core.dexterity.hand import Hand
+from play_core.dexterity.pilot import spaces_of
 from play_core.geometry.poses import Array
-from play_learn.dexterous.checkpoint import spaces_of
 
 
 class Stable(VecEnv):

@@ -1,6 +1,7 @@
 """Between a dexterous policy and its hand: joints and a tracked pose in, joint targets out."""
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from play_core.dexterity.goals import Goal
 from play_core.dexterity.hand import WRIST_LIMITS, Hand, grasp_pose
@@ -16,12 +17,13 @@ _FINE_SHARE, _GRIP_STEP = 0.2, 0.35
 _OFFSET_RAD, _OFFSET_RATE = 0.15, 0.3
 _SHIFT_SCALES_M, _TURN_SCALES_RAD = np.array([[0.1], [0.025], [0.006]]), np.array([[0.5], [0.1]])
 _HEIGHT_M, _FINGER_RAD = 0.05, 0.15
-_FIXED_SIZE = 52
+_FIXED_SIZE, _LARGEST = 52, 5.0
 
 
-def sizes_of(hand: Hand) -> tuple[int, int]:
+def spaces_of(hand: Hand) -> tuple[Box, Box]:
     """Of an observation and of an action."""
-    return _FIXED_SIZE + 2 * len(hand.postures_rad), GRIP + 1 + len(hand.postures_rad)
+    fingers = len(hand.postures_rad)
+    return Box(-_LARGEST, _LARGEST, (_FIXED_SIZE + 2 * fingers,)), Box(-1.0, 1.0, (GRIP + 1 + fingers,))
 
 
 def action_for(step: Array) -> Array:
@@ -63,7 +65,7 @@ class Pilot:
             self._joints[3:GRIP] * 2, np.tanh(lags[:GRIP] / _LEAD), self._moved / _STEP * 2,
             lags[GRIP:] / _FINGER_RAD, self._offsets_rad / _OFFSET_RAD,
         )  # fmt: skip
-        return np.concatenate(parts, dtype=np.float32).clip(-5, 5)
+        return np.concatenate(parts, dtype=np.float32).clip(-_LARGEST, _LARGEST)
 
     def targets(self, action: Array) -> Array:
         """For each of the hand's joints, the wrist's first."""

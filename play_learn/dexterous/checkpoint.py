@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-import gymnasium
 import torch
 from pydantic import NonNegativeInt
 from stable_baselines3.common.policies import ActorCriticPolicy
@@ -13,7 +12,7 @@ from torch import Tensor
 
 from play_core.dexterity import DEXTEROUS_FILE, Assembly
 from play_core.dexterity.hand import Hand
-from play_core.dexterity.pilot import sizes_of
+from play_core.dexterity.pilot import spaces_of
 from play_core.dexterity.settings import DexterousSettings
 from play_core.errors import BadInput
 from play_core.files import Section
@@ -92,11 +91,6 @@ def network_options(card: Card) -> dict[str, Any]:
         "activation_fn": torch.nn.ELU,
         "log_std_init": _LOG_SPREAD,
     }
-
-
-def spaces_of(hand: Hand) -> tuple[gymnasium.spaces.Box, gymnasium.spaces.Box]:
-    observed, acted = sizes_of(hand)
-    return gymnasium.spaces.Box(-5.0, 5.0, (observed,)), gymnasium.spaces.Box(-1.0, 1.0, (acted,))
 
 
 def read_checkpoint(checkpoint: Path) -> tuple[Card, dict[str, Tensor]]:

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from play_core.dexterity import Assembly
 from play_core.dexterity.goals import LEVER_M, LOOSEST_M, Goal, Route
 from play_core.dexterity.hand import PERIOD_S, Hand
-from play_core.dexterity.pilot import GRIP, Pilot, sizes_of
+from play_core.dexterity.pilot import GRIP, Pilot, spaces_of
 from play_core.dexterity.settings import DexterousSettings
 from play_core.geometry.poses import Array, make_pose
 from play_core.settings import load_settings
@@ -48,9 +48,7 @@ class _HandEnv(gymnasium.Env[Array, Array]):
     ) -> None:
         self.settings, self.render_mode = settings or load_settings().dexterous, render_mode
         self.hand = hand or load_hand(self.settings.hand)
-        observed, acted = sizes_of(self.hand)
-        self.observation_space = gymnasium.spaces.Box(-5.0, 5.0, (observed,))
-        self.action_space = gymnasium.spaces.Box(-1.0, 1.0, (acted,))
+        self.observation_space, self.action_space = spaces_of(self.hand)
         self._film: Any = None
 
     def render(self) -> Any:

@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from play_core.dexterity.hand import WRIST_JOINTS, WRIST_LIMITS, Hand
 from play_core.errors import BadInput
-from play_core.files import load_yaml, read_text
+from play_core.files import load_yaml
 from play_core.geometry.poses import invert, make_pose, position_of, rotation_of, wxyz_of
 from play_rigs.config import config_file
 from play_rigs.dexterity.parts import HAND, TABLE, TIP, Geom, Part, cube
-from play_rigs.robot import resolve
+from play_rigs.robot import find_meshes, parse_urdf, resolve
 
 TIMESTEP_S = 0.005
 PART_BODY, FIXTURE_BODY, GOAL_BODY = "scene/part", "scene/fixture", "scene/goal"
@@ -46,7 +46,7 @@ def checked(hand: Hand, source: Path) -> Hand:
 
 
 def build_model(hand: Hand, part: Part, is_drawn: bool = False) -> mujoco.MjModel:
-    """Each of `hand.joint_names` has a position servo, in that order. Raises ValueError."""
+    """Each of `hand.joint_names` has a position servo, in that order. Raises BadInput or ValueError."""
     spec = _hand_spec(hand, is_drawn)
     spec.option.timestep, spec.option.integrator = TIMESTEP_S, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # With these, what is held does not creep out of the fingers.
@@ -123,16 +123,11 @@ def _add_servo(spec: mujoco.MjSpec, name: str, stiffness: float, force: float, l
 
 @cache
 def _urdf(address: str, is_drawn: bool) -> str:
-    path = resolve(address, Path.cwd())
-    try:
-        urdf = ET.fromstring(read_text(path))
-    except ET.ParseError as error:
-        raise ValueError(f"{path}: not valid XML: {error}") from None
+    urdf = parse_urdf(path := resolve(address, Path.cwd()))
     for link in urdf.findall("link"):
         for visual in () if is_drawn else link.findall("visual"):
             link.remove(visual)
-    for mesh in urdf.iter("mesh"):
-        mesh.set("filename", str(resolve(mesh.get("filename", ""), path.parent)))
+    find_meshes(urdf, path.parent)
     options = {
         "strippath": "false",
         "fusestatic": "false",
