@@ -1,7 +1,7 @@
 """The settings of play. `config/play.yaml` holds each one's default and explains it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -131,10 +131,15 @@ class Settings(Section):
     deadlines: Deadlines
 
 
-def load_settings(config: Path | None = None, recipe: Recipe | None = None) -> Settings:
-    """The defaults, with a user's file and then a recipe laid over them. Raises BadInput."""
+def load_settings(
+    config: Path | None = None, recipe: Recipe | None = None, beneath: dict[str, Any] | None = None
+) -> Settings:
+    """The defaults, with what is `beneath` a user's file, that file and then a recipe laid over them.
+
+    Raises BadInput.
+    """
     defaults = share_dir() / "config" / "play.yaml"
-    content = merged(read_yaml(defaults), read_yaml(config) if config else {})
+    content = merged(merged(read_yaml(defaults), beneath or {}), read_yaml(config) if config else {})
     if recipe:
         content = merged(content, {"perception": {"recipe": recipe}})
     return validate(Settings, content, config or defaults)

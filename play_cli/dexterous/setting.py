@@ -6,7 +6,7 @@ from typing import Any
 
 from play_core.dexterity.hand import Hand
 from play_core.dexterity.settings import DexterousSettings
-from play_core.files import merged, read_yaml, validate
+from play_core.files import validate
 from play_core.settings import load_settings
 from play_learn.dexterous.checkpoint import Card
 from play_rigs.dexterity.model import checked, load_hand
@@ -16,14 +16,15 @@ def settings_for(
     config: Path | None, flags: Mapping[str, Any], trained: tuple[Card, Path] | None = None
 ) -> tuple[DexterousSettings, Hand]:
     """The defaults or else the checkpoint's, under the file, under the flags. Raises BadInput."""
-    own = load_settings(config).dexterous.model_dump()
-    named = merged({"dexterous": {}}, read_yaml(config) if config else {})["dexterous"] or {}
-    given = {name: own[name] for name in own if name in named}
-    given |= {name: value for name, value in flags.items() if value is not None}
-    settings = validate(
-        DexterousSettings, (trained[0].settings.model_dump() if trained else own) | given, "the flags"
-    )
-    if trained and "hand" not in given:
+    stored = {}
+    if trained:
+        # Without a name, the hand is the checkpoint's own, wherever its file has gone.
+        stored = trained[0].settings.model_dump(exclude={"play_steps", "assemble_steps"}) | {"hand": ""}
+    own = load_settings(config, beneath={"dexterous": stored}).dexterous.model_dump()
+    given = {name: value for name, value in flags.items() if value is not None}
+    settings = validate(DexterousSettings, own | given, "the flags")
+    if trained and not settings.hand:
+        settings = settings.model_copy(update={"hand": trained[0].settings.hand})
         return settings, checked(trained[0].hand, trained[1])
     hand = load_hand(settings.hand)
     if trained:

@@ -1,13 +1,14 @@
 """Many environments on a team's workers, as one that Stable-Baselines3 can learn from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from play_cli.dexterous.stalls import Make, step_all
-from play_cli.team.workers import Team, Worker, WorkerLost
+from play_cli.dexterous.stalls import Make, begin_all, step_all
+from play_cli.team.workers import Team, WorkerLost
 from play_core.dexterity.hand import Hand
 from play_core.dexterity.pilot import spaces_of
 from play_core.geometry.poses import Array
@@ -23,33 +24,21 @@ class Stable(VecEnv):
         super().__init__(count, *spaces_of(hand))
 
     def reset(self) -> Array:
-        self._actions: Array | None = None
         self._observations = np.zeros((self.num_envs, *(self.observation_space.shape or ())), np.float32)
+        for number in range(len(self._shares)):
+            self._begin(number)
         return self.step_wait()[0]
 
     def step_async(self, actions: Array) -> None:
-        self._actions = actions
+        for number, rows in enumerate(self._shares):
+            self._team.give(number, methodcaller("submit", step_all, self._attributes, actions[rows]))
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        seeds, answers = self._rng.integers(2**31, size=self.num_envs), dict[int, Any]()
-
-        def give(number: int, actions: Array | None) -> None:
-            rows = self._shares[number]
-            told = (
-                self._make,
-                seeds[rows].tolist(),
-                self._attributes,
-                None if actions is None else actions[rows],
-            )
-            call: Callable[[Worker], Any] = lambda worker: worker.submit(step_all, *told)  # noqa: E731
-            self._team.give(number, call)
-
-        for number in range(len(self._shares)):
-            give(number, self._actions)
+        answers = dict[int, Any]()
         while self._team.busy:
             number, answer = self._team.take()
             if isinstance(answer, WorkerLost):
-                give(number, None)
+                self._begin(number)
             else:
                 answers[number] = answer
         steps = [step for number in sorted(answers) for step in answers[number]]
@@ -73,3 +62,7 @@ class Stable(VecEnv):
 
     def close(self) -> None:
         """The team is its owner's to disband."""
+
+    def _begin(self, number: int) -> None:
+        seeds = self._rng.integers(2**31, size=len(self._shares[number])).tolist()
+        self._team.give(number, methodcaller("submit", begin_all, self._make, seeds))

@@ -20,14 +20,14 @@ class Step(NamedTuple):
     info: dict[str, Any]
 
 
-def step_all(
-    make: Make, seeds: Sequence[int], attributes: Mapping[str, Any], actions: Array | None
-) -> list[Step]:
-    """With no `actions`, it makes them anew from the `seeds`, which cuts any episodes short."""
-    if actions is None:
-        _environments[:] = [make() for _ in seeds]
-        firsts = [one.reset(seed=seed)[0] for one, seed in zip(_environments, seeds, strict=True)]
-        return [Step(one, 0.0, True, {"TimeLimit.truncated": True}) for one in firsts]
+def begin_all(make: Make, seeds: Sequence[int]) -> list[Step]:
+    """Makes them anew, which cuts any episodes short."""
+    _environments[:] = [make() for _ in seeds]
+    firsts = [one.reset(seed=seed)[0] for one, seed in zip(_environments, seeds, strict=True)]
+    return [Step(one, 0.0, True, {"TimeLimit.truncated": True}) for one in firsts]
+
+
+def step_all(attributes: Mapping[str, Any], actions: Array) -> list[Step]:
     steps = []
     for environment, action in zip(_environments, actions, strict=True):
         vars(environment).update(attributes)

@@ -43,8 +43,10 @@ def test_play_resumes_and_refuses_another_hand_or_other_settings(run, tmp_path):
         )
     (tmp_path / "other.yaml").write_text(hand.replace("joint_3.0", "joint_33"))
     assert "postures_rad: must name each" in run(f"{play} --hand other.yaml", code=2)
-    tuned = run("train dexterous assemble --from dexterous_play --task gear --steps 64 --workers 1")
-    assert (tuned["task"], tuned["step"]) == ("gear", 64)
+    (tmp_path / "tight.yaml").write_text("Dexterous: {Clearance_M: 0.0005}")
+    assemble = "train dexterous assemble --from dexterous_play --config tight.yaml"
+    tuned = run(f"{assemble} --task gear --steps 64 --workers 1")
+    assert (tuned["task"], tuned["step"], tuned["tolerance_m"]) == ("gear", 64, 0.0005)
     assert read_checkpoint(tmp_path / "dexterous_assembly")[1]["weight.log_std"].equal(
         tensors["weight.log_std"]
     )

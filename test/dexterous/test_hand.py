@@ -47,7 +47,7 @@ def test_a_part_is_seated_only_if_it_fits_and_the_fingers_hold_it(task):
     assert scripted(world)["success"]
     assert world.simulator.model.neq == 0
     assert not scripted(world, meanwhile=lambda action: action * (np.arange(len(action)) != 6))["success"]
-    too_tight = AssembleEnv(task, settings=SETTINGS.model_copy(update={"clearance_m": -0.0005}))
+    too_tight = AssembleEnv(task, settings=SETTINGS.model_copy(update={"clearance_m": -0.00005}))
     assert scripted(too_tight) == {"success": False, "stage": 2}
 
 
