@@ -1,11 +1,13 @@
 """The demo folder: the observation before the motion, `trajectory.csv`, and for play `final/`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
+from play_core.demos.contacts import Contact
 from play_core.demos.keyframes import Keyframe, check_pixels, read_keyframes
 from play_core.demos.trajectory import Trajectory, read_trajectory, write_trajectory
 from play_core.demos.views import read_observation, write_observation
@@ -13,7 +15,7 @@ from play_core.demos.visits import find_visits
 from play_core.demos.waypoints import Waypoint, find_waypoints
 from play_core.errors import BadInput
 from play_core.files import list_folder
-from play_core.geometry.poses import Array, position_of
+from play_core.geometry.poses import Array, step_lengths_m
 from play_core.sensing import Observation
 
 TRAJECTORY_FILE = "trajectory.csv"
@@ -58,13 +60,17 @@ class Demo:
                 visits.append((row, row))
         return tuple(sorted(visits))
 
+    def contact_poses(self, contacts: Sequence[Contact]) -> Array:
+        """`base_from_tcp` at the start of each contact."""
+        return self.trajectory.base_from_tcp[[contact.first for contact in contacts]]
+
     def row_of(self, keyframe: Keyframe) -> int:
         return int(np.abs(self.trajectory.times_s - keyframe.time).argmin())
 
     def is_at(self, row: int, first: int, last: int) -> bool:
         """Whether a row lies within a stretch, or just outside it."""
         between = self.trajectory.base_from_tcp[min(row, last) : max(row, first) + 1]
-        is_near = np.linalg.norm(np.diff(position_of(between), axis=0), axis=1).sum() < _SAME_PLACE_M
+        is_near = step_lengths_m(between).sum() < _SAME_PLACE_M
         return first <= row <= last or bool(is_near)
 
     def first(self) -> Observation:

@@ -6,7 +6,7 @@ import numpy as np
 
 from play_core.demos.trajectory import Trajectory
 from play_core.demos.waypoints import Waypoint
-from play_core.geometry.poses import Array, position_of
+from play_core.geometry.poses import Array, position_of, step_lengths_m
 
 # For each sign of work: how far it must stand out, and how near its extreme the hand stays while at it.
 _DIP_M = (0.025, 0.012)
@@ -22,8 +22,7 @@ def find_visits(trajectory: Trajectory, waypoints: tuple[Waypoint, ...]) -> tupl
     A person's hesitation looks the same, so perception keeps only the visits that have something to work on.
     """
     poses = trajectory.base_from_tcp
-    steps_m = np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1)
-    travelled_m = np.cumsum([0.0, *steps_m])
+    travelled_m = np.cumsum([0.0, *step_lengths_m(poses)])
     visits: list[tuple[int, int]] = []
     for start, end in pairwise([0, *(waypoint.index for waypoint in waypoints), len(poses) - 1]):
         for first, last in sorted((start + a, start + b) for a, b in _excursions(poses[start : end + 1])):

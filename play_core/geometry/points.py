@@ -4,6 +4,8 @@ import functools
 
 import cv2
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from play_core.geometry.poses import Array
@@ -15,6 +17,17 @@ def voxel_labels(points_m: Array, size_m: float) -> Array:
     cells -= cells.min(axis=0, initial=0)
     keys = np.ravel_multi_index(tuple(cells.T), tuple(cells.max(axis=0, initial=0) + 1))
     return np.unique(keys, return_inverse=True)[1]
+
+
+def linked_labels(count: int, first: Array, second: Array) -> Array:
+    """For each of `count` items, the number of its group, where each of `first` is linked to its `second`."""
+    graph = coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], int)
+
+
+def cluster_labels(points_m: Array, gap_m: float) -> Array:
+    """For each point, the number of its cluster. Points within `gap_m` of each other are in one."""
+    return linked_labels(len(points_m), *cKDTree(points_m).query_pairs(gap_m, output_type="ndarray").T)
 
 
 def mean_by_label(labels: Array, values: Array) -> Array:

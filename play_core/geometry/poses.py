@@ -67,6 +67,11 @@ def angle_between(a: Array, b: Array) -> Array:
     return np.asarray(2 * np.arcsin(np.minimum(difference / np.sqrt(8), 1.0)))
 
 
+def step_lengths_m(poses: Array) -> Array:
+    """How far each of N poses is from the next, (N - 1,)."""
+    return np.asarray(np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1))
+
+
 def bearing_rad(pose: Array) -> Array:
     """The direction in which a pose lies, seen from the origin and from above."""
     return np.asarray(np.arctan2(pose[..., 1, 3], pose[..., 0, 3]))
@@ -80,8 +85,8 @@ def turn_about(point_m: Array, yaw_rad: ArrayLike) -> Array:
 
 def wxyz_of(rotation: Rotation) -> Array:
     """MuJoCo's quaternion order. Everything else in the project is xyzw."""
-    return np.asarray(np.roll(rotation.as_quat(), 1, axis=-1))
+    return np.asarray(rotation.as_quat(scalar_first=True))
 
 
 def from_wxyz(wxyz: ArrayLike) -> Rotation:
-    return Rotation.from_quat(np.roll(wxyz, -1, axis=-1))
+    return Rotation.from_quat(wxyz, scalar_first=True)

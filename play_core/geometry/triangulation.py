@@ -8,7 +8,7 @@ from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array
 
 # At 2°, a pixel of error in a 600 px focal length already moves a point a metre away by 5 cm.
-MIN_PARALLAX_RAD = float(np.radians(2.0))
+_MIN_PARALLAX_RAD = float(np.radians(2.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +19,7 @@ class Intersection:
     miss_m: float
 
 
-def triangulate(
-    origins_m: Array, directions: Array, max_miss_m: float, min_parallax_rad: float = MIN_PARALLAX_RAD
-) -> Intersection:
+def triangulate(origins_m: Array, directions: Array, max_miss_m: float) -> Intersection:
     """Intersect N rays, given by origins (N, 3) and directions (N, 3) of any length, in any order.
 
     Raises AnchorNotFound, with the reason, unless they fix one point in front of every camera.
@@ -36,7 +34,7 @@ def triangulate(
 
     # The sine, since rays that face each other fix a point no better than parallel ones.
     parallax_rad = np.arcsin(min(np.linalg.norm(np.cross(units[:, None], units), axis=-1).max(), 1.0))
-    if not parallax_rad > min_parallax_rad:
+    if not parallax_rad > _MIN_PARALLAX_RAD:
         raise AnchorNotFound(f"the rays are nearly parallel: {np.degrees(parallax_rad):.1f}° apart")
 
     across = np.eye(3) - units[:, :, None] * units[:, None, :]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from play_core.geometry.poses import Array, angle_between, position_of
+from play_core.geometry.poses import Array, angle_between, step_lengths_m
 
 _TURN_RAD_S, _LEAST_STEP_S = 0.7, 0.1
 
@@ -33,7 +33,7 @@ class Chunk:
         """Straight lines. Each stop is a pose, whether the fingers grasp there, and the speed on the way."""
         poses, grasping, speeds_m_s = map(np.array, zip(*stops, strict=True))
         steps_s = np.maximum(
-            np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1) / speeds_m_s[1:],
+            step_lengths_m(poses) / speeds_m_s[1:],
             angle_between(poses[:-1], poses[1:]) / _TURN_RAD_S,
         )
         return Chunk(np.cumsum([0.0, *steps_s.clip(min=_LEAST_STEP_S)]), poses, grasping, loads_m)

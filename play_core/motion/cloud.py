@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from play_core.geometry.points import mean_by_label, voxel_labels
 from play_core.geometry.poses import Array
 from play_core.sensing import Observation, View
 
@@ -18,10 +19,9 @@ def observed_points_m(observation: Observation, reach_m: float, voxel_m: float) 
     """The base-frame surface points within `reach_m` of the base, one for each voxel."""
     points_m = np.vstack([np.empty((0, 3)), *map(_surface_points_m, observation.views.values())])
     points_m = points_m[np.einsum("ij,ij->i", points_m, points_m) <= reach_m**2]
-    voxels, counts = _cells(points_m, voxel_m)
-    points_m = np.stack([np.bincount(voxels, axis) / counts for axis in points_m.T], axis=1)
-    cells, counts = _cells(points_m, _LONELY_CELL_M)
-    return np.asarray(points_m[counts[cells] >= _MIN_POINTS_A_CELL])
+    points_m = mean_by_label(voxel_labels(points_m, voxel_m), points_m)
+    cells = voxel_labels(points_m, _LONELY_CELL_M)
+    return np.asarray(points_m[np.bincount(cells)[cells] >= _MIN_POINTS_A_CELL])
 
 
 def is_hidden(observation: Observation, points_m: Array) -> Array:
@@ -55,10 +55,3 @@ def _surface_points_m(view: View) -> Array:
     mean_m = np.where(agree, patches_m, 0).sum(axis=1)[kept] / counts[kept]
     pixels = np.stack([kept % columns, kept // columns], axis=1) * _PATCH_PX + (_PATCH_PX - 1) / 2
     return view.camera.back_project(pixels, mean_m)
-
-
-def _cells(points_m: Array, size_m: float) -> tuple[Array, Array]:
-    """Which occupied cell of a cubic grid each point is in, and how many points each such cell holds."""
-    keys = np.floor(points_m / size_m).astype(np.int64) @ np.array([1 << 40, 1 << 20, 1])
-    _, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return cells, counts

@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from play_core.geometry.points import cluster_labels
 from play_core.geometry.poses import Array, invert, transform
 from play_core.motion.cloud import is_hidden, observed_points_m
 from play_core.motion.kinematics import Kinematics, Part, Role
@@ -205,10 +204,7 @@ class SceneModel:
         """Those of the indices `among` whose points join up, through one another, with any of `seeds`."""
         if len(among) == 0:
             return among
-        touching_m = _TOUCHING_VOXELS * self._safety.voxel_m
-        pairs = KDTree(points_m[among]).query_pairs(touching_m, output_type="ndarray")
-        graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(among), len(among)))
-        _, labels = connected_components(graph, directed=False)
+        labels = cluster_labels(points_m[among], _TOUCHING_VOXELS * self._safety.voxel_m)
         return np.asarray(among[np.isin(labels, labels[np.isin(among, seeds)])])
 
 

@@ -9,7 +9,7 @@ from toppra.algorithm import TOPPRA
 from toppra.constraint import DiscretizationType, JointAccelerationConstraint, LinearConstraint
 
 from play_core.errors import MotionRefused
-from play_core.geometry.poses import Array, position_of
+from play_core.geometry.poses import Array, step_lengths_m
 from play_core.motion.clearance import Nearness
 from play_core.motion.kinematics import Kinematics
 from play_core.motion.path import JointPath
@@ -81,7 +81,7 @@ def _paces(
     steps = np.column_stack(
         [
             np.abs(np.diff(positions_rad, axis=0)),
-            np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1),
+            step_lengths_m(poses),
             np.linalg.norm(turns_rad(poses), axis=1),
         ]
     )

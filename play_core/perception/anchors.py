@@ -13,6 +13,7 @@ from play_core.sensing import Observation
 
 TURNS = 12
 """How many ways a round thing is offered turned."""
+TURNS_RAD = np.arange(TURNS) * 2 * np.pi / TURNS
 NOT_TRIED = "not tried"
 """Begins the rejection of a demo that was passed over for a better one."""
 

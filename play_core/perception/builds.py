@@ -13,7 +13,7 @@ from play_core.geometry.points import (
     voxel_labels,
 )
 from play_core.geometry.poses import Array, invert, make_pose, position_of, transform, turn_about
-from play_core.perception.anchors import TURNS
+from play_core.perception.anchors import TURNS_RAD
 from play_core.perception.layout import Region
 
 _ROUND_RATIO = 1.2
@@ -99,7 +99,7 @@ def places_of(shown: Build, found: Build, spot_m: Array) -> Array:
 def _ways(shown: Build, found: Build, spot_m: Array) -> list[tuple[Array, Array]]:
     """Each motion that stands one on the other's foot, long axes together, and where it scales a spot to."""
     is_round = any(one.size_m[0] < _ROUND_RATIO * one.size_m[1] for one in (shown, found))
-    turns_rad = np.arange(TURNS) * 2 * np.pi / TURNS if is_round else np.array([0, np.pi])
+    turns_rad = TURNS_RAD if is_round else np.array([0, np.pi])
     own = make_pose(shown.foot_m) @ turn_about(np.zeros(3), shown.yaw_rad)
     scaled_m = transform(invert(own), spot_m) * found.size_m / shown.size_m.clip(min=1e-3)
     frames = make_pose(found.foot_m) @ turn_about(np.zeros(3), found.yaw_rad + turns_rad)

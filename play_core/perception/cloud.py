@@ -164,7 +164,13 @@ def _known_depth(view: View) -> Array:
     return np.asarray(np.nan_to_num(view.depth_m, nan=0.0, posinf=0.0, neginf=0.0))
 
 
+def lab_image(rgb: Array) -> Array:
+    """An (H, W, 3) image in CIELAB, with lightness from 0 to 100."""
+    return cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+
+
 def to_lab(rgb: Array) -> Array:
+    """The same for a list of colours (N, 3)."""
     if len(rgb) == 0:
         return np.empty((0, 3), np.float32)
-    return np.asarray(cv2.cvtColor(rgb[None].astype(np.float32) / 255, cv2.COLOR_RGB2Lab)[0])
+    return np.asarray(lab_image(rgb[None])[0])

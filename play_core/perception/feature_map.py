@@ -134,8 +134,3 @@ def interpolate(image: Array, points_xy: Array) -> Array:
 
 def peak_xy(scores: Array) -> Array:
     return np.array(np.unravel_index(np.argmax(scores), scores.shape)[::-1], float)
-
-
-def lab_of(rgb: Array) -> Array:
-    """CIE Lab, with lightness from 0 to 100."""
-    return cv2.cvtColor(rgb.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)

@@ -1,10 +1,9 @@
 """Finds what is too flat for depth to show: a scribble or a stain, by its colour on a surface."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
+from play_core.geometry.points import cluster_labels
 from play_core.perception.cloud import LAB_WEIGHTS, Cloud, voxelise
 
 # In weighted Lab. Shadows and wood grain stay below it.
@@ -28,7 +27,5 @@ def find_marks(surface: Cloud, standing: Cloud) -> list[Cloud]:
         odd = odd[cKDTree(standing.points_m).query(odd.points_m)[0] > _BRIDGE_M / 2]
     if len(odd) < _LEAST_POINTS:
         return []
-    pairs = cKDTree(odd.points_m).query_pairs(_BRIDGE_M, output_type="ndarray")
-    graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(odd), len(odd)))
-    labels = connected_components(graph, directed=False)[1]
+    labels = cluster_labels(odd.points_m, _BRIDGE_M)
     return [odd[labels == label] for label in np.flatnonzero(np.bincount(labels) >= _LEAST_POINTS)]

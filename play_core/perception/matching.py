@@ -8,7 +8,8 @@ import numpy as np
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array
 from play_core.perception.backbone import Backbone
-from play_core.perception.feature_map import FeatureMap, interpolate, lab_of, peak_xy, rescale, resize
+from play_core.perception.cloud import lab_image
+from play_core.perception.feature_map import FeatureMap, interpolate, peak_xy, rescale, resize
 from play_core.perception.match_refinement import Estimate, Refiner
 from play_core.perception.patch_pairs import PatchPairs, pair_patches
 from play_core.perception.point_pairs import LocalMotion, pair_corners
@@ -89,7 +90,7 @@ class _Side:
     def __init__(self, rgb: Array, features: FeatureMap) -> None:
         self.features = features
         self._cells = features.grid_size[0] * _CELLS_PER_PATCH, features.grid_size[1] * _CELLS_PER_PATCH
-        self.colours = cv2.GaussianBlur(lab_of(resize(rgb, self._cells)), (0, 0), 0.7) / _COLOUR_SIGMA_LAB
+        self.colours = cv2.GaussianBlur(lab_image(resize(rgb, self._cells)), (0, 0), 0.7) / _COLOUR_SIGMA_LAB
         window = (2 * round(_BLANK_PATCHES * _CELLS_PER_PATCH) + 1,) * 2
         variance = cv2.blur(self.colours**2, window) - cv2.blur(self.colours, window) ** 2
         self.contrast = np.sqrt(np.maximum(variance.sum(axis=-1), 0))

@@ -105,10 +105,8 @@ def _demo_outline(view: View, shape: Shape) -> Outline | None:
     crop = close_up(view, shape.centre_m, shape.radius_m)
     if crop is None or view.depth_m is None:
         return None
-    pixels, depths_m = view.camera.project(shape.points_m)
-    seen = view.camera.contains(pixels)
-    columns, rows = pixels[seen].round().astype(int).T
-    seen[seen] = np.abs(view.depth_m[rows, columns] - depths_m[seen]) < _SEEN_WITHIN_M
+    seen, pixels, depths_m = view.camera.look_up(shape.points_m)
+    seen[seen] = np.abs(view.depth_m[pixels] - depths_m) < _SEEN_WITHIN_M
     if seen.mean() < _MIN_SEEN_SHARE:
         return None
     return Outline(crop, shape.draw(crop.camera, np.eye(4), shape.points_m[seen]))

@@ -9,11 +9,9 @@ import math
 from collections import defaultdict
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
-from play_core.geometry.points import mean_by_label, voxel_labels
+from play_core.geometry.points import linked_labels, mean_by_label, voxel_labels
 from play_core.geometry.poses import Array
 from play_core.perception.cloud import LAB_WEIGHTS, VOXEL_M, Cloud, fitted_normals
 
@@ -63,8 +61,7 @@ def _tiles(patches: Cloud, a: Array, b: Array, contrasts: Array) -> Array:
     """Join neighbours of the very same colour at once, since `_merge` is slow. No leak gets out of a cell."""
     cells = voxel_labels(patches.points_m, _TILE_M)
     same = (contrasts < _COLOUR_RAMP[0] / 2) & (cells[a] == cells[b])
-    graph = coo_array((np.ones(same.sum()), (a[same], b[same])), shape=(len(patches),) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1], int)
+    return linked_labels(len(patches), a[same], b[same])
 
 
 def _patches(cloud: Cloud) -> Array:

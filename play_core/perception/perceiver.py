@@ -19,12 +19,13 @@ from play_core.perception.fact_reader import read_facts, sight_things
 from play_core.perception.keypoints import KeypointLocator
 from play_core.perception.looks import Look
 from play_core.perception.notebook import Notebook
-from play_core.perception.region_locator import RegionLocator, anchors_in_colour
+from play_core.perception.region_locator import RegionLocator
 from play_core.perception.relations import AtRegion, Grasp, OnSurface, Study
 from play_core.perception.scene import Scene
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.spreading import Spread
 from play_core.perception.vocabulary import Vocabulary, learn_vocabulary
+from play_core.perception.without_depth import anchors_in_colour
 from play_core.sensing import Observation
 
 # The planner, the warper and the judge ask about the same two scenes: before and after.

@@ -8,7 +8,7 @@ from scipy.spatial import cKDTree
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import depth_inside, principal_yaw_rad
 from play_core.geometry.poses import Array, make_pose, turn_about
-from play_core.perception.anchors import TURNS, Anchor
+from play_core.perception.anchors import TURNS_RAD, Anchor
 from play_core.perception.layout import Layout, Region
 from play_core.perception.spreading import Spread
 from play_core.perception.surfaces import Surface
@@ -68,9 +68,7 @@ def placement_near(
 
 def place(placement: Placement, layout: Layout, obstacles_m: Array, spread: Spread | None = None) -> Anchor:
     """The motions that take the demo's release to a free spot, the load turned any way."""
-    surface = matching_surface(placement.surface, layout)
-    if surface is None:
-        raise AnchorNotFound(f"no surface like the demo's, {placement.surface.level_m:.2f} m above the base")
+    surface = find_surface(placement.surface, layout)
     steps_m = np.arange(-_SEARCH_RADIUS_M, _SEARCH_RADIUS_M + _GRID_M / 2, _GRID_M)
     shifts_m = np.stack(np.meshgrid(steps_m, steps_m), axis=-1).reshape(-1, 2)
     # A surface that has moved may lie wholly outside the search.
@@ -90,11 +88,18 @@ def place(placement: Placement, layout: Layout, obstacles_m: Array, spread: Spre
     else:
         shift_m = shifts_m[free][np.linalg.norm(shifts_m[free], axis=1).argmin()]
     rise_m = surface.height_at(placement.centre_m + shift_m) - placement.surface.height_at(placement.centre_m)
-    turns_rad, costs_rad = np.arange(TURNS) * 2 * np.pi / TURNS, None
+    costs_rad = None
     if spread and placement.yaw_rad is not None:
-        costs_rad = spread.yaw_costs_rad(placement.centre_m + shift_m, placement.yaw_rad + turns_rad)
-    turns = turn_about(np.append(placement.centre_m, 0.0), turns_rad)
+        costs_rad = spread.yaw_costs_rad(placement.centre_m + shift_m, placement.yaw_rad + TURNS_RAD)
+    turns = turn_about(np.append(placement.centre_m, 0.0), TURNS_RAD)
     return Anchor(make_pose([*shift_m, rise_m]) @ turns, costs_rad=costs_rad)
+
+
+def find_surface(wanted: Surface, layout: Layout) -> Surface:
+    """As `matching_surface`, but raises AnchorNotFound for none."""
+    if (surface := matching_surface(wanted, layout)) is None:
+        raise AnchorNotFound(f"no surface like the demo's, {wanted.level_m:.2f} m above the base")
+    return surface
 
 
 def matching_surface(wanted: Surface, layout: Layout) -> Surface | None:

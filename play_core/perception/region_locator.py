@@ -11,21 +11,16 @@ from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array, invert, make_pose, position_of, transform
 from play_core.perception import confidence, hand
 from play_core.perception.anchors import Anchor
-from play_core.perception.backbone import Backbone
 from play_core.perception.builds import build_of, grasps_of, places_of
-from play_core.perception.exemplar import Sighting
 from play_core.perception.finding import Bystanders, Found, find
 from play_core.perception.icp import Target
 from play_core.perception.layout import Region
-from play_core.perception.placement import matching_surface, place
-from play_core.perception.registration import Fit
+from play_core.perception.placement import find_surface, place
 from play_core.perception.relations import AtRegion, Follows, Grasp, InPlace, OnSurface, Study
 from play_core.perception.scene import Scene, size_mismatch
 from play_core.perception.settings import PerceptionSettings
 from play_core.perception.spreading import Spread
 from play_core.perception.stand_ins import find_stand_in
-from play_core.perception.without_depth import locate_without_depth
-from play_core.sensing import Observation
 
 _MOST_LEAN_M = 0.015
 _OWN_M = 0.01
@@ -55,7 +50,7 @@ class RegionLocator:
         self._demo, self._relations, self._bystanders = demo, study.relations, bystanders
         self._scene, self._settings, self._may_stand_in = scene, settings, may_stand_in
         self._contacts = contacts_of(demo.waypoints, study.visits)
-        self._poses = demo.trajectory.base_from_tcp[[contact.first for contact in self._contacts]]
+        self._poses = demo.contact_poses(self._contacts)
         self._taken: set[int] = set()
         self._places: set[int] = set()
         self._standing = np.ones(len(scene.layout.cloud), bool)
@@ -88,9 +83,7 @@ class RegionLocator:
                 return Anchor()
             case InPlace(surface=shown):
                 assert shown is not None
-                if (surface := matching_surface(shown, layout)) is None:
-                    raise AnchorNotFound(f"no surface like the demo's, {shown.level_m:.2f} m above the base")
-                spot_m = position_of(self._poses[number])
+                surface, spot_m = find_surface(shown, layout), position_of(self._poses[number])
                 rise_m = float(surface.height_at(spot_m) - shown.height_at(spot_m))
                 return Anchor(make_pose([0.0, 0.0, rise_m])[None], confidence.UNCHECKED)
         try:
@@ -161,23 +154,3 @@ class RegionLocator:
 def _require_agreement(region: Region) -> None:
     if region.free_space.contains(region.points_m).mean() > _MOST_SEEN_THROUGH:
         raise AnchorNotFound("one camera sees through what another shows there; check their calibration")
-
-
-def anchors_in_colour(demo: Demo, study: Study, scene: Observation, backbone: Backbone) -> tuple[Anchor, ...]:
-    """For a scene without depth, in which a surface is taken to be where the demo had it, and clear."""
-    first, anchors = demo.first(), []
-    for number, relation in enumerate(study.relations):
-        if not isinstance(relation, Grasp | AtRegion):
-            anchors.append(Anchor(follows=relation.contact) if isinstance(relation, Follows) else Anchor())
-            continue
-        exemplar = relation.exemplars[0]
-        try:
-            motion, chance = locate_without_depth(backbone, first, exemplar.region.points_m, scene)
-        except AnchorNotFound as error:
-            raise AnchorNotFound(
-                f"{name_of(contacts_of(demo.waypoints, study.visits), number)}: {error}"
-            ) from None
-        motions = Found(Sighting(exemplar.region, exemplar, chance), Fit(motion, 0.0)).motions
-        load_m = transform(motion, relation.load_m) if isinstance(relation, Grasp) else np.empty((0, 3))
-        anchors.append(Anchor(motions, chance, load_m))
-    return tuple(anchors)

@@ -12,11 +12,10 @@ from scipy.spatial.transform import Rotation
 
 from play_core.geometry.points import outline, thin
 from play_core.geometry.poses import Array, invert, make_pose, transform, turn_about
-from play_core.perception.anchors import TURNS
+from play_core.perception.anchors import TURNS, TURNS_RAD
 from play_core.perception.icp import SHIFT, TILT, YAW, Target
 from play_core.perception.layout import Region
 
-_YAWS_RAD = np.arange(TURNS) * 2 * np.pi / TURNS
 _SEARCH_POINTS = 200
 _FINE_POINTS = 1200
 # Residuals beyond these scales fade out. They shrink, since a start may be off by a good part of the size.
@@ -58,7 +57,7 @@ def register(model: Region, target: Region, *, is_round: bool, focus_m: Array | 
     `focus_m` is a spot on the model that matters more than the rest.
     """
     pair, axes = _Pair(model, target, focus_m), SHIFT if is_round else YAW
-    starts = pair.starts(_YAWS_RAD[:1] if is_round else _YAWS_RAD)
+    starts = pair.starts(TURNS_RAD[:1] if is_round else TURNS_RAD)
     poses = pair.settle(starts, _SEARCH_POINTS, axes)
     poses = poses[pair.costs_m(poses, _SEARCH_POINTS).argsort()]
     upright = pair.settle(poses[:1], _FINE_POINTS, axes, _SCALES_M[-4:])
@@ -80,7 +79,7 @@ def register(model: Region, target: Region, *, is_round: bool, focus_m: Array | 
 def register_tipped(model: Region, target: Region, *, is_round: bool) -> Fit:
     """Lay `model` on a target that may lean by any angle, or lie on its side."""
     pair = _Pair(model, target)
-    turned = pair.starts(_YAWS_RAD[:: TURNS if is_round else 2])
+    turned = pair.starts(TURNS_RAD[:: TURNS if is_round else 2])
     poses = np.concatenate([pair.tipped(turned, tip_rad) for tip_rad in _TIPS_RAD])
     for kept in (8, 1):
         poses = pair.settle(poses, _SEARCH_POINTS, TILT)
@@ -97,7 +96,7 @@ def register_within(model: Region, host: Region, *, is_round: bool) -> Array | N
     # Both stand on the same level, as far as their lowest points show.
     spots_m[:, 2] = top_m[2] + host.heights_m[0] - model.heights_m[0]
     shifts = make_pose(thin(spots_m, _WITHIN_STARTS) - top_m)
-    poses = (shifts[:, None] @ turn_about(top_m, _YAWS_RAD[:1] if is_round else _YAWS_RAD)).reshape(-1, 4, 4)
+    poses = (shifts[:, None] @ turn_about(top_m, TURNS_RAD[:1] if is_round else TURNS_RAD)).reshape(-1, 4, 4)
     for kept, scales_m in ((_WITHIN_KEPT, _SCALES_M), (3, _SCALES_M[-4:])):
         poses = poses[np.argsort(-pair.coverage(poses, _SEARCH_POINTS // 2))[:kept]]
         poses = pair.settle(poses, _SEARCH_POINTS, SHIFT if is_round else YAW, scales_m)
@@ -111,7 +110,7 @@ def symmetries_of(region: Region, focus_m: Array | None = None) -> Array:
     With `focus_m`, they must keep that spot's surroundings, and the colours, as well as the whole shape.
     """
     pair = _Pair(region, region, focus_m)
-    poses = pair.settle(pair.starts(_YAWS_RAD), _SEARCH_POINTS, SHIFT)
+    poses = pair.settle(pair.starts(TURNS_RAD), _SEARCH_POINTS, SHIFT)
     poses[0] = np.eye(4)
     is_circular = cv2.contourArea(outline(region.points_m)) > _CIRCULAR * np.pi * region.circle[1] ** 2
     fits = pair.errors_m(poses, _FINE_POINTS, unseen_weight=0.0) < _SYMMETRIC_M * (2.5 if is_circular else 1)

@@ -1,15 +1,22 @@
-"""Finds an object of an RGB-D demo in a scene that has only colour images.
+"""Finds the objects of an RGB-D demo in a scene that has only colour images.
 
-Features and colour propose places, where rays from two cameras meet. The object is cut out of each
+Features and colour propose places, where rays from two cameras meet. An object is cut out of each
 image there, and its points are moved and turned until their silhouettes fill those outlines.
 """
 
 import numpy as np
 
+from play_core.demos.contacts import contacts_of, name_of
+from play_core.demos.demo import Demo
 from play_core.errors import AnchorNotFound
-from play_core.geometry.poses import Array
+from play_core.geometry.poses import Array, transform
+from play_core.perception import registration
+from play_core.perception.anchors import Anchor
 from play_core.perception.backbone import Backbone
+from play_core.perception.exemplar import Sighting
+from play_core.perception.finding import Found
 from play_core.perception.object_template import MIN_COLOUR_LIKENESS, ObjectTemplate, demo_outlines
+from play_core.perception.relations import AtRegion, Follows, Grasp, Study
 from play_core.perception.sightings import candidates_m
 from play_core.perception.silhouette import RADIUS_PX, Outline, Shape, close_up, cut_out, widen
 from play_core.perception.silhouette_fit import Fit, fit_outlines
@@ -20,6 +27,26 @@ _MIN_POINTS = 20
 # Right poses leave a misfit under 0.35, even partly hidden; other shapes leave about 0.5.
 _MAX_MISFIT = 0.38
 _MAX_MARGIN_PX = RADIUS_PX / 8
+
+
+def anchors_in_colour(demo: Demo, study: Study, scene: Observation, backbone: Backbone) -> tuple[Anchor, ...]:
+    """For a scene without depth, in which a surface is taken to be where the demo had it, and clear."""
+    first, anchors = demo.first(), []
+    for number, relation in enumerate(study.relations):
+        if not isinstance(relation, Grasp | AtRegion):
+            anchors.append(Anchor(follows=relation.contact) if isinstance(relation, Follows) else Anchor())
+            continue
+        exemplar = relation.exemplars[0]
+        try:
+            motion, chance = locate_without_depth(backbone, first, exemplar.region.points_m, scene)
+        except AnchorNotFound as error:
+            raise AnchorNotFound(
+                f"{name_of(contacts_of(demo.waypoints, study.visits), number)}: {error}"
+            ) from None
+        motions = Found(Sighting(exemplar.region, exemplar, chance), registration.Fit(motion, 0.0)).motions
+        load_m = transform(motion, relation.load_m) if isinstance(relation, Grasp) else np.empty((0, 3))
+        anchors.append(Anchor(motions, chance, load_m))
+    return tuple(anchors)
 
 
 def locate_without_depth(

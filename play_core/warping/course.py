@@ -8,7 +8,15 @@ import numpy as np
 from play_core.demos.contacts import Kind, name_of
 from play_core.errors import AnchorNotFound
 from play_core.geometry.points import thin
-from play_core.geometry.poses import Array, angle_between, invert, make_pose, position_of, transform
+from play_core.geometry.poses import (
+    Array,
+    angle_between,
+    invert,
+    make_pose,
+    position_of,
+    step_lengths_m,
+    transform,
+)
 from play_core.motion.chunk import Chunk
 from play_core.perception.cloud import Cloud
 from play_core.perception.icp import Target
@@ -61,7 +69,7 @@ class Course:
         lead = np.array([*self.lead, whole.base_from_tcp[first]])
         lead_s = np.maximum.reduce(
             [
-                np.linalg.norm(np.diff(position_of(lead), axis=0), axis=1) / _LEAD_M_S,
+                step_lengths_m(lead) / _LEAD_M_S,
                 angle_between(lead[:-1], lead[1:]) / _LEAD_RAD_S,
                 np.full(len(self.lead), _SHORTEST_LEAD_S),
             ]
@@ -124,7 +132,7 @@ class Course:
         # A pull on a handle is not broken off: the hand is checked at its end.
         if first == earliest or (shape is None and grasp is not None and not len(plan.load_m(grasp))):
             return float(max(first - 1, earliest))
-        steps_m = np.linalg.norm(np.diff(position_of(poses[earliest : first + 1]), axis=0), axis=1)
+        steps_m = step_lengths_m(poses[earliest : first + 1])
         left_m = np.cumsum(steps_m[::-1])[::-1]
         far, near = (
             earliest + int(np.flatnonzero(left_m >= min(hover_m, left_m[0] / 2))[-1])

@@ -57,7 +57,7 @@ def _describe(plan: Warped) -> list[_Line]:
 
 def _draw_match(plan: Warped, scene: Observation) -> Image.Image:
     first, poses = plan.demo.first(), plan.demo.trajectory.base_from_tcp
-    shown = poses[[contact.first for contact in plan.contacts]]
+    shown = plan.demo.contact_poses(plan.contacts)
     for number, anchor in enumerate(plan.anchors):
         points_m, colour = (
             anchor.load_m if anchor.shape is None else anchor.shape.points_m,

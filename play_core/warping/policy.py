@@ -77,9 +77,9 @@ class WarpPolicy:
         return plan.displacement_m - (0.0 if self._paper else plan.confidence / _CONFIDENCE_A_METRE)
 
     def _ways(self, demo: Demo, match: DemoMatch, start: Array | None) -> list[Warped]:
-        poses, contacts = demo.trajectory.base_from_tcp, contacts_of(demo.waypoints, match.visits)
-        start = poses[0] if start is None else start
-        shown = poses[[contact.first for contact in contacts]]
+        contacts = contacts_of(demo.waypoints, match.visits)
+        start = demo.trajectory.base_from_tcp[0] if start is None else start
+        shown = demo.contact_poses(contacts)
         ways = []
         for choice in choices(
             contacts, shown, match.anchors, start, _CHOICES_PER_DEMO, may_flip=not self._paper

@@ -20,6 +20,7 @@ from play_core.geometry.poses import (
     make_pose,
     position_of,
     rotation_of,
+    step_lengths_m,
 )
 
 # This much path either side of a waypoint moves rigidly with it, so that an approach keeps its line.
@@ -158,7 +159,7 @@ def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> 
 
 
 def _steps(poses: Array) -> tuple[Array, Array]:
-    return np.linalg.norm(np.diff(position_of(poses), axis=0), axis=1), angle_between(poses[:-1], poses[1:])
+    return step_lengths_m(poses), angle_between(poses[:-1], poses[1:])
 
 
 def _peak_speeds(trajectory: Trajectory) -> tuple[float, float]:

@@ -38,7 +38,7 @@ class Warped:
 
     @property
     def displacement_m(self) -> float:
-        shown = self.demo.trajectory.base_from_tcp[[contact.first for contact in self.contacts]]
+        shown = self.demo.contact_poses(self.contacts)
         return float(np.linalg.norm(position_of(self.choice.targets - shown), axis=1).sum())
 
     @property

@@ -86,15 +86,14 @@ def test_nothing_that_is_not_finite_passes(rig, value, where):
 
 
 @pytest.mark.parametrize(
-    ("origins_m", "rays", "limits", "reason"),
+    ("origins_m", "rays", "max_miss_m", "reason"),
     [
-        ([[0, 0, 0]], [[0, 0, 1]], [1], "two cameras"),
-        ([[0, 0, 0], [1, 0, 0]], [[0, 0, 1], [0, 0, 0]], [1], "no direction"),
-        ([[1, 2, 3], [1, 2, 3]], [[0, 0, 1], [1, 0, 1]], [1], "behind"),
-        ([[0, 0, 0], [1, 0, 0]], [[0, 0, 1], [-1, 0, 1]], [np.nan], "miss by"),
-        ([[0, 0, 0], [1, 0, 0]], [[0, 0, 1], [-1, 0, 1]], [1, np.nan], "parallel"),
+        ([[0, 0, 0]], [[0, 0, 1]], 1, "two cameras"),
+        ([[0, 0, 0], [1, 0, 0]], [[0, 0, 1], [0, 0, 0]], 1, "no direction"),
+        ([[1, 2, 3], [1, 2, 3]], [[0, 0, 1], [1, 0, 1]], 1, "behind"),
+        ([[0, 0, 0], [1, 0, 0]], [[0, 0, 1], [-1, 0, 1]], np.nan, "miss by"),
     ],
 )
-def test_degenerate_rays_and_limits_are_refused(origins_m, rays, limits, reason):
+def test_degenerate_rays_and_limits_are_refused(origins_m, rays, max_miss_m, reason):
     with pytest.raises(AnchorNotFound, match=reason):
-        triangulate(np.array(origins_m, float), np.array(rays, float), *limits)
+        triangulate(np.array(origins_m, float), np.array(rays, float), max_miss_m)
