@@ -63,7 +63,7 @@ def fit(
             if card.demos:
                 shown.status("imitating scripted demos")
                 learner.imitate(*scripted_demos(make(), card.demos, np.random.default_rng(card.seed)))
-            for folder in (out, *[out / "0"] * bool(kept)):
+            for folder in (*[out / "0"] * bool(kept), out):
                 learner.save(folder)
 
         def on_rollout(now: Card) -> None:
@@ -76,7 +76,7 @@ def fit(
             shown.count(last.step, card.steps)
             shown.status(told)
             if last.step * _LINES // card.steps > before_step * _LINES // card.steps:
-                shown.say(f"step {last.step} of {card.steps}: {told}")
+                shown.say(f"step {last.step} of {max(card.steps, last.step)}: {told}")
             if stopping:
                 stopping.defer()
                 if stopping():

@@ -25,8 +25,9 @@ def settings_for(
     settings = validate(DexterousSettings, own | given, "the flags")
     if trained and not settings.hand:
         settings = settings.model_copy(update={"hand": trained[0].settings.hand})
-        return settings, checked(trained[0].hand, trained[1])
-    hand = load_hand(settings.hand)
+        hand = checked(trained[0].hand, trained[1])
+    else:
+        hand = load_hand(settings.hand)
     if trained:
         trained[0].require_hand(hand, trained[1])
     return settings, hand

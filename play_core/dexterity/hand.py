@@ -21,6 +21,7 @@ class Hand(Section):
         tip_links: The thumb's first.
         grasp_position_m: With `grasp_xyzw`, the frame amid the fingertips in the root link. Its z is up.
         postures_rad: For each joint: open, half shut and shut.
+        joints_digest: Of where the URDF's joints are. Loading fills it in.
     """
 
     format_version: Literal[1]
@@ -31,6 +32,7 @@ class Hand(Section):
     stiffness_nm_rad: Annotated[float, Field(gt=0, le=10)]
     torque_nm: PositiveFloat
     postures_rad: dict[str, tuple[float, float, float]] = Field(min_length=1)
+    joints_digest: str = ""
 
     @property
     def joint_names(self) -> tuple[str, ...]:

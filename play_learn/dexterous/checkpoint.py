@@ -74,7 +74,7 @@ class Card(Section):
     def require_hand(self, hand: Hand, source: Path) -> None:
         """Raises BadInput."""
         mine, theirs = (
-            one.model_dump() | {"urdf": Path(one.urdf).name, "joints": one.joint_names}
+            one.model_dump(exclude={"joints_digest"}) | {"urdf": one.joints_digest, "joints": one.joint_names}
             for one in (self.hand, hand)
         )
         if different := [name for name in mine if mine[name] != theirs[name]]:

@@ -41,7 +41,8 @@ class Learner:
         self._ppo = PPO(
             "MlpPolicy", environments, lambda _: self._rate * self._rate_share, self._length,
             self._length * environments.num_envs // _BATCHES, _EPOCHS, _DISCOUNT,
-            max_grad_norm=1.0, policy_kwargs=network_options(card), seed=card.seed + card.step, device="cpu",
+            max_grad_norm=1.0, policy_kwargs=network_options(card), device="cpu",
+            seed=(card.seed + card.step) % 2**32,
         )  # fmt: skip
         self._ppo.set_logger(Logger(None, []))
         self._network = self._ppo.policy
@@ -67,16 +68,16 @@ class Learner:
         self.card = self.card.model_copy(update={"demo_steps": len(seen)})
 
     def run(self, on_rollout: Callable[[Card], None]) -> None:
-        """If `on_rollout` interrupts it, nothing is lost."""
+        """If `on_rollout` interrupts it, nothing is lost. After a kill, what it has missed is done again."""
         steps, due_s = self.card.steps, time.monotonic() + _SAVE_EVERY_S
         try:
             while self.card.step < steps:
                 self._rate_share = 1 - (1 - _LAST_RATE) * self.card.step / steps
                 self.card = self.card.model_copy(update={"curve": (*self.card.curve, self._roll())})
+                on_rollout(self.card)
                 if time.monotonic() > due_s:
                     self.save()
                     due_s = time.monotonic() + _SAVE_EVERY_S
-                on_rollout(self.card)
         except (KeyboardInterrupt, Interrupted):
             self.save()
             raise

@@ -22,8 +22,10 @@ from play_rigs.dexterity.simulator import Simulator
 _GRASP_BELOW_TOP_M, _LOWEST_GRASP_M = 0.02, 0.016
 _TOPPLED, _FARTHEST_M = 0.5, 0.35
 _REACH, _HOLD, _LIFT, _PROGRESS, _GOAL, _FALL, _EFFORT = 0.7, 0.03, 1.0, 1.0, 1.0, 1.0, 0.01
-_LIFTED_M, _NEAR_M = 0.02, 0.005
+_REACHED_M, _LIFTED_M, _NEAR_M = 0.01, 0.02, 0.005
 _EPISODES_A_THING, _BESIDE_SHARE, _NEAR_GOAL_SHARE = 4, 0.25, 0.4
+# About what that potential falls by when the goal moves from over the seat into it.
+_SECOND_GOAL = 1.4
 _SEATED_M, _SEATED_STEPS, _MOST_OVERLAP_M, _SEATED = 0.003, 3, 0.0003, 6.0
 
 
@@ -66,8 +68,8 @@ class _HandEnv(gymnasium.Env[Array, Array]):
         self.close()
         self.simulator = Simulator(self.hand, part, self.settings, bool(self.render_mode))
 
-    def _begin(self, wrist: Array, part: Array, fixture_m: Array) -> None:
-        self.simulator.reset(wrist, part, fixture_m, self.np_random)
+    def _begin(self, wrist: Array, part: Array) -> None:
+        self.simulator.reset(wrist, part, self.np_random)
         self.pilot, self._steps, self._first = Pilot(self.hand, self.simulator.joints), 0, part
         self.pilot.sense(self.simulator.joints, self.simulator.seen)
 
@@ -79,14 +81,29 @@ class _HandEnv(gymnasium.Env[Array, Array]):
         self._steps, pose = self._steps + 1, simulator.pose
         return bool(pose[2, 2] < _TOPPLED or math.hypot(*pose[:2, 3]) > _FARTHEST_M or simulator.is_unstable)
 
+    def _grasp_height_m(self) -> float:
+        return max(self.simulator.part.height_m - _GRASP_BELOW_TOP_M, _LOWEST_GRASP_M)
+
+    def _eased(self, wrist: Array, part: Array) -> Array:
+        """Now and then, the open hand starts about the part, or it would take long to find a grasp."""
+        if self.np_random.random() >= _BESIDE_SHARE:
+            return wrist
+        beside_m = part[:2, 3] + self.np_random.uniform(-_NEAR_M, _NEAR_M, 2)
+        return np.array([*beside_m, self._grasp_height_m(), 0, 0, wrist[-1]])
+
+    def _apart_m(self) -> float:
+        """From the hand to where the part is best held: near its top, which leaves the rest of it free."""
+        pose, half_m = self.simulator.pose, self.simulator.part.height_m / 2
+        return math.dist(
+            pose[:3, 3] + pose[:3, 2] * (self._grasp_height_m() - half_m), self.simulator.joints[:3]
+        )
+
     def _potentials(self) -> Array:
         """Of reaching, of lifting and of nearing the goal. Only their changes are rewarded."""
         pose, half_m = self.simulator.pose, self.simulator.part.height_m / 2
-        grasp_m = pose[:3, 3] + pose[:3, 2] * max(half_m - _GRASP_BELOW_TOP_M, _LOWEST_GRASP_M - half_m)
-        apart_m = math.dist(grasp_m, self.simulator.joints[:3])
         return np.array(
             [
-                -_REACH * math.log(max(apart_m, 0.01) + 0.01),
+                -_REACH * math.log(max(self._apart_m(), _REACHED_M) + _REACHED_M),
                 _LIFT * min(pose[2, 3] - half_m, _LIFTED_M) / _LIFTED_M,
                 -_PROGRESS * math.log(self.goal.distance_m(pose) + _NEAR_M),
             ]
@@ -95,7 +112,8 @@ class _HandEnv(gymnasium.Env[Array, Array]):
     def _shaping(self, before: Array) -> float:
         touching = self.simulator.touching()
         is_held = 0 in touching and max(touching) > 0
-        return float((self._potentials() - before).sum()) + _HOLD * is_held * (1 + (-1 not in touching))
+        carrying = 0.0 if -1 in touching else min(max(2 - self._apart_m() / _REACHED_M, -2), 1)
+        return float((self._potentials() - before).sum()) + _HOLD * is_held * (1 + carrying)
 
 
 class PlayEnv(_HandEnv):
@@ -115,17 +133,9 @@ class PlayEnv(_HandEnv):
             self._take(parts.random_thing(rng) if self.settings.objects == "varied" else parts.cube())
         height_m = self.simulator.part.height_m
         part = make_pose([0, 0, height_m / 2], Rotation.from_euler("z", rng.uniform(-np.pi, np.pi)))
-        wrist = rng.uniform(-1, 1, GRIP) * (0.12, 0.12, 0.04, 0.1, 0.1, 0.3) + (
-            0,
-            0,
-            height_m + 0.07,
-            0,
-            0,
-            0,
-        )
-        if rng.random() < _BESIDE_SHARE:
-            wrist = wrist * (0.04, 0.04, 0, 0, 0, 1) + (0, 0, max(height_m - 0.02, _LOWEST_GRASP_M), 0, 0, 0)
-        self._begin(wrist, part, np.zeros(3))
+        wrist = rng.uniform(-1, 1, GRIP) * (0.12, 0.12, 0.04, 0.1, 0.1, 0.3)
+        wrist[2] += height_m + 0.07
+        self._begin(self._eased(wrist, part), part)
         self.goal = self._next_goal()
         return self.pilot.observation(self.goal), {}
 
@@ -159,7 +169,7 @@ class PlayEnv(_HandEnv):
 
 
 class AssembleEnv(_HandEnv):
-    """Seat the peg or the gear. The reward is sparse, unless it `is_shaped` as in play.
+    """Seat the peg or the gear. The reward is sparse, unless it `is_shaped`, with play's aids.
 
     Attributes:
         seat: The part's assembled pose, as a tracker gives it.
@@ -179,9 +189,8 @@ class AssembleEnv(_HandEnv):
         spot_m = (0.12 + 0.06 * spread * rng.random()) * np.array([np.cos(bearing_rad), np.sin(bearing_rad)])
         wrist = spread * rng.uniform(-1, 1, GRIP) * (0.06, 0.06, 0.015, 0.07, 0.07, 0.2)
         wrist[:3] += (*spot_m / 2, 0.16)
-        self._begin(
-            wrist, make_pose([*spot_m, part.height_m / 2], Rotation.from_euler("z", yaw_rad)), np.zeros(3)
-        )
+        first = make_pose([*spot_m, part.height_m / 2], Rotation.from_euler("z", yaw_rad))
+        self._begin(self._eased(wrist, first) if self._is_shaped else wrist, first)
         self.seat = make_pose(rng.normal((0, 0, part.height_m / 2), self.settings.pose_bias_m))
         self._route, self._stage, self._seated = Route(self.seat, part.depth_m, self.simulator.seen), 0, 0
         self.goal = self._route.goal(self.simulator.seen, self.pilot.part)
@@ -194,8 +203,12 @@ class AssembleEnv(_HandEnv):
         """As `step`, for one who has a pilot of their own."""
         before = self._potentials() if self._is_shaped else None
         is_lost = self._advance(targets)
-        reward = 0.0 if before is None else self._shaping(before)
+        reward, stage = 0.0 if before is None else self._shaping(before), self._route.stage
+        nearness = self._potentials()[-1] if self._is_shaped else 0.0
         self.goal = self._route.goal(self.simulator.seen, self.pilot.part)
+        if self._is_shaped and stage and (change := self._route.stage - stage):
+            # With one potential for both goals, it earns nothing to stray and line up again.
+            reward += self._potentials()[-1] - nearness + change * _SECOND_GOAL
         reward += _GOAL * (self._route.stage > self._stage)
         self._stage, self._seated = max(self._stage, self._route.stage), (self._seated + 1) * self.is_seated()
         is_done, is_over = self._seated >= _SEATED_STEPS, self._steps >= self.STEPS

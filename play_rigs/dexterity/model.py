@@ -12,6 +12,7 @@ from play_core.dexterity.hand import WRIST_JOINTS, WRIST_LIMITS, Hand
 from play_core.errors import BadInput
 from play_core.files import load_yaml
 from play_core.geometry.poses import invert, make_pose, position_of, rotation_of, wxyz_of
+from play_rigs.assets.cache import digest_of
 from play_rigs.config import config_file
 from play_rigs.dexterity.parts import HAND, TABLE, TIP, Geom, Part, cube
 from play_rigs.robot import find_meshes, parse_urdf, resolve
@@ -37,12 +38,19 @@ def load_hand(name_or_path: str | Path) -> Hand:
 
 
 def checked(hand: Hand, source: Path) -> Hand:
-    """Raises BadInput unless a model can be built of it."""
+    """With its `joints_digest` as the URDF is now. Raises BadInput unless a model can be built of it."""
     try:
         build_model(hand, cube())
     except (BadInput, ValueError) as error:
         raise BadInput(f"{source}: {' '.join(str(error).split())}") from None
-    return hand
+    places = sorted(
+        (str(joint.get("name")), tag, name, [float(word) for word in text.split()])
+        for joint in ET.fromstring(_urdf(hand.urdf, False)).findall("joint")
+        for tag in ("origin", "axis")
+        for element in joint.findall(tag)
+        for name, text in element.attrib.items()
+    )
+    return hand.model_copy(update={"joints_digest": digest_of(repr(places))})
 
 
 def build_model(hand: Hand, part: Part, is_drawn: bool = False) -> mujoco.MjModel:

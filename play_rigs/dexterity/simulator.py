@@ -27,14 +27,13 @@ class Simulator:
         self._rows = np.array([model.joint(name).qposadr[0] for name in hand.joint_names])
         self._body, self._tips = model.body(PART_BODY).id, [model.body(name).id for name in hand.tip_links]
 
-    def reset(self, wrist: Array, part: Array, fixture_m: Array, rng: np.random.Generator) -> None:
+    def reset(self, wrist: Array, part: Array, rng: np.random.Generator) -> None:
         """With the hand open."""
         model, data, self._rng = self.model, self.data, rng
         mujoco.mj_resetData(model, data)
         joints = np.append(wrist, [own[0] for own in self._hand.postures_rad.values()])
         data.qpos[self._rows] = data.ctrl[:] = data.act[:] = joints
         data.joint(PART_BODY).qpos = [*part[:3, 3], *wxyz_of(rotation_of(part))]
-        data.mocap_pos[model.body(FIXTURE_BODY).mocapid] = fixture_m
         mujoco.mj_forward(model, data)
         self._bias_m = rng.normal(0, self._settings.pose_bias_m, 3)
         self._look()

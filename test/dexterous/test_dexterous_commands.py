@@ -12,6 +12,7 @@ from play_cli.main import main
 from play_core.resources import share_dir
 from play_learn.dexterous import training
 from play_learn.dexterous.checkpoint import read_checkpoint
+from play_rigs.robot import resolve
 
 
 @pytest.fixture
@@ -41,6 +42,10 @@ def test_play_resumes_and_refuses_another_hand_or_other_settings(run, tmp_path):
         assert "another hand, allegro, which differs in torque_nm" in run(
             f"{words} --hand other.yaml", code=2
         )
+    urdf = resolve(address := card.hand.urdf, tmp_path)
+    (tmp_path / urdf.name).write_text(urdf.read_text().replace("0 0 0.054", "0 0 0.07"))
+    (tmp_path / "other.yaml").write_text(hand.replace(address, urdf.name))
+    assert "differs in urdf" in run(f"{play} --hand other.yaml", code=2)
     (tmp_path / "other.yaml").write_text(hand.replace("joint_3.0", "joint_33"))
     assert "postures_rad: must name each" in run(f"{play} --hand other.yaml", code=2)
     (tmp_path / "tight.yaml").write_text("Dexterous: {Clearance_M: 0.0005}")
@@ -75,3 +80,4 @@ def test_efficiency_compares_the_steps_to_equal_success_and_says_when_it_is_a_bo
     assert efficiency({0: 0.1, 10: 0.85, 20: 0.9}, {0: 0, 10: 0.1, 80: 0.8, 160: 1})["ratio"] == 8
     found = efficiency({0: 0.9, 10: 0.9}, {0: 0, 50: 0.5})
     assert (found["ratio"], found["is_lower_bound"]) == (5, True)
+    assert efficiency({0: 0.04, 10: 0.9, 20: 0.02}, {0: 0, 500: 0})["ratio"] == 0

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from play_core.dexterity.goals import Goal
 from play_core.dexterity.hand import grasp_pose
+from play_core.dexterity.pilot import action_for
 from play_core.geometry.poses import make_pose
 from play_core.settings import load_settings
 from play_rigs.dexterity.environments import AssembleEnv, PlayEnv
@@ -49,6 +50,22 @@ def test_a_part_is_seated_only_if_it_fits_and_the_fingers_hold_it(task):
     assert not scripted(world, meanwhile=lambda action: action * (np.arange(len(action)) != 6))["success"]
     too_tight = AssembleEnv(task, settings=SETTINGS.model_copy(update={"clearance_m": -0.00005}))
     assert scripted(too_tight) == {"success": False, "stage": 2}
+
+
+def test_the_dense_reward_pays_more_for_inserting_than_for_lining_up_again_and_again():
+    def earned(dithers):
+        world, total = AssembleEnv("peg", is_shaped=True), 0.0
+        info = world.reset(seed=1)[1]
+        while "success" not in info:
+            action = scripted_action(world)
+            if dithers and np.array_equal(world.goal.pose, world.seat):
+                action[:6] = action_for(np.array([0, 0.016, 0, 0, 0, 0]))
+            _, reward, *_, info = world.step(action)
+            total += reward
+        assert info == {"success": not dithers, "stage": 2}
+        return total
+
+    assert earned(dithers=True) < earned(dithers=False)
 
 
 def test_parts_start_untouched_and_at_least_ten_centimetres_away():
