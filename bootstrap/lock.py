@@ -33,11 +33,8 @@ def main(upgrade: bool) -> None:
     extras, groups = content["project"]["optional-dependencies"], content["dependency-groups"]
     common = [
         *content["project"]["dependencies"],
-        *extras["dev"],
-        *extras["franka"],
-        *extras["ray"],
-        *extras["realsense"],
-        *extras["vlm"],
+        # ROS may be sourced instead, and Rerun has an environment of its own.
+        *(one for name in extras if name not in ("ros", "view") for one in extras[name]),
         *groups["build"],
         f"torch=={TORCH_VERSION}",
     ]

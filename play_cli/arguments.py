@@ -14,15 +14,28 @@ def path(text: str) -> Path:
         raise argparse.ArgumentTypeError(f"{text}: there is no such home folder") from None
 
 
+def folder(text: str) -> Path:
+    """One to write into, which need not exist yet."""
+    if (given := path(text)).exists() and not given.is_dir():
+        raise argparse.ArgumentTypeError(f"{given}: is a file; give a folder")
+    return given
+
+
 def count(text: str) -> int:
     if not (text.isascii() and text.isdecimal() and int(text)):
         raise argparse.ArgumentTypeError("give a whole number, 1 or more")
     return int(text)
 
 
+def whole(text: str) -> int:
+    if not (text.isascii() and text.isdecimal()):
+        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
+    return int(text)
+
+
 def seed(text: str) -> int:
-    if not (text.isascii() and text.isdecimal() and int(text) < 2**31):
-        raise argparse.ArgumentTypeError(f"give a whole number from 0 to {2**31 - 1}")
+    if not (text.isascii() and text.isdecimal() and int(text) < 2**32):
+        raise argparse.ArgumentTypeError(f"give a whole number from 0 to {2**32 - 1}")
     return int(text)
 
 

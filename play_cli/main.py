@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from play_cli.arguments import add_bags, add_json, add_workers, path, span
+from play_cli.arguments import add_bags, add_json, add_workers, count, path, seed, span, whole
 from play_core.errors import BadInput, Interrupted, PlayError
 from play_nodes.graph import ARGUMENTS, SKILLS, VIEWERS, thread_variables
 
@@ -57,13 +57,13 @@ def build_parser() -> argparse.ArgumentParser:
     )
     for one in (play, prepare):
         one.add_argument("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])
-        one.add_argument("--attempts", type=int, metavar="N", help=ARGUMENTS["attempts"])
+        one.add_argument("--attempts", type=count, metavar="N", help=ARGUMENTS["attempts"])
         one.add_argument("--hours", type=float, metavar="H", help=ARGUMENTS["hours"])
-        one.add_argument("--seed", type=int, metavar="S", help=ARGUMENTS["seed"])
+        one.add_argument("--seed", type=seed, metavar="S", help=ARGUMENTS["seed"])
         one.add_argument("--out", type=path, metavar="DIR", help=ARGUMENTS["out"])
         one.add_argument("--rig", metavar="RIG", help=ARGUMENTS["rig"])
         one.add_argument("--policy", type=path, metavar="CHECKPOINT", help=ARGUMENTS["policy"])
-        one.add_argument("--retrain", type=int, metavar="N", help=ARGUMENTS["retrain"])
+        one.add_argument("--retrain", type=whole, metavar="N", help=ARGUMENTS["retrain"])
         one.add_argument("--world", type=path, metavar="CHECKPOINT", help=ARGUMENTS["world"])
         one.add_argument("--dry-run", action="store_true", help=ARGUMENTS["dry_run"])
         add_settings(one)
@@ -163,6 +163,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except PlayError as error:
         print(f"robot-play: {error}", file=sys.stderr)
         return error.exit_code
+    except ModuleNotFoundError as error:
+        from play_core.extras import advice_for
+
+        if not (advice := advice_for(error.name or "")):
+            raise
+        print(f"robot-play: {advice}", file=sys.stderr)
+        return BadInput.exit_code
     except KeyboardInterrupt:
         return Interrupted.exit_code
     except BrokenPipeError:

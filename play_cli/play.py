@@ -1,13 +1,13 @@
 """`play`: practises tasks, through the node graph or in this process."""
 
 import argparse
-import importlib.util
 import json
 
 from play_cli.prepare import begin_run, make_job
-from play_cli.team import check_for_workers
+from play_cli.team import check_address, check_for_workers
 from play_cli.view import start_following, viewer_command
 from play_core.errors import BadInput, PlayError
+from play_core.extras import require
 from play_core.store.report import summarise
 from play_core.store.session import Session
 from play_core.vlm.review import open_rows
@@ -21,8 +21,9 @@ from play_nodes.terminal import print_summary, say
 def run(options: argparse.Namespace) -> int:
     stopping = StopRequest()
     has_workers = options.workers or options.ray
-    if not (options.in_process or has_workers) and not importlib.util.find_spec("rclpy"):
-        raise PlayError("rclpy is not installed: source ROS 2, install the extra `ros`, or pass --in-process")
+    if not (options.in_process or has_workers):
+        require("play without --in-process", "rclpy")
+    check_address(options.ray)
     session = Session(options.out or default_out())
     try:
         claim = claim_folder(session.folder)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from play_core.demos.task import Tasks, check_views, read_tasks
 from play_core.errors import BadInput
+from play_core.extras import EXTRAS, require
 from play_core.files import validate, write_atomically
-from play_core.perception.backbone import choose_device
+from play_core.perception.backbone import choose_device, model_sources
 from play_core.settings import Settings, load_settings
 from play_core.store.session import POLICY, Session
 from play_core.store.topics import check_camera_name
@@ -67,6 +68,7 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
             choose_device(settings.perception.device)
         except BadInput as error:
             raise BadInput(f"{arguments.config}: perception.{error}") from None
+    _require_learning(arguments, settings)
     skills = _skills_job(options)
     if settings.vlm.is_used or (skills and settings.skills.author == "model"):
         check_ready(settings.vlm)
@@ -114,6 +116,15 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
         examined=examined if arguments.trials else (),
         skills=skills,
     )
+
+
+def _require_learning(arguments: Arguments, settings: Settings) -> None:
+    """Here, since a node that cannot import its library would only be started again."""
+    for flag in ("policy", "retrain", "world"):
+        if getattr(arguments, flag):
+            require(f"--{flag}", *EXTRAS["learn"])
+    if model_sources(settings.perception.recipe_backbone)[1:]:
+        require("perception.backbone", "diffusers")
 
 
 def _check_outsiders(arguments: Arguments, settings: Settings, tasks: Tasks, cameras: Sequence[str]) -> None:

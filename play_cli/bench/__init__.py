@@ -4,7 +4,7 @@ import argparse
 import importlib
 import json
 
-from play_cli.arguments import add_json, path
+from play_cli.arguments import add_json, count, path, seed
 from play_core.errors import BadInput
 
 SUMMARY = "measure one part of the project"
@@ -41,7 +41,7 @@ def _names(text: str) -> list[str]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", choices=_NAMES, metavar="NAME", help=", ".join(_NAMES))
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="0 by default")
+    parser.add_argument("--seed", type=seed, default=0, metavar="S", help="0 by default")
     parser.add_argument("--quick", action="store_true", help="a smoke run of about a minute")
     add_json(parser)
     policy = parser.add_argument_group("for `bench policy` (docs/trials.md)")
@@ -56,22 +56,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "for some of `bench policy`, `judge`, `learn`, `skills`, `world` and `dexterous`"
     ).add_argument
     add("--config", type=path, metavar="FILE", help="settings to lay over config/play.yaml")
-    add("--trials", type=int, metavar="N", help="of each task; or attempts to judge")
-    add("--workers", type=int, metavar="N", help="not for judge; as many as there are cores by default")
+    add("--trials", type=count, metavar="N", help="of each task; or attempts to judge")
+    add("--workers", type=count, metavar="N", help="not for judge; as many as there are cores by default")
     add("--session", type=path, metavar="DIR", help="to score against your labels on, or to learn from")
 
 
 def run(options: argparse.Namespace) -> int:
-    if options.seed < 0:
-        raise BadInput("--seed: must be 0 or more")
     flags = {name: value for name in _FLAGS if (value := getattr(options, name)) is not None}
-    for flag, value in flags.items():
+    for flag in flags:
         if options.name not in _FLAGS[flag]:
             raise BadInput(
                 f"--{flag}: is only for {' and '.join(f'`bench {name}`' for name in _FLAGS[flag])}"
             )
-        if flag in ("trials", "workers") and value < 1:
-            raise BadInput(f"--{flag}: must be 1 or more")
     benchmark = importlib.import_module(f"{__name__}.{options.name}")
     figures = benchmark.measure(options.seed, options.quick, **flags)
     if options.json:

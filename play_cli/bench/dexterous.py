@@ -3,12 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from play_cli.bench.dexterous_runs import Run, School
-from play_cli.bench.stages import clocked, minutes_in, rate_figures
+from play_cli.bench.stages import clocked, minutes_in
+from play_cli.rates import rate_figures
 from play_core.dexterity import ASSEMBLIES
 from play_learn.curves import draw_lines
 
-_LEVEL, _SCRATCH_SHARE, _DEMOS = 0.8, 3, (1, 3, 10, 30)
+_LEVELS, _SCRATCH_SHARE, _DEMOS = (0.6, 0.8), 3, (1, 3, 10, 30)
 
 
 def measure(seed: int, quick: bool, workers: int | None = None, config: Path | None = None) -> dict[str, Any]:
@@ -50,8 +53,10 @@ def measure(seed: int, quick: bool, workers: int | None = None, config: Path | N
     draw_lines(
         school.folder / "curves.png", lines, xlabel="Steps at the task", xscale="log", ylabel="Success"
     )
+    least = min(ratios, key=lambda one: one["ratio"])
     return figures | {
-        "data_efficiency": min(one["ratio"] for one in ratios),
+        "data_efficiency": least["ratio"],
+        "data_efficiency_is_lower_bound": least["is_lower_bound"],
         "curves": lines,
         "minutes": minutes_in(school.folder),
         "models": str(school.folder),
@@ -59,19 +64,18 @@ def measure(seed: int, quick: bool, workers: int | None = None, config: Path | N
 
 
 def efficiency(after_play: dict[int, float], scratch: dict[int, float]) -> dict[str, Any]:
-    """The steps until each has the level of success, or that which play's run ends with if that is less.
+    """The steps until two copies running have the level of success, or the last has.
 
     If one needs none, or the other never gets there, the first and the last count make it a lower bound.
     """
-    level = min(_LEVEL, after_play[max(after_play)])
-    needed, other = (
-        min((step for step, rate in curve.items() if rate >= level), default=None)
-        for curve in (after_play, scratch)
-    )
-    steps = needed or min(step for step in after_play if step), max(scratch) if other is None else other
-    return {
-        "ratio": round(steps[1] / steps[0], 2),
-        "level": level,
-        "steps": steps,
-        "is_lower_bound": not needed or other is None,
-    }
+    level = float(np.clip(after_play[max(after_play)], *_LEVELS))
+
+    def steps_to(curve: dict[int, float]) -> int | None:
+        rates = [*curve.values(), 1.0]
+        return next((step for row, step in enumerate(curve) if min(rates[row : row + 2]) >= level), None)
+
+    needed, other = steps_to(after_play), steps_to(scratch)
+    least = needed or min(step for step in after_play if step)
+    ratio = 0.0 if needed is None else round((max(scratch) if other is None else other) / least, 2)
+    is_bound = needed is not None and (needed == 0 or other is None)
+    return {"ratio": ratio, "level": level, "steps": (needed, other), "is_lower_bound": is_bound}

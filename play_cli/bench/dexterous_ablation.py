@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from play_cli.bench.dexterous_runs import Run, School
-from play_cli.bench.stages import clocked, minutes_in, rate_figures
+from play_cli.bench.stages import clocked, minutes_in
+from play_cli.rates import rate_figures
 from play_core.dexterity import ASSEMBLIES
 from play_core.dexterity.goals import LOOSEST_M
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from play_cli.bench.judge_attempts import Refereed, refereed_attempts
 from play_cli.bench.judge_labels import labelled
-from play_cli.bench.stages import Record, rate_figures, run_stage, stage_key
+from play_cli.bench.stages import Record, run_stage, stage_key
+from play_cli.rates import rate_figures
 from play_core.demos.task import Tasks, find_task, read_tasks
 from play_core.errors import PlayError
 from play_core.perception.perceiver import Perceiver

@@ -11,9 +11,10 @@ import numpy as np
 
 from play_cli.bench import learn_data
 from play_cli.bench.learn_data import Arm
-from play_cli.bench.stages import Record, clocked, gain_figures, minutes_in, run_stage, stage_key
+from play_cli.bench.stages import Record, clocked, minutes_in, run_stage, stage_key
 from play_cli.evaluate.command import figures_of, step_figures
 from play_cli.evaluate.trial import Examination, run_trial
+from play_cli.rates import gain_figures
 from play_core.demos.task import read_tasks
 from play_core.resources import cache_dir
 from play_core.settings import load_settings

@@ -7,7 +7,8 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from play_cli.bench.stages import Record, rate_figures, wilson_interval
+from play_cli.bench.stages import Record
+from play_cli.rates import rate_figures
 from play_rigs.trials.tasks import ABSENT, NAMES, TWELVE
 
 CONDITIONS = ("10_demos", "1_demo", "disturbed", "paper")
@@ -92,8 +93,7 @@ def calibration(confidences: Sequence[float], outcomes: Sequence[bool]) -> dict[
                 "range": [index / _BINS, (index + 1) / _BINS],
                 "trials": count,
                 "confidence": mean,
-                "success": rate,
-                "success_interval": wilson_interval(int(done[within].sum()), count),
+                **rate_figures("success", done[within].tolist()),
             }
         )
     return {"expected_calibration_error": error if bins else None, "bins": bins}

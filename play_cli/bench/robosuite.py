@@ -4,7 +4,8 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from play_cli.bench.stages import Record, rate_figures, run_stage, stage_key
+from play_cli.bench.stages import Record, run_stage, stage_key
+from play_cli.rates import rate_figures
 from play_core.demos.demo import read_demo
 from play_core.demos.task import Task
 from play_core.play.performance import Performance

@@ -7,7 +7,8 @@ from typing import Any
 
 from play_cli.bench.learn_data import scripted
 from play_cli.bench.skills_trial import Setting, run_chore, run_play
-from play_cli.bench.stages import Record, rate_figures, run_stage, stage_key
+from play_cli.bench.stages import Record, run_stage, stage_key
+from play_cli.rates import rate_figures
 from play_core.errors import BadInput
 from play_core.resources import cache_dir
 from play_core.settings import load_settings

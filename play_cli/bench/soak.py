@@ -10,7 +10,8 @@ import psutil
 import yaml
 
 from play_cli.bench.running import Playing, playing
-from play_cli.bench.stages import play_key, rate_figures
+from play_cli.bench.stages import play_key
+from play_cli.rates import rate_figures
 from play_core.demos.task import Tasks, read_tasks
 from play_core.errors import PlayError
 from play_core.play.attempt import Result

@@ -1,7 +1,6 @@
 """The long stages of benchmarks: many jobs on worker processes, with each result kept as soon as it comes."""
 
 import json
-import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
@@ -10,12 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
-from scipy import stats
-
 from play_core.errors import PlayError
 from play_core.files import write_atomically
-from play_core.geometry.poses import Array
 from play_core.resources import cache_dir, share_dir
 from play_nodes.terminal import meter
 from play_rigs.assets.cache import digest_of, source_digest
@@ -24,7 +19,6 @@ from play_rigs.workers import core_count, worker_pool
 Record = dict[str, Any]
 Job = TypeVar("Job", bound=Hashable)
 
-_Z_95 = 1.959964
 _PROGRESS_LINES = 10
 _CLOCK_FILE = "seconds.txt"
 LONGEST_TRAINING_S = 7200
@@ -126,21 +120,6 @@ def _read(file: Path) -> Record | None:
     return record if isinstance(record, dict) else None
 
 
-def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
-    """The 95% score interval of a rate. With no trials, it is everything."""
-    if trials == 0:
-        return 0.0, 1.0
-    spread = _Z_95 * math.sqrt(successes * (trials - successes) / trials + _Z_95**2 / 4)
-    low, high = ((successes + _Z_95**2 / 2 + sign * spread) / (trials + _Z_95**2) for sign in (-1, 1))
-    return round(low, 4) + 0.0, round(high, 4)
-
-
-def rate_figures(key: str, outcomes: Sequence[bool]) -> dict[str, Any]:
-    """`key` and `key_interval`, for one outcome or more."""
-    successes = sum(outcomes)
-    return {key: successes / len(outcomes), f"{key}_interval": wilson_interval(successes, len(outcomes))}
-
-
 @contextmanager
 def clocked(folder: Path) -> Iterator[None]:
     """Keeps the block's seconds, so that a run that is resumed counts its earlier parts too."""
@@ -155,9 +134,3 @@ def clocked(folder: Path) -> Iterator[None]:
 
 def minutes_in(folder: Path) -> float:
     return round(sum(map(float, (folder / _CLOCK_FILE).read_text().split())) / 60, 1)
-
-
-def gain_figures(key: str, gains: Array) -> dict[str, Any]:
-    """`key` and `key_interval`, at 95%, for the differences of paired trials."""
-    interval = stats.t.interval(0.95, len(gains) - 1, gains.mean(), stats.sem(gains) or 1e-9)
-    return {key: float(gains.mean()), f"{key}_interval": np.round(interval, 4).tolist()}

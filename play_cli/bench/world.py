@@ -15,7 +15,6 @@ from play_cli.bench.stages import (
     LONGEST_TRAINING_S,
     Record,
     clocked,
-    gain_figures,
     minutes_in,
     play_key,
     run_stage,
@@ -23,6 +22,7 @@ from play_cli.bench.stages import (
 )
 from play_cli.evaluate.imagined import Theatre
 from play_cli.evaluate.trial import Examination
+from play_cli.rates import gain_figures
 from play_cli.train.preparing import as_played, study_all
 from play_cli.train.rl import reinforce
 from play_cli.train.world import fit_world, size_of

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 import rclpy
 from rclpy.signals import SignalHandlerOptions
 
-from play_cli.bench.stages import rate_figures
 from play_cli.dexterous.setting import settings_for
+from play_cli.rates import rate_figures
 from play_core.errors import BadInput, Interrupted, PlayError
 from play_learn.dexterous.checkpoint import load_policy
 from play_nodes.dexterous.hand import HandNode

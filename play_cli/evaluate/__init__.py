@@ -3,7 +3,7 @@
 import argparse
 import importlib
 
-from play_cli.arguments import add_json, add_workers, count, path
+from play_cli.arguments import add_json, add_workers, count, folder, path, seed
 from play_core.dexterity import DEXTEROUS_FILE
 from play_nodes.graph import ARGUMENTS
 
@@ -24,12 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--task", action="append", default=[], metavar="NAME", help="try only this task; may be repeated")
     add("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])
     add("--rig", metavar="RIG", help=ARGUMENTS["rig"])
-    add("--seed", type=int, metavar="S", help="decides the starts; 0 by default")
+    add("--seed", type=seed, metavar="S", help="decides the starts; 0 by default")
     add("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])
     add("--pushed", action="store_true", help="in MuJoCo: slide the object 5 cm as the hand comes for it")
     add_workers(parser, "simulators to use at once; by default one a core")
     add("--judged", action="store_true", help="as on a real rig: play sets the scene, and the judge scores")
-    add("--out", type=path, metavar="DIR", help="the session of judged trials, or a dexterous policy's plots")
+    add(
+        "--out",
+        type=folder,
+        metavar="DIR",
+        help="for judged trials, or a dexterous policy's plots",
+    )
     add("--in-process", action="store_true", help="run judged trials in this process, without ROS")
     add_json(parser)
 

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from play_cli import play
-from play_cli.bench.stages import Record, rate_figures
+from play_cli.bench.stages import Record
 from play_cli.prepare import make_job
+from play_cli.rates import rate_figures
 from play_cli.team import check_address
 from play_cli.team.workers import Team, Worker, team_of
 from play_core.demos.task import read_tasks

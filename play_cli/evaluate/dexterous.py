@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from play_cli.bench.stages import rate_figures
 from play_cli.dexterous.setting import settings_for
 from play_cli.dexterous.trials import Trials
+from play_cli.rates import rate_figures
 from play_cli.team import check_address
 from play_cli.team.workers import Team, Worker, team_of
 from play_core.dexterity import ASSEMBLIES, DEXTEROUS_FILE
@@ -37,8 +37,6 @@ def run(options: argparse.Namespace) -> int:
     file = options.policy if options.policy.is_file() else options.policy / DEXTEROUS_FILE
     card, out = load_policy(file)[0], options.out or file.parent / "evaluation"
     settings, hand = settings_for(options.config, {}, (card, options.policy))
-    if out.exists() and not out.is_dir():
-        raise BadInput(f"{out}: is a file; give a folder as --out")
     out.mkdir(parents=True, exist_ok=True)
     tasks, wanted = {}, options.task or (ASSEMBLIES if card.task == "play" else [card.task])
     with team_of(options.workers, options.ray, _DEADLINE_S, StopRequest()) as team:

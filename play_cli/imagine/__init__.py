@@ -1,9 +1,8 @@
 """`imagine`: replays recorded episodes' commands in a world model, beside what really happened."""
 
 import argparse
-from pathlib import Path
 
-from play_cli.arguments import add_bags, add_json, count, path, seed
+from play_cli.arguments import add_bags, add_json, count, folder, path, seed
 from play_cli.hints import add_hints
 
 SUMMARY = "film recorded episodes beside what a world model imagines for their commands"
@@ -15,8 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("data", type=path, nargs="+", metavar="DIR", help="as `train world` takes it")
     add(
         "--out",
-        type=path,
-        default=Path("imagined"),
+        type=folder,
+        default="imagined",
         metavar="DIR",
         help="for the videos; ./imagined by default",
     )
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="the demos that say what the things are; by default a session's",
     )
-    add("--seed", type=seed, default=0, metavar="S")
+    add("--seed", type=seed, default=0, metavar="S", help="0 by default")
     add("--config", type=path, metavar="FILE", help="settings with a `perception` section")
     add_bags(parser)
     add_json(parser)

@@ -30,8 +30,6 @@ def run(options: argparse.Namespace) -> int:
     tasks = tasks_for_world(options.tasks, options.data) if card.things else None
     lens = Lens(tasks, perception, safety.empty_width_m, card.settings.rate_hz, card.size)
     world.require_parts()
-    if options.out.exists() and not options.out.is_dir():
-        raise BadInput(f"{options.out}: is a file; give a folder as --out")
     videos, errors = [], np.zeros(3)
     with meter(len(sources := sources[-options.episodes :])) as shown:
         shown.status("imagining")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from play_cli.arguments import add_json, count, path
+from play_cli.arguments import add_json, count, path, seed
 from play_nodes.graph import ARGUMENTS, SKILLS
 
 SUMMARY = "learn skills as code by self-chosen play, and do new tasks with them"
@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     play.add_argument("--hours", type=float, metavar="H", help=ARGUMENTS["hours"])
     for one in (play, do, serve):
         one.add_argument("--tasks", type=path, metavar="DIR", help=ARGUMENTS["tasks"])
-        one.add_argument("--seed", type=int, metavar="S", help=ARGUMENTS["seed"])
+        one.add_argument("--seed", type=seed, metavar="S", help=ARGUMENTS["seed"])
         one.add_argument("--out", type=path, metavar="DIR", help=ARGUMENTS["out"])
         one.add_argument("--rig", metavar="RIG", help=ARGUMENTS["rig"])
         one.add_argument("--config", type=path, metavar="FILE", help=ARGUMENTS["config"])

@@ -4,17 +4,17 @@ import argparse
 import json
 from pathlib import Path
 
-from play_cli.arguments import add_json, path
+from play_cli.arguments import add_json, folder, seed
 from play_core.errors import BadInput
 
 SUMMARY = "run a simulated robot and cameras that pose as your own ROS drivers, to rehearse on"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=path, metavar="DIR", required=True, help="where to write rig.yaml")
+    parser.add_argument("--out", type=folder, metavar="DIR", required=True, help="where to write rig.yaml")
     parser.add_argument("--uncalibrated", action="store_true", help="do not say where the cameras are")
     parser.add_argument("--scene", default="household", metavar="FILE", help="household by default")
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="decides where things start")
+    parser.add_argument("--seed", type=seed, default=0, metavar="S", help="decides where things start")
     parser.add_argument(
         "--rate", type=float, default=5.0, metavar="HZ", help="of the cameras, at most; 5 by default"
     )
@@ -30,12 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     if options.act:
         return _act(options.out, *options.act)
-    if options.seed < 0:
-        raise BadInput("--seed: must be 0 or more")
     if not 0.5 <= options.rate <= 30:
         raise BadInput("--rate: must be from 0.5 to 30")
-    if options.out.exists() and not options.out.is_dir():
-        raise BadInput(f"{options.out}: is a file; give --out a folder")
     from play_rigs.scene import load_scene
 
     scene = load_scene(options.scene)
@@ -53,17 +49,17 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _act(folder: Path, what: str, *others: str) -> int:
+def _act(out: Path, what: str, *others: str) -> int:
     from play_nodes.stand_in.door import call
     from play_nodes.terminal import say
 
     if len(others) not in {"board": (1,), "tidy": (0, 1)}.get(what, (0,)):
         raise BadInput("--act: give `board CAMERA`, a task's name, or `tidy` with or without one")
     if what == "tidy":
-        with call(folder, "tidy", task=others[0] if others else None):
+        with call(out, "tidy", task=others[0] if others else None):
             say("The arm is at home, and things are in new places.")
     elif what == "board":
-        with call(folder, "board", camera=others[0]) as act:
+        with call(out, "board", camera=others[0]) as act:
             say(f"The person is showing the board to {others[0]}, pose after pose. Ctrl-C stops them.")
             try:
                 act.wait(None)
@@ -72,7 +68,7 @@ def _act(folder: Path, what: str, *others: str) -> int:
                 act.dismiss()
                 raise
     else:
-        with call(folder, "demonstrate", task=what) as act:
+        with call(out, "demonstrate", task=what) as act:
             say(f"The person is guiding the arm through {what}.")
             act.wait()
             say("The person has let go, and stepped back.")

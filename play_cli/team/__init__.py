@@ -1,9 +1,9 @@
 """Many simulators at once: in processes on this machine, or on a Ray cluster."""
 
-import importlib.util
 import re
 
-from play_core.errors import BadInput, PlayError
+from play_core.errors import BadInput
+from play_core.extras import require
 from play_nodes.job import Job
 
 
@@ -19,7 +19,6 @@ def check_for_workers(job: Job, address: str | None) -> None:
         )
     if address and job.arguments.world:
         raise BadInput("--world: is not sent to a cluster; give --workers without --ray")
-    check_address(address)
 
 
 def check_address(address: str | None) -> None:
@@ -27,5 +26,4 @@ def check_address(address: str | None) -> None:
         return
     if not re.fullmatch(r"auto|[\w.-]+:\d{1,5}", address, re.ASCII):
         raise BadInput("--ray: give the head's HOST:PORT, as `ray start --head` prints it, or auto")
-    if not importlib.util.find_spec("ray"):
-        raise PlayError("--ray: Ray is not installed; install the extra `ray`")
+    require("--ray", "ray")

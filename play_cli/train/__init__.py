@@ -2,10 +2,9 @@
 
 import argparse
 import importlib
-from pathlib import Path
 from typing import Any
 
-from play_cli.arguments import add_bags, add_json, add_workers, count, path, seed
+from play_cli.arguments import add_bags, add_json, add_workers, count, folder, path, seed, whole
 from play_cli.hints import add_hints
 from play_core.dexterity import ASSEMBLIES
 from play_nodes.graph import ARGUMENTS
@@ -66,16 +65,16 @@ def _add_dexterous(parser: argparse.ArgumentParser) -> None:
     stages = parser.add_subparsers(dest="stage", required=True, metavar="STAGE")
     play = _training(stages, "play", "bring things of many shapes to random poses", "dexterous_play")
     assemble = _training(stages, "assemble", "fine-tune on an assembly", "dexterous_assembly")
-    for one in (play, assemble):
+    for one, steps in ((play, count), (assemble, whole)):
         add = one.add_argument
-        add("--steps", type=int, metavar="N", help="train until the checkpoint has had this many")
+        add("--steps", type=steps, metavar="N", help="train until the checkpoint has had this many")
         add("--hand", metavar="HAND", help="allegro, or a file like config/hands/allegro.yaml")
         add("--config", type=path, metavar="FILE", help="settings with a `dexterous` section")
         add_workers(one, "processes for the simulators; by default one a core")
     add("--task", choices=ASSEMBLIES, default="peg", help="peg by default")
     add("--from", type=path, dest="origin", metavar="CHECKPOINT", help="of play; without it, from scratch")
     add("--demos", type=count, default=0, metavar="N", help="first imitate this many scripted demos")
-    add("--shaped", action="store_true", help="add play's dense reward to the sparse one")
+    add("--shaped", action="store_true", help="add play's dense reward and its easy starts")
     add("--clearance", type=float, metavar="M", help="between the diameters, in metres; 0.001 by default")
 
 
@@ -84,8 +83,8 @@ def _training(choices: Any, name: str, summary: str, out: str) -> argparse.Argum
         name, help=summary, description=summary, allow_abbrev=False
     )
     told = f"the checkpoint, which is resumed if it exists; ./{out} by default"
-    one.add_argument("--out", type=path, default=Path(out), metavar="DIR", help=told)
-    one.add_argument("--seed", type=seed, metavar="S")
+    one.add_argument("--out", type=folder, default=out, metavar="DIR", help=told)
+    one.add_argument("--seed", type=seed, metavar="S", help="0 by default")
     add_json(one)
     return one
 

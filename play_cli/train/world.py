@@ -16,7 +16,7 @@ from play_cli.train.fitting import report_step
 from play_cli.train.preparing import as_played, claimed, study_all, tasks_for_world
 from play_core.demos.task import read_tasks
 from play_core.errors import BadInput
-from play_core.files import merged, read_yaml, validate
+from play_core.files import read_yaml, validate
 from play_core.perception.backbone import choose_device
 from play_core.resources import share_dir
 from play_core.settings import WorldSettings, load_settings
@@ -32,8 +32,10 @@ _MULTIPLES = {True: 64, False: 16}
 
 
 def run(options: argparse.Namespace) -> int:
-    stopping, settings = StopRequest(), load_settings(options.config)
-    world = _settings(options, settings.world)
+    presets = share_dir() / "config" / "presets"
+    preset = {} if options.preset == "small" else read_yaml(presets / f"{options.preset}.yaml")
+    stopping, settings = StopRequest(), load_settings(options.config, beneath=preset)
+    world = _with_flags(options, settings.world)
     sources = find_sources(options.data, BagFinder(options.bags), hints_of(options), world.rate_hz)
     perception, safety = as_played(options.data, settings.perception, bool(options.config))
     tasks, size = tasks_for_world(options.tasks, options.data), size_of(sources, world)
@@ -124,12 +126,8 @@ def fit_world(
     return summary if accelerator.is_main_process else None
 
 
-def _settings(options: argparse.Namespace, own: WorldSettings) -> WorldSettings:
-    """The preset, under the user's file, under the flags."""
+def _with_flags(options: argparse.Namespace, own: WorldSettings) -> WorldSettings:
     content = own.model_dump()
-    if options.preset != "small":
-        preset = read_yaml(share_dir() / "config" / "presets" / f"{options.preset}.yaml")
-        content |= merged(preset, read_yaml(options.config) if options.config else {})["world"]
     if options.steps:
         content |= {
             name: math.ceil(content[name] * options.steps / content["steps"]) for name in STEPS.values()

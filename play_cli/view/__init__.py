@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from play_core.errors import BadInput
+from play_core.extras import require
 from play_rigs.named_environment import entering, set_up
 
 _ENVIRONMENT = "view"
@@ -21,7 +22,7 @@ def viewer_command(session: Path, arguments: Sequence[str], needs_display: bool 
     if importlib.util.find_spec("rerun"):
         return [sys.executable, *command]
     if "ROBOT_PLAY_PROJECT" not in os.environ:
-        raise BadInput("--view: needs Rerun; install it with: pip install 'robot_play[view]'")
+        require("--view", "rerun")
     set_up(_ENVIRONMENT)
     return [*entering(_ENVIRONMENT), "python", *command]
 

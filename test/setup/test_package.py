@@ -16,7 +16,8 @@ PROJECT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))
 EXTRAS, GROUPS = PYPROJECT["project"]["optional-dependencies"], PYPROJECT["dependency-groups"]
 MANIFEST = ET.parse(PROJECT / "package.xml")
-COMMON = [*PYPROJECT["project"]["dependencies"], *EXTRAS["dev"], *GROUPS["build"]]
+ALWAYS = [one for name in EXTRAS.keys() - {"ros", "view"} for one in EXTRAS[name]]
+COMMON = [*PYPROJECT["project"]["dependencies"], *ALWAYS, *GROUPS["build"]]
 BESIDE_ROS = [text for text in COMMON if Requirement(text).name != "numpy"]
 LOCKED = {
     "tools": GROUPS["tools"],

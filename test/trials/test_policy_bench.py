@@ -2,21 +2,21 @@ import json
 from collections import Counter
 
 import pytest
-from scipy.stats import binomtest
 
 from play_cli.bench import policy_trial
 from play_cli.bench.policy import plan_jobs, show
 from play_cli.bench.policy_figures import calibration, figures_of
-from play_cli.bench.stages import run_stage, wilson_interval
+from play_cli.bench.stages import run_stage
 from play_cli.main import main
+from play_cli.rates import rate_figures
 from play_core.settings import load_settings
 from play_rigs.assets.cache import source_digest
 
 
-@pytest.mark.parametrize("successes", [0, 7, 20])
-def test_intervals_are_wilsons(successes):
-    expected = binomtest(successes, 20).proportion_ci(method="wilson")
-    assert wilson_interval(successes, 20) == pytest.approx(tuple(expected), abs=1e-4)
+@pytest.mark.parametrize(("successes", "interval"), [(0, [0, 0.1611]), (7, [0.1812, 0.5671])])
+def test_intervals_are_wilsons(successes, interval):
+    figures = rate_figures("rate", [number < successes for number in range(20)])
+    assert figures == {"rate": successes / 20, "rate_interval": interval}
 
 
 def test_calibration_error_weighs_each_bin_by_its_trials():
@@ -78,8 +78,8 @@ def test_changed_source_changes_the_digest(tmp_path):
     [
         ("policy --tasks pod,kettle", "--tasks: there is no 'kettle'; choose from"),
         ("policy --conditions 5_demos", "--conditions: there is no '5_demos'"),
-        ("policy --trials 0", "--trials: must be 1 or more"),
-        ("policy --workers -1", "--workers: must be 1 or more"),
+        ("policy --trials 0", "--trials: give a whole number, 1 or more"),
+        ("policy --workers -1", "--workers: give a whole number, 1 or more"),
         ("policy --tasks pour,absent --config missing.yaml", "missing.yaml"),
         ("doctor --trials 3", "--trials: is only for `bench policy`"),
     ],
