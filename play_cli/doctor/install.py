@@ -5,13 +5,13 @@ import importlib.util
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from play_cli.doctor.findings import Finding, failed, ok, warning
 from play_core.perception.settings import PerceptionSettings
 from play_core.resources import share_dir
+from play_rigs.franka.child import interpreter_for
 
 REINSTALL = "run `./run setup` in the checkout, or install as docs/install.md says"
 
@@ -93,9 +93,11 @@ def disk(folder: Path) -> Iterator[Finding]:
 def driver(module: str, python: str | None = None) -> Finding:
     """Imported in a process of its own, as play does."""
     program = f"import {module} as m; print(getattr(m, '__version__', ''))"
+    interpreter, variables = interpreter_for(python)
     try:
         result = subprocess.run(
-            [os.path.expanduser(python or sys.executable), "-c", program],  # noqa: PTH111
+            [*interpreter, "-c", program],
+            env=variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -57,7 +57,7 @@ class ArmLoop:
         self._leaving = ""
         self._row, self._ending, was_stopped = self._setup.get("aborted", (0.0, "", False))
         self._guided_until_s = time.monotonic() + _GUIDED_FOR_S if was_stopped else 0.0
-        self._success_rate = self._longest_tick_s = self._mean_tick_s = float("nan")
+        self._mean_tick_s = float("nan")
 
     def run(self) -> NoReturn:
         if (
@@ -191,7 +191,7 @@ class ArmLoop:
         follower = Follower(playback, self._bounds)
         self._heard_s = time.monotonic()
         ticks = still_ticks = 0
-        busy_s = longest_s = 0.0
+        busy_s = 0.0
         while True:
             began_s = time.perf_counter()
             command_rad = follower.command(
@@ -206,16 +206,14 @@ class ArmLoop:
                 playback.is_braking, self._ending = True, reason
             self._row = 0.0 if fault else playback.row
             self._post(state, command_rad, b"MOVING")
-            took_s = time.perf_counter() - began_s
-            ticks, busy_s, longest_s = ticks + 1, busy_s + took_s, max(longest_s, took_s)
+            ticks, busy_s = ticks + 1, busy_s + time.perf_counter() - began_s
 
             still_ticks = still_ticks + 1 if playback.is_over and follower.is_still else 0
             has_settled = max(map(abs, state.dq)) < _SETTLED_RAD_S or still_ticks > _MAX_SETTLING_TICKS
             if still_ticks >= _STILL_TICKS and has_settled:
                 break
             state, period = control.readOnce()
-        self._success_rate = state.control_command_success_rate
-        self._longest_tick_s, self._mean_tick_s = longest_s, busy_s / ticks
+        self._mean_tick_s = busy_s / ticks
         control.readOnce()
         last = positions(command_rad)
         last.motion_finished = True
@@ -259,8 +257,7 @@ class ArmLoop:
     def _post(self, state: Any, target_rad: Sequence[float], mode: bytes) -> None:
         self._parent.board.post(
             *state.q, *state.dq, *state.tau_J, *target_rad,
-            time.time(), _force_n(state), self._row,
-            self._success_rate, self._longest_tick_s, self._mean_tick_s,
+            time.time(), _force_n(state), self._row, self._mean_tick_s,
             *state.F_T_EE, mode, self._ending.encode(),
         )  # fmt: skip
 

@@ -20,9 +20,8 @@ BAD_INPUT = 2
 
 ORDERS = "2d"
 """When the link last said to keep going, and when to brake, in monotonic time."""
-ARM_READING = "28d6d16d16s320s"
-"""Joint positions, velocities, torques and targets; stamp, force, row, success rate, longest tick and mean
-tick; F_T_EE; mode; ending."""
+ARM_READING = "28d4d16d16s320s"
+"""Joint positions, velocities, torques and targets; stamp, force, row and mean tick; F_T_EE; mode; ending."""
 HAND_READING = "2d?"
 """Width, full opening, and whether it holds a grasp."""
 

@@ -44,8 +44,8 @@ class Child:
         self._socket, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         self._errors = memory_file("errors")
         entry = _ENTER.format(root=str(Path(__file__).resolve().parents[2]), module=module)
-        command = [os.path.expanduser(python), "-E"] if python else [sys.executable]  # noqa: PTH111
-        command += ["-c", entry]
+        interpreter, variables = interpreter_for(python)
+        command = [*interpreter, "-c", entry]
         with theirs, memory_file("board") as board:
             self._board = Board(board.fileno(), layout)
             own = {"socket": theirs.fileno(), "board": board.fileno(), "options": command[1:]}
@@ -57,7 +57,7 @@ class Child:
                     stdout=subprocess.DEVNULL,
                     stderr=self._errors,
                     pass_fds=(theirs.fileno(), board.fileno(), *shared),
-                    env=variables_for_another_python() if python else None,
+                    env=variables,
                     start_new_session=True,
                 )
             except OSError as error:
@@ -144,11 +144,13 @@ def memory_file(name: str) -> FileIO:
     return FileIO(os.memfd_create(f"franka-{name}"), "r+")
 
 
-def variables_for_another_python() -> dict[str, str]:
-    """Without this environment's own libraries, which were built for this Python."""
+def interpreter_for(python: str | None) -> tuple[list[str], dict[str, str] | None]:
+    """The command and the variables that start this Python, or another without this one's libraries."""
+    if not python:
+        return [sys.executable], None
     variables = dict(os.environ)
     folders = variables.pop("LD_LIBRARY_PATH", "").split(os.pathsep)
     in_venv = sys.prefix != sys.base_prefix
     if kept := [folder for folder in folders if folder and not (in_venv and folder.startswith(sys.prefix))]:
         variables["LD_LIBRARY_PATH"] = os.pathsep.join(kept)
-    return variables
+    return [os.path.expanduser(python), "-E"], variables  # noqa: PTH111

@@ -1,8 +1,6 @@
 """What `doctor` can learn from a connected Franka."""
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -15,24 +13,19 @@ _SAME_M, _SAME_RAD = 0.002, 0.02
 
 @dataclass(frozen=True, eq=False)
 class Facts:
-    """The last three figures are of the latest motion that ran to its end, and None before the first.
+    """What the robot and its library say of themselves.
 
     Attributes:
         server_version: The protocol of the robot, which is the library's since they have connected.
         flange_from_end_effector: F_T_EE, as set in Desk. The robot estimates forces there.
         flange_from_tcp: The fingertips of the robot's file. None if they are not fixed to the last joint.
-        command_success_rate: The share of that motion's last 100 commands that came in time.
+        mean_tick_s: The loop's own work per tick, in the latest motion that it ended. None before the first.
     """
 
     library_version: str
     server_version: int
-    hand_server_version: int
-    real_time_kernel: bool
-    real_time_priority: bool
     flange_from_end_effector: Array
     flange_from_tcp: Array | None
-    command_success_rate: float | None
-    longest_tick_s: float | None
     mean_tick_s: float | None
 
     @property
@@ -53,16 +46,6 @@ class Facts:
 def protocol_of(library_version: str) -> int:
     """From libfranka's compatibility matrix. pylibfranka began in 0.16."""
     return 9 if library_version.startswith(("0.16", "0.17")) else 10
-
-
-def has_real_time_kernel() -> bool:
-    """As libfranka decides it."""
-    flag = Path("/sys/kernel/realtime")
-    return flag.is_file() and flag.read_text().strip() == "1"
-
-
-def has_real_time_priority(pid: int) -> bool:
-    return os.sched_getscheduler(pid) in (os.SCHED_FIFO, os.SCHED_RR)
 
 
 def flange_from_tcp(robot: Robot) -> Array | None:

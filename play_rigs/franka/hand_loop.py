@@ -71,7 +71,7 @@ def main() -> None:
         commander = os.getpid()
         if not (watcher := os.fork()):
             _watch(hand, parent, commander)
-        parent.reply(version=hand.server_version())
+        parent.reply()
         while not parent.is_gone:
             allow(COMMAND_S)
             if os.waitpid(watcher, os.WNOHANG)[0]:

@@ -16,13 +16,7 @@ from play_rigs.franka import arm_loop, hand_loop
 from play_rigs.franka.bounds import JOINTS
 from play_rigs.franka.channel import ARM_READING, HAND_READING, ORDERS, Board
 from play_rigs.franka.child import Child, memory_file
-from play_rigs.franka.facts import (
-    Facts,
-    flange_from_tcp,
-    has_real_time_kernel,
-    has_real_time_priority,
-    protocol_of,
-)
+from play_rigs.franka.facts import Facts, flange_from_tcp, protocol_of
 from play_rigs.franka.paths import bounds_of, check_path, shared_rows
 from play_rigs.franka.settings import FrankaSettings
 from play_rigs.hardware.link import Mode, Reading
@@ -71,7 +65,7 @@ class FrankaLink:
             setup = common | {"name": f"the hand of {self._name}"}
             self._hand = Child(hand_loop.__name__, HAND_READING, settings.python, setup)
             stack.callback(self._hand.close)
-            self._hand_version = int(self._hand.ask(_CONNECTING_S)["version"])
+            self._hand.ask(_CONNECTING_S)
             self.read()
             self._opened = stack.pop_all()
 
@@ -166,19 +160,13 @@ class FrankaLink:
             raise PlayError(f"{self._name} cannot recover: {fault}; clear the error in Desk")
 
     def facts(self) -> Facts:
-        values = self._arm.look(time.monotonic() - _ARM_FRESH_S)[4 * JOINTS + 3 : -2]
-        success_rate, longest_s, mean_s = (None if math.isnan(value) else value for value in values[:3])
+        mean_tick_s, *columns = self._arm.look(time.monotonic() - _ARM_FRESH_S)[4 * JOINTS + 3 : -2]
         return Facts(
             library_version=self._library_version,
             server_version=protocol_of(self._library_version),
-            hand_server_version=self._hand_version,
-            real_time_kernel=has_real_time_kernel(),
-            real_time_priority=has_real_time_priority(self.pid),
-            flange_from_end_effector=np.reshape(values[3:], (4, 4)).T,
+            flange_from_end_effector=np.reshape(columns, (4, 4)).T,
             flange_from_tcp=flange_from_tcp(self._robot),
-            command_success_rate=success_rate,
-            longest_tick_s=longest_s,
-            mean_tick_s=mean_s,
+            mean_tick_s=None if math.isnan(mean_tick_s) else mean_tick_s,
         )
 
     def close(self) -> None:

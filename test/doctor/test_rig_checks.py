@@ -204,6 +204,12 @@ def test_install(tmp_path, monkeypatch):
     assert_fails(install.ros(), "source your ROS 2")
 
 
+def test_another_python_is_tried_without_this_ones_path_as_play_starts_it(tmp_path, monkeypatch):
+    (tmp_path / "this.py").write_text("raise ImportError")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert install.driver("this", sys.executable).status is Status.OK
+
+
 def test_gazebo(monkeypatch):
     monkeypatch.setenv("ROBOT_PLAY_GAZEBO_PYTHON", "/no/such/python")
     assert_fails(findings_of(Check("gazebo", lambda: [simulator.gazebo(True)])), "ROBOT_PLAY_GAZEBO_PYTHON")

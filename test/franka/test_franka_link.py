@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from franka.franka_world import HOME_RAD, PATIENCE_S, open_link, simulated_franka, stopped, swing, until
 
+from play_cli.doctor.findings import Status
+from play_cli.doctor.real_time import check_real_time, may_schedule_real_time
 from play_cli.main import main
 from play_core.errors import BadInput, MotionRefused, PlayError
 from play_rigs.hardware.link import Mode
@@ -128,7 +130,7 @@ def test_a_path_is_followed_from_the_robots_own_target_despite_lost_packets(sim,
     assert (reading.mode, reading.row, reading.ending) == (Mode.RESTING, len(path) - 1, "")
     assert reading.target_rad == pytest.approx(path[-1], abs=1e-4)
     assert reading.positions_rad == pytest.approx(path[-1], abs=0.002)
-    assert link.facts().command_success_rate > 0.5
+    assert link.facts().mean_tick_s > 0
 
 
 def test_a_burst_of_lost_packets_at_speed_is_no_discontinuity(sim, link):
@@ -331,9 +333,8 @@ def test_an_older_system_is_told_its_fix(sim):
 
 
 def test_a_real_time_kernel_is_insisted_on_by_default(sim):
-    with open_link(sim) as link:
-        facts = link.facts()
-    if facts.real_time_kernel and facts.real_time_priority:
+    kernel, priority, _ = check_real_time(True, may_schedule_real_time())
+    if kernel.status is priority.status is Status.OK:
         open_link(sim, require_real_time=True).close()
     else:
         with pytest.raises(BadInput, match=r"arm\.require_real_time: .*PREEMPT_RT"):
