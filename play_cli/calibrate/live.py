@@ -15,7 +15,6 @@ from play_core.errors import PlayError
 from play_nodes.outside.rig import open_real_rig
 from play_rigs.rig_file import RealRigFile
 
-_GRIPS_N = {"g": 30.0, "o": None}
 _TICK_S = 0.05
 _PATIENCE_S = 900.0
 _SET_UP = {
@@ -42,13 +41,14 @@ def collect(rig: RealRigFile, name: str, board: Board, out: Path) -> CaptureFold
             "Guide the arm by hand, and let it rest for a second at each pose. "
             f"About {WANTED_CAPTURES} are needed.\nEnter ends early."
         )
-        return guide(begin, keys.poll, real.grip_by_hand, out)
+        return guide(begin, keys.poll, real.grip_by_hand, rig.safety.grasp_force_n, out)
 
 
 def guide(
     begin: Callable[[], Collector],
     poll: Callable[[float], str | None],
     grip: Callable[[float | None], None],
+    force_n: float,
     out: Path,
 ) -> CaptureFolder:
     """Until the poses suffice, or Enter. Without a keyboard, it goes on without keys."""
@@ -62,8 +62,8 @@ def guide(
                 time.sleep(_TICK_S)
             if key == ENTER:
                 break
-            if key in _GRIPS_N:
-                grip(_GRIPS_N[key])
+            if key in ("g", "o"):
+                grip(force_n if key == "g" else None)
                 if collector.folder.captures and collector.folder.notes.mount == "base":
                     _say(f"The board may have moved; starting again. {collector.folder.path} is kept.")
                     collector = begin()

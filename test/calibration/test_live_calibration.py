@@ -55,7 +55,7 @@ class GuidedRig:
                 raise key
             return key
 
-        return live.guide(self.begin, poll, self.grips.append, self.folder / "left.yaml")
+        return live.guide(self.begin, poll, self.grips.append, 30, self.folder / "left.yaml")
 
 
 def assert_holds(folder, indices):
@@ -81,15 +81,17 @@ def test_writes_the_file_that_the_rig_names(tmp_path, monkeypatch, capsys):
     rig.grip_by_hand = rig.grips.append
     monkeypatch.setattr(session, "WANTED_CAPTURES", 7)
     monkeypatch.setattr(live, "open_real_rig", lambda *_, placed: nullcontext(rig))
-    monkeypatch.setattr(live, "Keys", lambda: nullcontext(SimpleNamespace(poll=lambda _: None)))
+    keys = iter("g")
+    monkeypatch.setattr(live, "Keys", lambda: nullcontext(SimpleNamespace(poll=lambda _: next(keys, None))))
     (tmp_path / "rig.yaml").write_text(
-        "kind: franka\narm: {address: 127.0.0.1}\n"
+        "kind: franka\narm: {address: 127.0.0.1}\nsafety: {grasp_force_n: 12}\n"
         "cameras: {left: {driver: ros, color_topic: /left/image_raw, calibration: poses/front.yaml}}\n"
     )
     assert main(["calibrate", "lfet", "--rig", str(tmp_path / "rig.yaml")]) == 2
     assert "choose from left" in capsys.readouterr().err
     assert main(["calibrate", "left", "--rig", str(tmp_path / "rig.yaml")]) == 0
     assert WORLD.error(read_mounting(tmp_path / "poses/front.yaml").parent_from_child)[0] < 3
+    assert rig.grips == [12]
 
 
 def test_takes_nothing_while_the_arm_creeps(tmp_path):
