@@ -132,16 +132,7 @@ class Devices:
         return self.connection
 
     def state(self) -> ArmState:
-        reading = self.link.read()
-        return ArmState(
-            reading.stamp_s,
-            reading.positions_rad,
-            reading.velocities_rad_s,
-            reading.torques_nm,
-            reading.gripper_width_m,
-            self._kinematics.tcp_pose(reading.positions_rad),
-            reading.contact_force_n,
-        )
+        return self.link.read().state(self._kinematics)
 
     def at_rest(self, sense: Callable[[], Any]) -> tuple[Any, ArmState]:
         """What `sense` gives, and the state that the arm had all the while."""

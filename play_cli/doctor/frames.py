@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from play_cli.doctor.findings import Finding, failed, not_checked, ok, warning
+from play_core.calibration.mounting import fixed_links
 from play_core.geometry.poses import Array, angle_between, invert, position_of
 from play_core.motion.kinematics import Kinematics
 from play_core.sensing import ArmState
@@ -121,6 +122,4 @@ def check_camera_frames(
 
 def _last_moving_link(kinematics: Kinematics) -> int:
     """The link of the last joint, to which hand and fingertips are fixed."""
-    poses = kinematics.link_poses(np.stack([kinematics.home_rad, kinematics.home_rad + 0.1]), 0.0)
-    before, after = invert(poses[:, kinematics.tcp_link])[:, None] @ poses
-    return int(np.argmax(np.abs(before - after).max(axis=(1, 2)) < 1e-6))
+    return kinematics.link_names.index(next(iter(fixed_links("tcp", kinematics))))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from play_cli.doctor.findings import Finding, failed, not_checked, ok, warning
+from play_rigs.hardware.camera_feed import UNIX_TIME_WITHIN_S
 from play_rigs.rig_file import RealRigFile, RosRigFile
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -17,7 +18,6 @@ INFO, JOINTS, WRENCH = (
     "geometry_msgs/msg/WrenchStamped",
 )
 
-_YEAR_S = 365 * 86400
 _LEAST_STEPS = 15
 
 
@@ -199,7 +199,7 @@ def check_arm_clocks(graph: Graph, wanted: list[Wanted], limit_s: float) -> Iter
 
 def clock_finding(subject: str, offset_s: float, behind_s: float, ahead_s: float, has_clock: bool) -> Finding:
     """`offset_s` is stamp less time of arrival, for the quickest message; it may be that far either way."""
-    if offset_s < -_YEAR_S:
+    if offset_s < -UNIX_TIME_WITHIN_S:
         cause = "are simulated time, from /clock" if has_clock else "are not Unix time"
         return failed(f"its stamps {cause}; start its driver with use_sim_time:=false", subject)
     side = "ahead of" if offset_s > 0 else "behind"

@@ -16,12 +16,11 @@ from play_cli.doctor.real_time import check_real_time, may_schedule_real_time
 from play_core.errors import PlayError
 from play_core.motion.kinematics import Kinematics
 from play_core.sensing import ArmState
+from play_rigs.hardware.camera_feed import MAX_AHEAD_S
 from play_rigs.hardware.latch import NEVER_ENABLED, Latch
 from play_rigs.hardware.link import Mode, Reading
 from play_rigs.rig_file import FrankaRigFile, RealRigFile, RosRigFile
 from play_rigs.robot import Robot
-
-_CAMERA_AHEAD_S = 0.02
 
 
 def real_rig_checks(
@@ -149,7 +148,7 @@ class _Checks:
                 yield not_checked("it has sent no frame", name)
             else:
                 yield clock_finding(
-                    name, health.clock_offset_s, settings.max_latency_s, _CAMERA_AHEAD_S, has_clock
+                    name, health.clock_offset_s, settings.max_latency_s, MAX_AHEAD_S, has_clock
                 )
 
     @cached_property

@@ -13,6 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, JointState
 
 from play_cli.doctor.graph import INFO, JOINTS, WRENCH, Graph, Heard, Publisher, Wanted
+from play_nodes.outside.ros import bare_node
 
 _LISTENING_S = 2.0
 _POLL_S = 0.1
@@ -21,12 +22,7 @@ _MESSAGES = {INFO: CameraInfo, JOINTS: JointState, WRENCH: WrenchStamped}
 
 def survey(outside: Node, wanted: list[Wanted], timeout_s: float) -> Graph:
     """Waits until all that is wanted is there and has been heard for a while, or the time is up."""
-    node = Node(
-        f"{outside.get_name()}_survey",
-        context=outside.context,
-        start_parameter_services=False,
-        enable_rosout=False,
-    )
+    node = bare_node(f"{outside.get_name()}_survey", outside.context)
     executor = SingleThreadedExecutor(context=outside.context)
     executor.add_node(node)
     heard: dict[str, Heard] = {}

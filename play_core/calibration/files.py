@@ -1,4 +1,4 @@
-"""Calibration files: ours, an observation's NAME.yaml, and easy_handeye's."""
+"""Calibration files: ours, an observation's NAME.yaml, and easy_handeye2's."""
 
 import itertools
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import ConfigDict, Field
 
-from play_core.calibration.intrinsics import lens_in, read_intrinsics, ros_fields
+from play_core.calibration.intrinsics import lens_in, ros_fields
 from play_core.calibration.mounting import (
     BASE,
     FLANGE,
@@ -16,7 +16,6 @@ from play_core.calibration.mounting import (
     UNSTATED,
     Mounting,
     PoseFields,
-    mount_from_child,
     pose_fields,
 )
 from play_core.calibration.storage import read_storage
@@ -24,8 +23,6 @@ from play_core.errors import BadInput
 from play_core.files import Section, read_bytes, validate, write_atomically
 from play_core.geometry.lens import Lens
 from play_core.yaml_habits import respelt
-
-__all__ = ["Mounting", "mount_from_child", "read_intrinsics", "read_mounting", "write_mounting"]
 
 _VERSION = 1
 _PARENTS = {"pose_in_base": BASE, "pose_in_tcp": TCP, "pose_in_flange": FLANGE, "pose_in_unstated": UNSTATED}

@@ -18,6 +18,9 @@ BASE, TCP, FLANGE = "the base", "the fingertips", "the flange"
 UNSTATED = "an unstated frame of the hand"
 OPTICAL = "the optical frame"
 
+LINK_FROM_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
+"""The turn from a camera's body frame, which has x forward and z up."""
+
 # No tabletop camera stands this far from the robot: such a translation is in millimetres.
 FARTHEST_CAMERA_M = 20.0
 _FLANGES = ("link8", "tool0", "flange")
@@ -102,7 +105,7 @@ def mount_from_child(mounting: Mounting, mount: str, kinematics: Kinematics) -> 
             f"{mounting.source}: does not say whether its pose is from the flange or the fingertips; "
             "calibrate again with --poses-of flange or --poses-of tcp"
         )
-    links = _fixed_links(mount, kinematics)
+    links = fixed_links(mount, kinematics)
     if (mount_from_parent := _named(mounting.parent_frame, links, mount)) is None:
         raise BadInput(
             f"{mounting.source}: its pose is in {mounting.parent_frame}, which is no link fixed to the "
@@ -112,7 +115,13 @@ def mount_from_child(mounting: Mounting, mount: str, kinematics: Kinematics) -> 
     return np.asarray(mount_from_parent @ mounting.parent_from_child)
 
 
-def _fixed_links(mount: str, kinematics: Kinematics) -> dict[str, Array]:
+def mount_from_link(name: str, mount: str, kinematics: Kinematics, source: str = "TF") -> Array:
+    """The pose of a link that is fixed to `mount`, by any name that a file may give it. Raises BadInput."""
+    at_link = Mounting(mount == "tcp", name, OPTICAL, np.eye(4), source=source)
+    return mount_from_child(at_link, mount, kinematics)
+
+
+def fixed_links(mount: str, kinematics: Kinematics) -> dict[str, Array]:
     """`mount_from_link` of each link that neither the joints nor the fingers move against the mount."""
     poses = np.stack(
         [

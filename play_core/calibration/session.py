@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from play_core.calibration import coverage
 from play_core.calibration.detection import find_board
 from play_core.calibration.folder import CaptureFolder, save_capture
-from play_core.calibration.solution import Capture
+from play_core.calibration.solution import Capture, poses_of, sightings_in
 from play_core.geometry.poses import Array, angle_between, position_of
 from play_core.sensing import ArmState
 
@@ -41,8 +41,9 @@ class Collector:
         """What the poses so far need most, or None once they suffice."""
         captures = self.folder.captures
         if coverage.FEWEST_POSES <= len(captures) < MOST_CAPTURES:
-            sightings = [capture.readings[0] for capture in captures]
-            found = coverage.shortcomings(self._poses(), sightings, self.folder.lens, enough=0)
+            found = coverage.shortcomings(
+                poses_of(captures), sightings_in(captures), self.folder.lens, enough=0
+            )
             if found:
                 return found[0]
         return "go on to another place and tilt" if len(captures) < WANTED_CAPTURES else None
@@ -54,7 +55,7 @@ class Collector:
             self._rested, self._last_pixels = state, None
         if state.stamp_s - self._rested.stamp_s < _REST_S:
             return "let go of the arm"
-        if not coverage.is_new(state.base_from_tcp, self._poses()):
+        if not coverage.is_new(state.base_from_tcp, poses_of(self.folder.captures)):
             return "move the arm on"
         rgb, stamp_s = self._picture()
         pose = self._arm.tcp_at(stamp_s)
@@ -69,9 +70,6 @@ class Collector:
             return "hold still"
         save_capture(self.folder, rgb, Capture(f"{len(self.folder.captures) + 1:02d}.png", pose, readings))
         return None
-
-    def _poses(self) -> Array:
-        return np.reshape([capture.base_from_hand for capture in self.folder.captures], (-1, 4, 4))
 
     def _is_still(self, base_from_tcp: Array) -> bool:
         rested = self._rested.base_from_tcp

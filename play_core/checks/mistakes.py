@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from play_core.calibration.mounting import LINK_FROM_OPTICAL, fixed_links
 from play_core.checks.sight import Sight
 from play_core.geometry.poses import Array, invert
 from play_core.motion.kinematics import Kinematics
@@ -12,7 +13,6 @@ from play_core.sensing import ArmState
 
 RECALIBRATE = "calibrate it again"
 
-_LINK_FROM_OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 _OPENGL_FROM_OPTICAL = np.diag([1.0, -1, -1, 1])
 # Metres and millimetres; a RealSense D405's 0.1 mm; an L515's 0.25 mm.
 _DEPTH_FACTORS = (0.001, 0.1, 0.25, 4, 10, 1000)
@@ -43,7 +43,7 @@ def mistakes(
     pose, base_from_tcp = sight.base_from_camera, state.base_from_tcp
     tcp_from_camera = invert(base_from_tcp) @ pose
     for turn, axes in (
-        (_LINK_FROM_OPTICAL, "x forward, as camera_link"),
+        (LINK_FROM_OPTICAL, "x forward, as camera_link"),
         (_OPENGL_FROM_OPTICAL, "z backward"),
     ):
         yield Mistake(
@@ -104,8 +104,6 @@ def is_plausible(depth_m: float) -> bool:
 def _rigid_with_tcp(kinematics: Kinematics, state: ArmState) -> Iterator[tuple[str, Array]]:
     """The other links that move as one with the fingertips' frame, with their poses."""
     poses = kinematics.link_poses(state.positions_rad, 0.0)
-    moved = kinematics.link_poses(state.positions_rad + 0.5, kinematics.max_opening_m)
-    before, after = (invert(one[kinematics.tcp_link]) @ one for one in (poses, moved))
-    for link, name in enumerate(kinematics.link_names):
-        if np.allclose(before[link], after[link], atol=1e-6) and not np.allclose(before[link], np.eye(4)):
-            yield name, poses[link]
+    for name, tcp_from_link in fixed_links("tcp", kinematics).items():
+        if not np.allclose(tcp_from_link, np.eye(4)):
+            yield name, poses[kinematics.link_names.index(name)]

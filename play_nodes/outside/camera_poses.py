@@ -1,13 +1,15 @@
 """Finds where each camera's optical frame is, in the base or on the hand."""
 
+import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from play_core.calibration.files import read_mounting
-from play_core.calibration.mounting import OPTICAL, Mounting, mount_from_child
+from play_core.calibration.mounting import OPTICAL, Mounting, mount_from_child, mount_from_link
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array
 from play_core.motion.kinematics import Kinematics
@@ -98,8 +100,9 @@ def _in_mount(
     name: str, settings: CameraSettings, transforms: "Transforms", optical: str, kinematics: Kinematics
 ) -> Array | None:
     """By the nearest frame above the camera that is one of the robot's links."""
-    ancestors = transforms.ancestors(optical)
-    for frame in ancestors[1:]:
+    for frame in transforms.ancestors(optical)[1:]:
+        if _is_another_base(frame, transforms.frames(), kinematics.link_names):
+            continue
         if (mount_from_frame := _link_pose(frame, settings.mount, kinematics)) is not None:
             return np.asarray(mount_from_frame @ transforms.lookup(frame, optical))
         other = "base" if settings.mount == "tcp" else "tcp"
@@ -111,9 +114,16 @@ def _in_mount(
     return transforms.lookup(kinematics.link_names[0], optical) if settings.mount == "base" else None
 
 
+def _is_another_base(frame: str, frames: set[str], links: Sequence[str]) -> bool:
+    """A camera's own frame, such as zed2_base_link, ends like a robot's base. Its prefix has no arm."""
+    if frame in links or not (found := re.fullmatch(r"(.+[_/])base(_link)?", frame)):
+        return False
+    return frames.isdisjoint(found[1] + link for link in links if link not in ("base", "base_link"))
+
+
 def _link_pose(frame: str, mount: str, kinematics: Kinematics) -> Array | None:
     with suppress(BadInput):
-        return mount_from_child(Mounting(mount == "tcp", frame, OPTICAL, np.eye(4)), mount, kinematics)
+        return mount_from_link(frame, mount, kinematics)
     return None
 
 

@@ -78,11 +78,7 @@ class Follower:
         return f"nothing publishes it; start its driver, and check {field}, ros_domain and network"
 
 
-def base_topic(topic: str) -> str:
-    """An image's topic without the transport that image_transport adds."""
-    base, _, last = topic.rpartition("/")
-    return base if last in _TRANSPORTS else topic
-
-
 def info_topic_beside(topic: str) -> str:
-    return f"{base_topic(topic).rpartition('/')[0]}/camera_info"
+    """An image's topic may end in the transport that image_transport adds."""
+    folder, _, last = topic.rpartition("/")
+    return f"{folder.rpartition('/')[0] if last in _TRANSPORTS else folder}/camera_info"

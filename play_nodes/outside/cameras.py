@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
-from play_core.calibration.files import Mounting, read_intrinsics
+from play_core.calibration.intrinsics import read_intrinsics
+from play_core.calibration.mounting import Mounting
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array
 from play_core.motion.kinematics import Kinematics

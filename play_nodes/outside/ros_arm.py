@@ -17,6 +17,7 @@ from play_core.motion.rates import RateLimits
 from play_core.motion.settings import SafetySettings
 from play_nodes.calls import SteadyActionClient
 from play_nodes.outside.joints import JointFeed, Sample
+from play_nodes.outside.ros import bare_node
 from play_nodes.outside.ros_arm_goals import trajectory_goal
 from play_nodes.outside.ros_arm_gripper import RosGripper
 from play_nodes.outside.ros_arm_motion import Controller, Motion
@@ -53,15 +54,7 @@ class RosArmLink:
         self._is_reflex = self._is_closed = False
         self._frozen_rad: Array | None = None
         self._fed_s = self._stamp_s = 0.0
-        self._nodes = [
-            Node(
-                f"{node.get_name()}_{job}",
-                context=node.context,
-                start_parameter_services=False,
-                enable_rosout=False,
-            )
-            for job in ("arm", "joints")
-        ]
+        self._nodes = [bare_node(f"{node.get_name()}_{job}", node.context) for job in ("arm", "joints")]
         spun, polled = self._nodes
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(spun)

@@ -16,7 +16,7 @@ from rclpy.serialization import deserialize_message
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from scipy.spatial.transform import Rotation
 
-from play_core.calibration.mounting import OPTICAL, Mounting, mount_from_child
+from play_core.calibration.mounting import mount_from_link
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array, invert, make_pose
 from play_core.motion.kinematics import Kinematics
@@ -107,7 +107,7 @@ class PoseTopic:
         self._robot, self._kinematics = robot, kinematics
         self.link_from_tcp: Array = np.eye(4)
         if link is not None:
-            self.link_from_tcp = invert(_fixed_to("tcp", link, "--poses-of", kinematics))
+            self.link_from_tcp = invert(mount_from_link(link, "tcp", kinematics, "--poses-of"))
         self._base_from_frame = None if frame is None else _frame_pose(node, frame, kinematics, discovery_s)
         self._listener = _Listener(node, topic, "--topic", discovery_s)
         self.topic, self.foreign_frame = self._listener.topic, ""
@@ -174,13 +174,6 @@ class WidthTopic:
                 self._width_m = width_m
                 break
         return self._width_m
-
-
-def _fixed_to(mount: str, name: str, flag: str, kinematics: Kinematics) -> Array:
-    """The pose of a link in the frame of `mount`, under any of the names that calibration files give it."""
-    return mount_from_child(
-        Mounting(mount == "tcp", name, OPTICAL, np.eye(4), source=flag), mount, kinematics
-    )
 
 
 def _frame_pose(node: Node, frame: str, kinematics: Kinematics, discovery_s: float) -> Array:

@@ -11,6 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Header
 from tf2_msgs.msg import TFMessage
 
+from play_core.calibration.mounting import LINK_FROM_OPTICAL
 from play_core.geometry.poses import Array, invert, make_pose
 from play_core.sensing import ArmState
 from play_nodes.convert import pose_to_msg, poses_to_msg, sequence, time_to_msg
@@ -24,8 +25,7 @@ Health = Literal["live", "silent", "frozen"]
 # joint_state_broadcaster's order is that of a hash map.
 _ORDER = [0, 2, 5, 6, 1, 3, 4]
 _FINGERS_PERIOD_S, _TF_PERIOD_S, _TELEOP_PERIOD_S = 0.05, 0.1, 0.02
-_BODY_FROM_OPTICAL = make_pose([0, 0.015, 0])
-_BODY_FROM_OPTICAL[:3, :3] = [[0, 0, 1], [-1, 0, 0], [0, -1, 0]]
+_BODY_FROM_OPTICAL = make_pose([0, 0.015, 0]) @ LINK_FROM_OPTICAL
 
 
 class Broadcaster:

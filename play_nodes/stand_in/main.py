@@ -1,15 +1,10 @@
 """Runs the stand-in until it is asked to stop."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
-
-from play_nodes.network import use_loopback
+from play_nodes.outside.ros import unspun_node
 from play_nodes.stand_in.body import Body
 from play_nodes.stand_in.cameras import Cameras
 from play_nodes.stand_in.domain import claim_own_domain
@@ -39,7 +34,7 @@ def run_stand_in(
         rig_file = write_files(folder, scene, domain, calibrated)
         cameras = stack.enter_context(closing(Cameras(scene, description, domain, rate_hz)))
         body = stack.enter_context(Body(scene, description, seed))
-        node, executor = stack.enter_context(_node(domain))
+        node, executor = stack.enter_context(unspun_node(domain, "loopback", "stand_in"))
         robot = StandInRobot(node, scene, description, body, seed, calibrated)
         stop.defer()
         while not stop():
@@ -52,19 +47,3 @@ def run_stand_in(
                 on_ready(rig_file, domain)
             executor.spin_once(timeout_sec=robot.due_in_s)
         return robot.arm.tally()
-
-
-@contextmanager
-def _node(domain: int) -> Iterator[tuple[Node, SingleThreadedExecutor]]:
-    use_loopback()
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context, domain_id=domain, signal_handler_options=SignalHandlerOptions.NO)
-    node = Node("stand_in", context=context, start_parameter_services=False, enable_rosout=False)
-    executor = SingleThreadedExecutor(context=context)
-    executor.add_node(node)
-    try:
-        yield node, executor
-    finally:
-        executor.shutdown()
-        node.destroy_node()
-        context.try_shutdown()

@@ -10,6 +10,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
+from play_core.demos.images import encode_jpeg
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
 from play_nodes.convert import sequence, time_to_msg
@@ -67,8 +68,7 @@ class CameraDriver:
         millimetres = np.round(np.nan_to_num(depth_m) * 1000).astype(np.uint16)
         if self._names.style == "realsense":
             return [info, _image(rgb, "rgb8"), _image(millimetres, "16UC1")]
-        bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
-        jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1]
+        jpeg = np.frombuffer(encode_jpeg(rgb, _JPEG_QUALITY), np.uint8)
         png = np.append(np.frombuffer(_DEPTH_HEADER, np.uint8), cv2.imencode(".png", millimetres)[1])
         return [
             info,

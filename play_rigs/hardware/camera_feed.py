@@ -15,10 +15,11 @@ from play_rigs.hardware.camera_settings import CameraSettings
 
 _KEPT_FRAMES = 6
 _KEPT_TIMES = 60
-_AHEAD_S = 0.02
+MAX_AHEAD_S = 0.02
 """Clocks that chrony or a camera's driver keeps in step differ by less than this."""
 _FAULTS_IN_A_ROW = 15
-_YEAR_S = 365 * 86400
+UNIX_TIME_WITHIN_S = 365 * 86400
+"""Stamps that are further behind than this count from some other start."""
 _SAMPLE_STEP = 1009
 _OWN_CLOCK = "or set `stamps: arrival`"
 _FROZEN = (
@@ -134,10 +135,10 @@ class Feed:
             return f"has stamps of zero; have its driver stamp each image, {_OWN_CLOCK}"
         if stamp_s in self._stamps_s:
             return "is frozen: it repeats a stamp; restart its driver, or plug it in again"
-        if self._offsets_s[-1] < -_YEAR_S:
+        if self._offsets_s[-1] < -UNIX_TIME_WITHIN_S:
             return f"has stamps that are not Unix time; turn off its driver's use_sim_time, {_OWN_CLOCK}"
         # The quickest frame shows it best. A slow one from the same clock may look punctual.
-        if (ahead_s := max(self._offsets_s)) > _AHEAD_S:
+        if (ahead_s := max(self._offsets_s)) > MAX_AHEAD_S:
             return f"has stamps {ahead_s:.2f} s ahead of this machine; {self._clock_fix()}"
         return None
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from play_core.files import Section
+from play_rigs.hardware.ros_name import RosName
 
 _OF_DRIVER = {
     "realsense": (
@@ -46,10 +47,10 @@ class CameraSettings(Section):
     depth_height: int | None = Field(default=None, ge=16, le=8192)
     warm_up_frames: int = Field(default=30, ge=0, le=300)
 
-    color_topic: str | None = None
-    depth_topic: str | None = None
-    info_topic: str | None = None
-    depth_info_topic: str | None = None
+    color_topic: RosName | None = None
+    depth_topic: RosName | None = None
+    info_topic: RosName | None = None
+    depth_info_topic: RosName | None = None
     rectified: bool | None = None
     depth_unit_m: PositiveFloat | None = None
     depth_is_registered: bool = False
@@ -62,15 +63,6 @@ class CameraSettings(Section):
         if serial is not None and not re.fullmatch(r"[0-9A-Za-z]+", serial := serial.strip().lstrip("_")):
             raise ValueError("must be the letters and digits that `rs-enumerate-devices -s` prints")
         return serial
-
-    @field_validator("color_topic", "depth_topic", "info_topic", "depth_info_topic")
-    @classmethod
-    def _whole_topic(cls, topic: str | None) -> str | None:
-        if topic is not None and not re.fullmatch(
-            r"(/[A-Za-z_]\w*)+", topic := f"/{topic.strip(' /')}", re.ASCII
-        ):
-            raise ValueError(f"{topic} is not a topic's name; copy it from `ros2 topic list`")
-        return topic
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -46,7 +46,7 @@ class HardwareDrive:
         self._row = 0
 
     def state(self) -> ArmState:
-        return self._state_of(self._watch.look())
+        return self._watch.look().state(self._kinematics)
 
     def tcp_at(self, stamp_s: float) -> Array:
         """`base_from_tcp` at a recent time."""
@@ -55,7 +55,7 @@ class HardwareDrive:
     def follow(self, block: JointBlock) -> ArmState:
         """Raises Halted once the arm is at rest, if it may not move."""
         try:
-            return self._state_of(self._follow(block))
+            return self._follow(block).state(self._kinematics)
         except BaseException:
             self._path_rad = None
             with suppress(PlayError):
@@ -167,15 +167,3 @@ class HardwareDrive:
                 raise PlayError(f"the arm did not {what} in {due_s + _PATIENCE_S:.0f} s")
             time.sleep(_POLL_S)
         return reading
-
-    def _state_of(self, reading: Reading) -> ArmState:
-        return ArmState(
-            reading.stamp_s,
-            reading.positions_rad,
-            reading.velocities_rad_s,
-            reading.torques_nm,
-            reading.gripper_width_m,
-            self._kinematics.tcp_pose(reading.positions_rad),
-            reading.contact_force_n,
-            reading.target_rad,
-        )

@@ -5,6 +5,8 @@ from enum import Enum, auto
 from typing import Protocol
 
 from play_core.geometry.poses import Array
+from play_core.motion.kinematics import Kinematics
+from play_core.sensing import ArmState
 
 
 class Mode(Enum):
@@ -39,6 +41,18 @@ class Reading:
     row: float
     ending: str
     is_overruled: bool = False
+
+    def state(self, kinematics: Kinematics) -> ArmState:
+        return ArmState(
+            self.stamp_s,
+            self.positions_rad,
+            self.velocities_rad_s,
+            self.torques_nm,
+            self.gripper_width_m,
+            kinematics.tcp_pose(self.positions_rad),
+            self.contact_force_n,
+            self.target_rad,
+        )
 
 
 class ArmLink(Protocol):

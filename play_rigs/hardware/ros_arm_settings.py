@@ -1,21 +1,12 @@
 """The `arm` section of a `ros2_control` rig. `config/rigs/ros2_control.yaml` explains each field."""
 
-import re
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import Field, field_validator
 
 from play_core.files import Section
 from play_core.fingers import Travel
-
-
-def _whole_name(name: str) -> str:
-    if not re.fullmatch(r"(/[A-Za-z_]\w*)+", whole := f"/{name.strip(' /')}", re.ASCII):
-        raise ValueError(f"{name!r} is not a ROS name; copy it from `ros2 topic list` or `ros2 action list`")
-    return whole
-
-
-RosName = Annotated[str, AfterValidator(_whole_name)]
+from play_rigs.hardware.ros_name import RosName
 
 
 class RosArmSettings(Section):

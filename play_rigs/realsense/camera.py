@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from play_core.calibration.mounting import LINK_FROM_OPTICAL
 from play_core.errors import BadInput, CameraFault, PlayError
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array, invert, make_pose
@@ -24,8 +24,6 @@ from play_rigs.realsense.wire import receive
 
 CLOSE_S = 3.0
 """How long a camera has to close before its process is killed."""
-
-_BODY_FROM_OPTICAL = make_pose([0, 0, 0], Rotation.from_euler("xyz", [-np.pi / 2, 0, -np.pi / 2]))
 
 
 class RealSenseCamera:
@@ -113,7 +111,7 @@ class RealSenseCamera:
         # Anything may be called a link.
         if not (match[2] or optical or match[1] in ("camera", self._name)):
             return None
-        turn = np.eye(4) if match[3] else _BODY_FROM_OPTICAL
+        turn = np.eye(4) if match[3] else LINK_FROM_OPTICAL
         if match[2] == "color":
             return turn
         return None if self._color_from_depth is None else turn @ invert(self._color_from_depth)

@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from play_core.calibration.files import mount_from_child, read_intrinsics, read_mounting, write_mounting
-from play_core.calibration.mounting import BASE, FLANGE, OPTICAL, TCP, UNSTATED, Mounting
+from play_core.calibration.files import read_mounting, write_mounting
+from play_core.calibration.intrinsics import read_intrinsics
+from play_core.calibration.mounting import BASE, FLANGE, OPTICAL, TCP, UNSTATED, Mounting, mount_from_child
 from play_core.demos.views import read_observation
 from play_core.errors import BadInput
 from play_core.geometry.lens import Lens

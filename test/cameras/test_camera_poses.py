@@ -1,5 +1,8 @@
 """Where a camera is: from files whose frames are not the image's, and from TF."""
 
+from copy import copy
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from cameras.camera_world import (
@@ -7,13 +10,16 @@ from cameras.camera_world import (
     LINK_FROM_OPTICAL,
     assert_sees_the_table,
     handeye_file,
+    kinematics,
     opened,
     pose,
     until,
 )
 
 from play_core.errors import BadInput
+from play_nodes.outside.camera_poses import pose_from_tf
 from play_nodes.outside.transforms import Transforms
+from play_rigs.hardware.camera_settings import CameraSettings
 
 BASE_FROM_LINK = BASE_FROM_CAMERA @ np.linalg.inv(LINK_FROM_OPTICAL)
 BASE_FROM_TCP = pose([0.55, 0.0, 0.5], [175, 0, 20])
@@ -67,6 +73,20 @@ def test_poses_may_come_from_tf(lab):
     )
     for view in cameras.observe().views.values():
         assert_sees_the_table(view)
+
+
+@pytest.mark.parametrize("prefix", ["", "ur_"])
+def test_a_cameras_own_base_link_is_not_taken_for_the_robots(lab, prefix):
+    arm, base = copy(kinematics()), f"{prefix}base_link"
+    arm.link_names = ("base_link", *arm.link_names[1:])
+    lab.tf(
+        (base, prefix + arm.link_names[1], np.eye(4)),
+        (base, "zed2_base_link", BASE_FROM_LINK),
+        ("zed2_base_link", "optical", LINK_FROM_OPTICAL),
+    )
+    settings = CameraSettings(driver="ros", color_topic="/image", timeout_s=60)
+    found = pose_from_tf("left", settings, SimpleNamespace(optical_frame=lambda: "optical"), arm, lab.node)
+    assert found == pytest.approx(BASE_FROM_CAMERA)
 
 
 @pytest.mark.parametrize(

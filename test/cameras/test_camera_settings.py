@@ -48,7 +48,7 @@ def test_yaml_changes_no_digits_anywhere(tmp_path):
         ("{driver: realsense, pose_from: tf}", "optical_frame: is missing"),
         ("{driver: realsense, depth_width: 848}", "both depth_width and depth_height"),
         ("{driver: ros}", "color_topic: is missing"),
-        ("{driver: ros, color_topic: /my camera/image}", "not a topic's name"),
+        ("{driver: ros, color_topic: /my camera/image}", "not a ROS name"),
         ("{driver: ros, colour_topic: /image}", "did you mean color_topic"),
     ],
 )

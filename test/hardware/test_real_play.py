@@ -25,7 +25,8 @@ from ros_arm.stand_in_world import stand_in
 from scipy.spatial.transform import Rotation
 
 from play_cli.main import main
-from play_core.calibration.files import read_intrinsics, read_mounting, write_mounting
+from play_core.calibration.files import read_mounting, write_mounting
+from play_core.calibration.intrinsics import read_intrinsics
 from play_core.demos.trajectory import read_trajectory, write_trajectory
 from play_core.errors import BadInput, MotionRefused
 from play_core.geometry.poses import invert, make_pose
