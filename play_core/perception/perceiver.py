@@ -80,7 +80,9 @@ class Perceiver:
         if seen := self.scene(scene):
             found.sort(key=lambda demo: -_promise(studies[demo], seen))
         matches = self._shortlist(found[: 2 * _SHORTLIST], studies, scene, spreads)
-        if seen and not any(match.anchors for match in matches.values()):
+        # Form can lift a container's kinship above 1, so that value would not refuse them all by itself.
+        allows_stand_ins = self._settings.least_kinship < 1
+        if seen and allows_stand_ins and not any(match.anchors for match in matches.values()):
             able = [demo for demo in found[:_SHORTLIST] if studies[demo]]
             matches |= self._shortlist(able, studies, scene, spreads, list(self._tasks[task].demos.values()))
         passed_over = f"{NOT_TRIED}, being less like the scene than {', '.join(matches)}"

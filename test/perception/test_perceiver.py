@@ -236,9 +236,8 @@ def test_swapping_the_cameras_changes_nothing(to_the_table):
         scene, views={**scene.views, "left": scene.views["right"], "right": scene.views["left"]}
     )
     plain = to_the_table.locate(scene).anchors[0].scene_from_demo
-    # Other scenes, so that the first is forgotten.
-    for x_m in (0.4, 0.42):
-        to_the_table.locate(to_the_table.look(on_table("pineapple", x_m, -0.2)))
+    # Scenes are remembered by their views' content, whatever the cameras are called.
+    to_the_table._perceiver._scenes.clear()
     np.testing.assert_allclose(to_the_table.locate(swapped).anchors[0].scene_from_demo, plain, atol=0.01)
 
 

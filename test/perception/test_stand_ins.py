@@ -70,9 +70,9 @@ def show(see, folder, name, motion=carrying, **others):
     return read_demo(folder)
 
 
-def locate(scene, demo):
+def locate(scene, demo, settings=SETTINGS):
     task = Task("task", "", (), (), {demo.name: demo})
-    return Perceiver({"task": task}, SETTINGS).locate("task", [demo.name], scene)[0]
+    return Perceiver({"task": task}, settings).locate("task", [demo.name], scene)[0]
 
 
 def assert_stands_in(match):
@@ -118,9 +118,12 @@ def test_another_of_its_kind_stands_in_whatever_its_colour_and_proportions(see, 
     assert_stands_in(locate(see(0.4, **{new: LATER_M}), show(see, tmp_path / "demo", shown)))
 
 
-def test_an_apple_stands_in_for_a_pineapple_beside_a_duck(see, tmp_path):
+def test_an_apple_stands_in_for_a_pineapple_beside_a_duck_unless_none_may(see, tmp_path):
     demo = show(see, tmp_path / "demo", "pineapple", red_can=(0.6, 0.1), grey_block=(0.35, 0.1))
-    assert_stands_in(locate(see(apple=LATER_M, duck=SHOWN_M), demo))
+    assert_stands_in(locate(scene := see(apple=LATER_M, duck=SHOWN_M), demo))
+    barred = locate(scene, demo, SETTINGS.model_copy(update={"least_kinship": 1.0}))
+    assert barred.anchors == ()
+    assert "kinship" not in barred.rejection
 
 
 def test_a_smaller_pad_will_do_for_carrying_but_not_for_wiping(see, tmp_path):
