@@ -145,6 +145,9 @@ def _places(trajectory: Trajectory, indices: list[int], by_projection: bool) -> 
     travelled_m = np.cumsum([0.0, *efforts_m])
     places = np.full(len(travelled_m), len(indices) - 1.0)
     for number, (first, last) in enumerate(itertools.pairwise(indices)):
+        # In a demo of sparse keyframes, a grasp and its release may share a row.
+        if first == last:
+            continue
         along_m = travelled_m[first : last + 1] - travelled_m[first]
         rigid_m = min(_RIGID_M, along_m[-1] / 3)
         share = np.clip((along_m - rigid_m) / (along_m[-1] - 2 * rigid_m), 0, 1)

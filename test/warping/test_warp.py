@@ -117,6 +117,13 @@ def test_waypoints_that_all_but_coincide_give_no_nan_and_no_jump(recipe, apart_m
     assert position_of(at_waypoints(plan))[1] == pytest.approx(np.add(PICK, (apart_m - 0.035, 0, 0)))
 
 
+def test_a_grasp_and_a_release_may_share_a_row():
+    poses = make_pose([HOME, PICK + UP, PICK, PICK, PICK + UP], DOWN)
+    squeeze = Trajectory(np.arange(5.0), poses, np.where([0, 0, 0, 1, 0], HELD_M, OPEN_M))
+    plan = warped(squeeze, *make_pose([[0.05, 0, 0]] * 2))
+    np.testing.assert_allclose(position_of(at_waypoints(plan)) - PICK, [[0.05, 0, 0]] * 2, atol=1e-9)
+
+
 def test_retiming_counts_rotation():
     """The demo turns at 0.8 rad/s while it carries, and the carry shrinks to a sixth."""
     trajectory = pick_and_place()
