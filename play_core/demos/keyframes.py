@@ -31,7 +31,7 @@ class _File(Section):
 
 
 def read_keyframes(folder: Path, duration_s: float) -> tuple[Keyframe, ...]:
-    """None if the demo has no such file. Raises BadInput."""
+    """Empty if the demo has no such file. Raises BadInput."""
     if not (path := folder / KEYFRAMES_FILE).exists():
         return ()
     keyframes = load_yaml(_File, path).keyframes

@@ -7,7 +7,7 @@ import numpy as np
 from play_core.demos.calibration import Calibration, write_calibration
 from play_core.demos.images import encode_depth_png, encode_jpeg, read_depth, read_image
 from play_core.errors import BadInput
-from play_core.files import list_folder, load_yaml
+from play_core.files import list_folder, load_yaml, read_bytes
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
 from play_core.sensing import Observation, View
@@ -56,7 +56,7 @@ def _is_camera(name: str, files: dict[str, Path]) -> bool:
     """Tell a camera, even one that lacks a file, from a stray screenshot or note."""
     if len(files) > 1 or name in _USUAL_CAMERAS or "depth" in files:
         return True
-    return "calibration" in files and b"camera_matrix" in files["calibration"].read_bytes()
+    return "calibration" in files and b"camera_matrix" in read_bytes(files["calibration"])
 
 
 def _read_view(folder: Path, name: str, files: dict[str, Path]) -> View:

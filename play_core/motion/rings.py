@@ -14,7 +14,7 @@ _SECTORS = 8
 
 
 def ring_pieces(points_m: Array) -> tuple[Convex, ...]:
-    """Sectors around a hole that is seen from above or from a side, in the base frame. None without one."""
+    """Sectors around a hole that is seen from above or from a side, in the base frame. Empty without one."""
     local_m = transform(turn_about(np.zeros(3), -principal_yaw_rad(points_m)), points_m)
     for flat_m in (local_m[:, [0, 1]], local_m[:, [0, 2]], local_m[:, [1, 2]]):
         if (centre_m := _hole_m(flat_m)) is not None:

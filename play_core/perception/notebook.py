@@ -99,4 +99,4 @@ def _source() -> str:
     files = [
         file for package in ("demos", "geometry", "perception") for file in (core / package).glob("*.py")
     ]
-    return digest_of_files(sorted(files))
+    return digest_of_files(sorted([*files, core / "sensing.py"]))
