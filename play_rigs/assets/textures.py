@@ -54,25 +54,6 @@ def glaze(colour: Colour, bands: list[tuple[float, float]], band_colour: Colour,
     return image
 
 
-def pineapple_skin(colour: Colour, size: int = 256) -> Array:
-    """Two crossing spirals of eyes, each with a dark spike, greener towards the crown."""
-    along, around = np.meshgrid(
-        np.linspace(1, 0, size), np.linspace(0, 1, size, endpoint=False), indexing="ij"
-    )
-    first, second = (np.abs((9 * around + sign * 5 * along) % 1 - 0.5) * 2 for sign in (1, -1))
-    groove = np.clip((np.maximum(first, second) - 0.62) / 0.3, 0, 1)[..., None]
-    spike = np.exp(-((np.hypot(first, second) / 0.24) ** 2))[..., None]
-    unripe = 0.5 * along[..., None] ** 4
-    image = tinted(colour, 1 + 0.05 * mottle(np.random.default_rng(2), (20, 20), size))
-    for weight, paint in (
-        (unripe, (0.5, 0.58, 0.14)),
-        (groove, (0.45, 0.29, 0.07)),
-        (spike, (0.5, 0.25, 0.06)),
-    ):
-        image = image * (1 - weight) + weight * paint
-    return image
-
-
 def leaf(size: int = 32) -> Array:
     """Dark at the stem, light at the tip."""
     tip = np.linspace(1, 0, size)[:, None, None]

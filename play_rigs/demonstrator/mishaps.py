@@ -12,7 +12,7 @@ from play_core.geometry.poses import Array, make_pose, position_of, transform
 from play_core.motion.arm import GatedArm
 from play_core.sensing import Observation
 from play_rigs.assets.layout import free_spot
-from play_rigs.assets.looks import parts_of, surface_points_m
+from play_rigs.assets.looks import skin_m
 from play_rigs.assets.solids import solid_of
 from play_rigs.demonstrator.performance import DemoFailed, Stage, set_stage
 from play_rigs.demonstrator.strokes import pick_and_place
@@ -32,7 +32,7 @@ def stage_mishap(
     """Arrange a start. Returns the grasp, the release and the load's points. Raises DemoFailed."""
     (goal,) = task.gives
     poses, grasp, release = set_stage(rig, scene, task, rng)
-    load_m = transform(poses[goal.thing], surface_points_m(parts_of(scene.things[goal.thing]), 3000))
+    load_m = skin_m(scene.things[goal.thing], poses[goal.thing])
     if mishap == "missed":
         return make_pose([0, 0, _MISS_M]) @ grasp, make_pose([0, 0, _MISS_M]) @ release, np.empty((0, 3))
     if mishap != "none":

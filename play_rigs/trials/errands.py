@@ -7,9 +7,8 @@ from scipy.spatial import cKDTree
 
 from play_core.facts import Fact
 from play_core.files import Section, load_yaml
-from play_core.geometry.poses import transform
 from play_rigs.assets.layout import random_layout
-from play_rigs.assets.looks import parts_of, surface_points_m
+from play_rigs.assets.looks import skin_m
 from play_rigs.referee import Referee, World
 from play_rigs.scene import Scene
 from play_rigs.trials.things import APPLE, BASKET, CUP, DISTRACTORS, HOUSEHOLD, PAD, POD, STRANGERS
@@ -77,8 +76,7 @@ def _apart(scene: Scene, world: World, name: str, other: str) -> str | None:
     if not any(all(referee.holds(Fact(one, place)) for one in (name, other)) for place in scene.furniture):
         return f"the {name} and the {other} do not rest on one surface"
     first_m, second_m = (
-        transform(bodies[one].base_from_body, surface_points_m(parts_of(scene.things[one]), 3000))[:, :2]
-        for one in (name, other)
+        skin_m(scene.things[one], bodies[one].base_from_body)[:, :2] for one in (name, other)
     )
     gap_m = cKDTree(first_m).query(second_m)[0].min()
     return f"the {name} is {gap_m:.2f} m from the {other}" if gap_m > _BESIDE_M else None

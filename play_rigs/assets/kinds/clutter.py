@@ -1,4 +1,6 @@
-"""Small things that stand about: a bottle, a toy cone, a spool, a ball, a block and a rubber duck."""
+"""Things that stand about: a bottle, a toy cone, a spool, a ball, a block, a duck, a can and a carton."""
+
+from itertools import pairwise, product
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +12,8 @@ from play_rigs.assets.textures import glaze, label, wood
 from play_rigs.scene import Thing
 
 _WHITE = (0.94, 0.94, 0.92)
+_CARTON_BODY = 0.8
+"""The share of a carton's height below its gable."""
 # (Radius, height) as shares of the half sizes.
 _PROFILES = {
     "bottle": np.array([(0.9, -1), (1, -0.92), (1, 0.3), (0.8, 0.5), (0.42, 0.66), (0.42, 1)]),
@@ -101,4 +105,44 @@ def duck_looks(duck: Thing) -> list[Part]:
         Part(join(rubber), colour=duck.colour, gloss=0.4),
         Part(_duck_piece(duck, _DUCK_BILL), colour=(0.92, 0.35, 0.08)),
         Part(join(eyes), colour=(0.05, 0.05, 0.05)),
+    ]
+
+
+def can_solid(can: Thing) -> Solid:
+    radius_m, half_m = can.size_m[0] / 2, can.size_m[2] / 2
+    return Solid((Hull(prism([(radius_m, -half_m), (radius_m, half_m)], 16)),), radius_m)
+
+
+def can_looks(can: Thing) -> list[Part]:
+    scale_m = np.array(can.size_m[1:]) / 2
+    side = lathe(np.array([(1, -0.9), (1, 0.82)]) * scale_m, 20)
+    foot = lathe(np.array([(0, -1), (0.82, -1), (1, -0.9)]) * scale_m, 20)
+    lid = lathe(np.array([(1, 0.82), (0.84, 0.95), (0.84, 1), (0.76, 0.94), (0, 0.94)]) * scale_m, 20)
+    tab = cuboid(box((0.7 * scale_m[0], 0.4 * scale_m[0], 0.002), (0.2 * scale_m[0], 0, 0.95 * scale_m[1])))
+    return [
+        Part(side, label(can.colour, "COLA", 2), gloss=0.6),
+        Part(join([foot, lid]), colour=(0.78, 0.79, 0.81), gloss=0.8),
+        Part(tab, colour=(0.4, 0.4, 0.42)),
+    ]
+
+
+def carton_solid(carton: Thing) -> Solid:
+    corners = [*product((-1, 1), (-1, 1), (-1, 2 * _CARTON_BODY - 1)), (0, -1, 1), (0, 1, 1)]
+    return Solid((Hull(np.array(corners) * carton.size_m / 2),), float(np.hypot(*carton.size_m[:2])) / 2)
+
+
+def carton_looks(carton: Thing) -> list[Part]:
+    half_m = np.array(carton.size_m) / 2
+    eaves = 2 * _CARTON_BODY - 1
+    corners = [(1, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)]
+    sides, top = [], []
+    for ends in pairwise(corners):
+        sides.append(sheet(np.array([[(x, y, z) for x, y in ends] for z in (-1, eaves)]) * half_m))
+        gable = [[(x, y, eaves) for x, y in ends], [(0.02 * x, y, 0.88) for x, y in ends]]
+        top.append(sheet(np.array(gable) * half_m))
+    seam = cuboid(box(half_m * (0.08, 2, 0.14), half_m * (0, 0, 0.93)))
+    bottom = sheet(np.array([[(x, y, -1) for x in (1, -1)] for y in (-1, 1)]) * half_m)
+    return [
+        Part(join(sides), label(carton.colour, "MILK", 1)),
+        Part(join([*top, seam, bottom]), colour=_WHITE),
     ]

@@ -1,4 +1,4 @@
-"""An apple that stands on its base, and a strawberry that lies on its side with its calyx towards +x."""
+"""An apple on its base, and a strawberry and a pineapple that lie with their leaves towards +x."""
 
 from dataclasses import replace
 
@@ -25,6 +25,9 @@ _STRAWBERRY = np.array(
         (0.5, 0.78), (0, 0.76),
     ]
 )  # fmt: skip
+_PINEAPPLE_BODY = 0.65
+"""The share of a pineapple's length that is fruit; the rest is its crown."""
+_GOLDEN_ANGLE_RAD = np.pi * (3 - np.sqrt(5))
 _LYING = make_pose((0, 0, 0), Rotation.from_euler("y", np.pi / 2))
 
 
@@ -122,3 +125,56 @@ def _strawberry_skin(colour: Colour, size: int = 256) -> Array:
     image *= 1 - 0.4 * np.exp(-((offset / 0.36) ** 2))[..., None]
     image = _mixed(image, (along - 0.8) / 0.25, (0.95, 0.75, 0.5))
     return _mixed(image, (0.21 - offset) / 0.06, (0.93, 0.8, 0.35))
+
+
+def _pineapple_profile_m(pineapple: Thing, along: Array) -> Array:
+    """(Radius, distance from the fruit's centre) at shares of its half-length, from -1 to 1."""
+    radius_m = pineapple.size_m[1] / 2 * (1 - np.abs(along) ** 3.2) ** (1 / 2.4)
+    return np.column_stack([radius_m, along * pineapple.size_m[0] * _PINEAPPLE_BODY / 2])
+
+
+def pineapple_solid(pineapple: Thing) -> Solid:
+    length_m, width_m, _ = pineapple.size_m
+    body_m = length_m * _PINEAPPLE_BODY
+    centre_m = np.array([(body_m - length_m) / 2, 0, 0])
+    # Flat facets stand for its knobbly skin, and keep it still in simulators without rolling friction.
+    fruit = _pineapple_profile_m(pineapple, np.array([-0.99, -0.85, -0.6, -0.3, 0.3, 0.6, 0.85, 0.99]))
+    fruit[:, 0] /= np.cos(np.pi / 12)
+    crown = [(0.15 * width_m, body_m / 2), (0.38 * width_m, 0.5 * length_m), (0.005, length_m - body_m / 2)]
+    hulls = tuple(Hull(np.roll(prism(profile, 12), 1, axis=1) + centre_m) for profile in (fruit, crown))
+    return Solid(hulls, length_m / 2, centre_m, rolling_friction_m=0.002)
+
+
+def pineapple_looks(pineapple: Thing) -> list[Part]:
+    length_m, width_m, _ = pineapple.size_m
+    body_m = length_m * _PINEAPPLE_BODY
+    fruit = lathe(_pineapple_profile_m(pineapple, np.sin(np.linspace(-np.pi / 2, np.pi / 2, 13))), 18)
+    leaves = []
+    for index, inner in enumerate(np.linspace(0, 1, 20)):
+        blade_m = (length_m - 0.95 * body_m) * (0.45 + 0.55 * inner)
+        blade = _crown_blade(blade_m, width_m * (0.45 - 0.37 * inner**2), 0.2 * width_m)
+        turn = Rotation.from_euler("z", index * _GOLDEN_ANGLE_RAD)
+        leaves.append(blade.moved(make_pose((0, 0, 0.45 * body_m), turn)))
+    lying = make_pose(pineapple_solid(pineapple).centre_m, Rotation.from_euler("y", np.pi / 2))
+    return [
+        Part(fruit.moved(lying), _pineapple_skin(pineapple.colour), gloss=0.15),
+        Part(join(leaves).moved(lying), leaf(), gloss=0.15),
+    ]
+
+
+def _crown_blade(length_m: float, spread_m: float, width_m: float) -> Mesh:
+    """A pointed blade of triangular section that rises along z and curls out along x."""
+    along = np.array([0.0, 0.4, 0.75, 1.0])[:, None, None]
+    spine_m = along * (0, 0, length_m) + (0.25 + 0.75 * along**2) * (spread_m, 0, 0)
+    section = np.array([(0.3, 0, 0), (-0.1, 0.5, 0), (-0.1, -0.5, 0), (0.3, 0, 0)])
+    return sheet(spine_m + section * width_m * np.array([0.8, 1.0, 0.65, 0.03])[:, None, None])
+
+
+def _pineapple_skin(colour: Colour, size: int = 256) -> Array:
+    """Two crossing spirals of eyes, each with a dark spike, greener towards the crown."""
+    along, around = _surface_grid(size)
+    first, second = (np.abs((9 * around + sign * 5 * along) % 1 - 0.5) * 2 for sign in (1, -1))
+    image = tinted(colour, 1 + 0.05 * mottle(np.random.default_rng(2), (20, 20), size))
+    image = _mixed(image, 0.5 * along**4, (0.5, 0.58, 0.14))
+    image = _mixed(image, (np.maximum(first, second) - 0.62) / 0.3, (0.45, 0.29, 0.07))
+    return _mixed(image, np.exp(-((np.hypot(first, second) / 0.24) ** 2)), (0.5, 0.25, 0.06))
