@@ -14,7 +14,7 @@ from play_core.files import read_bytes
 from play_core.geometry.poses import Array
 from play_core.motion.kinematics import MAX_SELF_CLEARANCE_M
 from play_rigs.robot import Robot
-from play_rigs.urdf import carriers, moving_joints
+from play_rigs.urdf import carriers, for_mujoco, moving_joints
 
 # MuJoCo takes a link named `world` for its own world, and gives it no body.
 _WORLD, _WORLD_BODY = "world", "the world link"
@@ -41,13 +41,7 @@ def load_model(robot: Robot) -> mujoco.MjModel:
         # MuJoCo would take meshes whose files have the same stem for one.
         assets[name := f"mesh{number}.stl"] = _as_stl(Path(mesh.attrib["filename"]))
         mesh.set("filename", name)
-    options = {
-        "fusestatic": "false",
-        "boundmass": "0.001",
-        "boundinertia": "1e-6",
-        "inertiafromgeom": "false",
-    }
-    ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", options)
+    text = for_mujoco(urdf, boundmass="0.001", boundinertia="1e-6", inertiafromgeom="false")
 
     def carried(*joints: str | None) -> list[str]:
         return [body for body, joint in carried_by.items() if joint in joints]
@@ -59,7 +53,7 @@ def load_model(robot: Robot) -> mujoco.MjModel:
         *product(carried(*gripper), carried(*gripper, carried_by[robot.tcp_frame])),
     ]
     try:
-        spec = mujoco.MjSpec.from_string(ET.tostring(urdf, encoding="unicode"), assets=assets)
+        spec = mujoco.MjSpec.from_string(text, assets=assets)
         spec.memory = 1 << 20
         for joint in spec.joints:
             joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE

@@ -10,9 +10,9 @@ from play_rigs.assets.solids import solid_of
 from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.scene import Scene, ScriptedTask
 
-_PUSH_M, _PUSH_S = 0.05, 0.3
-_TRIGGERS_M = (0.08, 0.25)
-_DIRECTIONS = 24
+PUSH_M, PUSH_DIRECTIONS = 0.05, 24
+TRIGGER_RANGE_M = (0.08, 0.25)
+_PUSH_S = 0.3
 _GAP_M = 0.03
 
 
@@ -49,9 +49,9 @@ def random_push(
     thing, places = task.gives[0].thing, {fact.thing: fact.place for fact in task.needs}
     base = places[thing] if places.get(thing) in scene.things else thing
     names = list(dict.fromkeys([base, thing]))
-    trigger_m = rng.uniform(*_TRIGGERS_M) + solid_of(scene.things[thing]).radius_m
-    angles_rad = rng.uniform(-np.pi, np.pi, _DIRECTIONS)
-    offsets_m = _PUSH_M * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)])
+    trigger_m = rng.uniform(*TRIGGER_RANGE_M) + solid_of(scene.things[thing]).radius_m
+    angles_rad = rng.uniform(-np.pi, np.pi, PUSH_DIRECTIONS)
+    offsets_m = PUSH_M * np.column_stack([np.cos(angles_rad), np.sin(angles_rad)])
     ends_m, radius_m = poses[base][:2, 3] + offsets_m, solid_of(scene.things[base]).radius_m
     low_m, high_m = scene.furniture[places.get(base, scene.things[base].starts_on)].work_area.corners_m
     room_m = np.minimum(ends_m - low_m, high_m - ends_m).min(axis=1) - radius_m + _GAP_M

@@ -2,12 +2,12 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 
-from play_core.errors import PlayError
+from play_core.errors import BadInput, PlayError
 from play_core.geometry.poses import Array
 from play_core.motion.drive import JointBlock
 from play_core.sensing import ArmState, Observation
@@ -43,16 +43,10 @@ class SimulatedRig(ABC):
     _owed_s: float
 
     def __init__(
-        self,
-        scene: Scene,
-        robot: Robot,
-        timestep_s: float,
-        streams: Streams | None,
-        on_state: Callable[[ArmState], None] | None,
-        on_frames: Callable[[Observation], None] | None,
-        real_time: bool,
+        self, scene: Scene, robot: Robot, timestep_s: float, streams: Streams | None, real_time: bool
     ) -> None:
-        self.on_state, self.on_frames = on_state, on_frames
+        self.on_state: Callable[[ArmState], None] | None = None
+        self.on_frames: Callable[[Observation], None] | None = None
         self._scene, self._robot, self._streams = scene, robot, streams or Streams()
         self._timestep_s, self._real_time = timestep_s, real_time
         self._steps, self._wall_due_s = 0, 0.0
@@ -115,23 +109,15 @@ class SimulatedRig(ABC):
         return random_layout(self._scene, rng)
 
     def follow(self, block: JointBlock) -> ArmState:
-        positions_rad = np.vstack([self._target_rad, block.positions_rad])
-        velocities_rad_s = np.vstack([self._target_rad_s, block.velocities_rad_s])
-        if not (np.isfinite(positions_rad).all() and np.isfinite(velocities_rad_s).all()):
-            raise PlayError("the drive was given a joint target that is not finite")
         # A block need not end on a physics step; what is left over is owed to the next one.
         end_s = self._owed_s + block.period_s * len(block.positions_rad)
         steps = int(end_s / self._timestep_s + 1e-6)
-        progress = ((np.arange(steps) + 0.5) * self._timestep_s - self._owed_s) / block.period_s
-        knot = np.clip(progress.astype(int), 0, len(block.positions_rad) - 1)
-        share = (progress - knot)[:, None]
-        gain_rad_s = np.diff(velocities_rad_s, axis=0)[knot]
-        self._track(
-            positions_rad[knot] + share * np.diff(positions_rad, axis=0)[knot],
-            velocities_rad_s[knot] + share * gain_rad_s,
-            gain_rad_s / block.period_s,
+        times_s = (np.arange(steps) + 0.5) * self._timestep_s - self._owed_s
+        self._track(*targets_at(times_s, block, self._target_rad, self._target_rad_s))
+        self._target_rad, self._target_rad_s = (
+            block.positions_rad[-1].copy(),
+            block.velocities_rad_s[-1].copy(),
         )
-        self._target_rad, self._target_rad_s = positions_rad[-1], velocities_rad_s[-1]
         self._owed_s = end_s - steps * self._timestep_s
         return self.state()
 
@@ -199,3 +185,30 @@ class SimulatedRig(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def targets_at(
+    times_s: Array, block: JointBlock, start_rad: Array, start_rad_s: Array
+) -> tuple[Array, Array, Array]:
+    """Positions, velocities and accelerations that long after the target before the block."""
+    positions_rad = np.vstack([start_rad, block.positions_rad])
+    velocities_rad_s = np.vstack([start_rad_s, block.velocities_rad_s])
+    if not (np.isfinite(positions_rad).all() and np.isfinite(velocities_rad_s).all()):
+        raise PlayError("the drive was given a joint target that is not finite")
+    progress = times_s / block.period_s
+    knot = np.clip(progress.astype(int), 0, len(block.positions_rad) - 1)
+    share = (progress - knot)[:, None]
+    gain_rad_s = np.diff(velocities_rad_s, axis=0)[knot]
+    return (
+        positions_rad[knot] + share * np.diff(positions_rad, axis=0)[knot],
+        velocities_rad_s[knot] + share * gain_rad_s,
+        gain_rad_s / block.period_s,
+    )
+
+
+def misfit(things: Iterable[str]) -> BadInput:
+    """For a saved state, of those things, that a rig cannot go on from."""
+    return BadInput(
+        f"saved simulator state: is of another scene or robot (with {', '.join(things)}); "
+        "resume with the same ones, or start afresh"
+    )

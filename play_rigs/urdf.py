@@ -55,8 +55,7 @@ def make_root(urdf: ET.Element, link: str) -> None:
         for end in (*joint.findall("parent"), *joint.findall("child")):
             end.tag = "child" if end.tag == "parent" else "parent"
         if (origin := joint.find("origin")) is not None:
-            xyz, rpy = (np.array(origin.get(key, "0 0 0").split(), dtype=float) for key in ("xyz", "rpy"))
-            pose = invert(make_pose(xyz, Rotation.from_euler("xyz", rpy)))
+            pose = invert(_pose_of(origin))
             origin.set("xyz", " ".join(map(str, position_of(pose))))
             origin.set("rpy", " ".join(map(str, _roll_pitch_yaw(rotation_of(pose)))))
 
@@ -85,12 +84,21 @@ def visual_meshes(urdf: ET.Element) -> Iterator[tuple[str, Array, Path]]:
     """For each: its link's name, its pose on that link, and its file."""
     for link in urdf.findall("link"):
         for visual in link.findall("visual"):
-            origin = visual.find("origin")
-            given = {} if origin is None else origin.attrib
-            xyz, rpy = (np.array(given.get(key, "0 0 0").split(), dtype=float) for key in ("xyz", "rpy"))
             for mesh in visual.iter("mesh"):
-                yield (
-                    link.attrib["name"],
-                    make_pose(xyz, Rotation.from_euler("xyz", rpy)),
-                    Path(mesh.attrib["filename"]),
-                )
+                yield link.attrib["name"], _pose_of(visual.find("origin")), Path(mesh.attrib["filename"])
+
+
+def _pose_of(origin: ET.Element | None) -> Array:
+    given = {} if origin is None else origin.attrib
+    xyz, rpy = (np.array(given.get(key, "0 0 0").split(), dtype=float) for key in ("xyz", "rpy"))
+    return make_pose(xyz, Rotation.from_euler("xyz", rpy))
+
+
+def for_mujoco(urdf: ET.Element, **options: str) -> str:
+    """Its text, with those compiler options and a body for every link. It loses its looks and its mimicry."""
+    for parent, tag in (("link", "visual"), ("joint", "mimic")):
+        for element in urdf.findall(parent):
+            for child in element.findall(tag):
+                element.remove(child)
+    ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", {"fusestatic": "false", **options})
+    return ET.tostring(urdf, encoding="unicode")

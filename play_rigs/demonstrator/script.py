@@ -49,7 +49,7 @@ def choose_grasp_and_release(
         spot_m = free_spot(scene, goal.thing, goal.place, poses, rng)
         if spot_m is None:
             continue
-        swing_rad = _bearing_rad(spot_m) - _bearing_rad(position_of(pose))
+        swing_rad = heading_rad(spot_m) - heading_rad(position_of(pose))
         turn = turn_about(position_of(pose), swing_rad / 2 + rng.uniform(-1, 1) * _CARRY_TURN_RAD)
         release = make_pose(spot_m - position_of(pose) + (0, 0, _DROP_M)) @ turn @ grasp
         if all(_is_comfortable(tcp) and _has_room(scene, poses, goal.thing, tcp) for tcp in (grasp, release)):
@@ -63,7 +63,7 @@ def _random_grasp(thing: Thing, base_from_body: Array, rng: np.random.Generator)
     position_m = transform(base_from_body, solid.centre_m)
     top_m = base_from_body[2, 3] + thing.size_m[2] / 2
     if solid.hollow_radius_m is None:
-        yaw_rad = _bearing_rad(base_from_body[:3, 0]) + rng.uniform(-1, 1) * _YAW_JITTER_RAD
+        yaw_rad = heading_rad(base_from_body[:3, 0]) + rng.uniform(-1, 1) * _YAW_JITTER_RAD
         position_m[2] = max(position_m[2], top_m - _BODY_DEPTH_M)
     else:
         around_rad = rng.uniform(-np.pi, np.pi)
@@ -72,18 +72,21 @@ def _random_grasp(thing: Thing, base_from_body: Array, rng: np.random.Generator)
         )
         position_m[2] = top_m - _RIM_DEPTH_M
         yaw_rad = around_rad + np.pi / 2
-    # The fingers are alike, so of two opposite yaws the one that twists the wrist less will do.
-    ahead_rad = _bearing_rad(position_m)
-    yaw_rad = ahead_rad + (yaw_rad - ahead_rad + np.pi / 2) % np.pi - np.pi / 2
+    yaw_rad = nearest_yaw_rad(yaw_rad, heading_rad(position_m))
     return make_pose(position_m, Rotation.from_euler("xz", [np.pi, yaw_rad]))
 
 
-def _bearing_rad(vector: Array) -> float:
+def heading_rad(vector: Array) -> float:
     return float(np.arctan2(vector[1], vector[0]))
 
 
+def nearest_yaw_rad(yaw_rad: float, ahead_rad: float) -> float:
+    """The fingers are alike, so of two opposite yaws the one that twists the wrist less will do."""
+    return ahead_rad + (yaw_rad - ahead_rad + np.pi / 2) % np.pi - np.pi / 2
+
+
 def _is_comfortable(base_from_tcp: Array) -> bool:
-    twist_rad = _bearing_rad(base_from_tcp[:3, 0]) - _bearing_rad(position_of(base_from_tcp))
+    twist_rad = heading_rad(base_from_tcp[:3, 0]) - heading_rad(position_of(base_from_tcp))
     return bool(abs(twist_rad) < _MAX_WRIST_RAD)
 
 

@@ -4,13 +4,11 @@ Gazebo's joints only take forces. Like a real controller, this one has a model o
 URDF, which knows nothing of the scene.
 """
 
-import xml.etree.ElementTree as ET
-
 import mujoco
 import numpy as np
 
 from play_core.errors import BadInput, PlayError
-from play_core.geometry.poses import Array, make_pose
+from play_core.geometry.poses import Array
 from play_core.sensing import ArmState
 from play_rigs.robot import Robot
 from play_rigs.simulated_arm import (
@@ -23,7 +21,9 @@ from play_rigs.simulated_arm import (
     TORQUE_NOISE_NM,
     UNSTABLE,
     contact_force_n,
+    pose_of,
 )
+from play_rigs.urdf import for_mujoco
 
 TIMESTEP_S = 0.004
 
@@ -35,14 +35,9 @@ _LEAST_KG, _LEAST_KG_M2 = 1e-3, 1e-7
 
 def arm_model(robot: Robot) -> mujoco.MjModel:
     """The URDF's links, joints and collision shapes, with the masses that the simulated arm has."""
-    urdf = robot.read_urdf()
-    for parent, tag in (("link", "visual"), ("joint", "mimic")):
-        for element in urdf.findall(parent):
-            for child in element.findall(tag):
-                element.remove(child)
-    ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", fusestatic="false", strippath="false")
+    urdf = for_mujoco(robot.read_urdf(), strippath="false")
     try:
-        model = mujoco.MjModel.from_xml_string(ET.tostring(urdf, encoding="unicode"))
+        model = mujoco.MjModel.from_xml_string(urdf)
     except ValueError as error:
         raise BadInput(f"{robot.urdf}: not a usable URDF: {str(error).splitlines()[0]}") from None
     # Gazebo has no massless links, and no geared motors, whose inertia is given to the links instead.
@@ -131,10 +126,7 @@ class Controller:
 
     def base_from_tcp(self) -> Array:
         self._pose(self.positions)
-        body = self._data.body(self._robot.tcp_frame)
-        pose = make_pose(body.xpos)
-        pose[:3, :3] = body.xmat.reshape(3, 3)
-        return pose
+        return pose_of(self._data.body(self._robot.tcp_frame))
 
     def measure(self, stamp_s: float, rng: np.random.Generator) -> ArmState:
         arm, base_from_tcp = slice(self._arm), self.base_from_tcp()

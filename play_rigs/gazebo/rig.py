@@ -1,12 +1,12 @@
 """A simulated arm and its cameras in Gazebo, in lock-step with whoever commands them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import FiniteFloat, NonNegativeInt, PositiveFloat
 
-from play_core.errors import BadInput, PlayError
+from play_core.errors import PlayError
 from play_core.files import Section, validate
 from play_core.geometry.poses import Array, position_of, rotation_of, wxyz_of
 from play_core.sensing import ArmState, Observation
@@ -20,7 +20,7 @@ from play_rigs.gazebo.world import build_world, check_scene, model_names
 from play_rigs.referee import BodyTruth
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
-from play_rigs.simulated import SETTLING_S, SimulatedRig
+from play_rigs.simulated import SETTLING_S, SimulatedRig, misfit
 from play_rigs.streams import Streams
 
 _PICTURE_TRIES = 5
@@ -53,12 +53,10 @@ class GazeboRig(SimulatedRig):
         seed: int = 0,
         *,
         streams: Streams | None = None,
-        on_state: Callable[[ArmState], None] | None = None,
-        on_frames: Callable[[Observation], None] | None = None,
         real_time: bool = False,
     ) -> None:
         check_scene(scene)
-        super().__init__(scene, robot, TIMESTEP_S, streams, on_state, on_frames, real_time)
+        super().__init__(scene, robot, TIMESTEP_S, streams, real_time)
         arm = arm_model(robot)
         self._controller = Controller(arm, robot)
         self._last: dict[str, Any] = {}
@@ -138,10 +136,7 @@ class GazeboRig(SimulatedRig):
             saved.poses.keys() != self._scene.things.keys()
             or (len(saved.positions), len(saved.target_rad)) != sizes
         ):
-            raise BadInput(
-                f"saved simulator state: is of another scene or robot (with {', '.join(saved.poses)}); "
-                "resume with the same ones, or start afresh"
-            )
+            raise misfit(saved.poses)
         self._steps = saved.steps
         self._drive_fingers(saved.grip_force_n)
         self._hold(np.array(saved.target_rad))

@@ -11,7 +11,7 @@ import numpy as np
 import trimesh
 from numpy.typing import ArrayLike
 
-from play_core.geometry.poses import Array, position_of, rotation_of, wxyz_of
+from play_core.geometry.poses import Array, position_of, rotation_of
 from play_core.resources import cache_dir
 from play_rigs.assets.cache import cached_folder, digest_of
 from play_rigs.assets.pieces import Box, Hull
@@ -37,8 +37,7 @@ def add(parent: ET.Element, tag: str, content: Any = None, **attributes: str) ->
 
 
 def add_pose(parent: ET.Element, pose: Array) -> None:
-    xyzw = np.roll(wxyz_of(rotation_of(pose)), -1)
-    add(parent, "pose", np.r_[position_of(pose), xyzw], rotation_format="quat_xyzw")
+    add(parent, "pose", np.r_[position_of(pose), rotation_of(pose).as_quat()], rotation_format="quat_xyzw")
 
 
 def add_inertial(link: ET.Element, mass_kg: float, moments_kg_m2: ArrayLike, link_from_axes: Array) -> None:

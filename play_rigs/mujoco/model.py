@@ -1,6 +1,5 @@
 """Builds a MuJoCo model from a scene and a robot."""
 
-import xml.etree.ElementTree as ET
 from typing import Any
 
 import mujoco
@@ -17,6 +16,7 @@ from play_rigs.mujoco.ink import add_ink
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene, Thing
 from play_rigs.simulated_arm import ROTOR_KG_M2
+from play_rigs.urdf import for_mujoco
 
 TIMESTEP_S = 0.002
 TCP_SITE = "tcp"
@@ -86,17 +86,7 @@ def _placement(pose: Array) -> dict[str, Array]:
 
 
 def _robot_spec(robot: Robot) -> mujoco.MjSpec:
-    urdf = robot.read_urdf()
-    for link in urdf.findall("link"):
-        for visual in link.findall("visual"):
-            link.remove(visual)
-    for joint in urdf.findall("joint"):
-        for mimic in joint.findall("mimic"):
-            joint.remove(mimic)
-    options = {"strippath": "false", "fusestatic": "false", "discardvisual": "false"}
-    ET.SubElement(ET.SubElement(urdf, "mujoco"), "compiler", options)
-    spec = mujoco.MjSpec.from_string(ET.tostring(urdf, encoding="unicode"))
-
+    spec = mujoco.MjSpec.from_string(for_mujoco(robot.read_urdf(), strippath="false", discardvisual="false"))
     for geom in spec.geoms:
         # Links collide with the scene. Keeping them off one another is the safety gate's job.
         geom.contype, geom.conaffinity, geom.friction = 0, 1, [PAD_FRICTION, _TORSIONAL_FRICTION_M, 0]

@@ -1,6 +1,6 @@
 """A simulated arm and its cameras, on a clock that advances only while the arm moves or waits."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -9,7 +9,6 @@ import mujoco
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat
 
-from play_core.errors import BadInput
 from play_core.files import Section, validate
 from play_core.geometry.camera import Camera
 from play_core.geometry.poses import Array
@@ -24,7 +23,7 @@ from play_rigs.mujoco.watch import Watch
 from play_rigs.referee import BodyTruth
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
-from play_rigs.simulated import SETTLING_S, SimulatedRig
+from play_rigs.simulated import SETTLING_S, SimulatedRig, misfit
 from play_rigs.streams import Streams
 
 
@@ -55,13 +54,11 @@ class MujocoRig(SimulatedRig):
         seed: int = 0,
         *,
         streams: Streams | None = None,
-        on_state: Callable[[ArmState], None] | None = None,
-        on_frames: Callable[[Observation], None] | None = None,
         real_time: bool = False,
         board: MountedBoard | None = None,
     ) -> None:
         scene = cleared_for(scene, board) if board else scene
-        super().__init__(scene, robot, TIMESTEP_S, streams, on_state, on_frames, real_time)
+        super().__init__(scene, robot, TIMESTEP_S, streams, real_time)
         self._model = build_model(scene, robot, board)
         self._data = mujoco.MjData(self._model)
         self._servo = Servo(self._model, self._data, robot)
@@ -167,10 +164,7 @@ class MujocoRig(SimulatedRig):
         saved = validate(_Saved, state, "saved simulator state")
         sizes = mujoco.mj_stateSize(self._model, mujoco.mjtState.mjSTATE_INTEGRATION), len(self._target_rad)
         if saved.things != tuple(self._scene.things) or (len(saved.physics), len(saved.target_rad)) != sizes:
-            raise BadInput(
-                f"saved simulator state: is of another scene or robot (with {', '.join(saved.things)}); "
-                "resume with the same ones, or start afresh"
-            )
+            raise misfit(saved.things)
         mujoco.mj_setState(
             self._model, self._data, np.array(saved.physics), mujoco.mjtState.mjSTATE_INTEGRATION
         )

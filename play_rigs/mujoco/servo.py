@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from play_core.errors import PlayError
-from play_core.geometry.poses import Array, make_pose
+from play_core.geometry.poses import Array
 from play_core.sensing import ArmState
 from play_rigs.mujoco.model import TCP_SITE, TIMESTEP_S
 from play_rigs.robot import Robot
@@ -19,6 +19,7 @@ from play_rigs.simulated_arm import (
     TORQUE_NOISE_NM,
     UNSTABLE,
     contact_force_n,
+    pose_of,
 )
 
 _DIVERGED = (
@@ -96,10 +97,7 @@ class Servo:
         mujoco.mj_step1(self._model, data)
 
     def base_from_tcp(self) -> Array:
-        site = self._data.site(TCP_SITE)
-        pose = make_pose(site.xpos)
-        pose[:3, :3] = site.xmat.reshape(3, 3)
-        return pose
+        return pose_of(self._data.site(TCP_SITE))
 
     def measure(self, stamp_s: float, rng: np.random.Generator) -> ArmState:
         data = self._data

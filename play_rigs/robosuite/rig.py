@@ -12,6 +12,7 @@ from play_core.motion.drive import JointBlock
 from play_core.sensing import ArmState, Observation, View
 from play_rigs.robosuite.wire import CONTROL_HZ, unpack
 from play_rigs.robot import Robot
+from play_rigs.simulated import targets_at
 
 Ask = Callable[..., Any]
 """Sends the worker the named request, with keyword arguments, and returns its answer."""
@@ -54,23 +55,15 @@ class RobosuiteRig:
         return self._state
 
     def follow(self, block: JointBlock) -> ArmState:
-        positions_rad = np.vstack([self._target_rad, block.positions_rad])
-        velocities_rad_s = np.vstack([self._target_rad_s, block.velocities_rad_s])
-        if not (np.isfinite(positions_rad).all() and np.isfinite(velocities_rad_s).all()):
-            raise PlayError("the drive was given a joint target that is not finite")
         # A block need not end on a control step; what is left over is owed to the next one.
         end_s = self._owed_s + block.period_s * len(block.positions_rad)
         steps = int(end_s * CONTROL_HZ + 1e-6)
-        progress = ((np.arange(steps) + 0.5) / CONTROL_HZ - self._owed_s) / block.period_s
-        knot = np.clip(progress.astype(int), 0, len(block.positions_rad) - 1)
-        share = (progress - knot)[:, None]
-        gain_rad_s = np.diff(velocities_rad_s, axis=0)[knot]
-        self._track(
-            positions_rad[knot] + share * np.diff(positions_rad, axis=0)[knot],
-            velocities_rad_s[knot] + share * gain_rad_s,
-            gain_rad_s / block.period_s,
+        times_s = (np.arange(steps) + 0.5) / CONTROL_HZ - self._owed_s
+        self._track(*targets_at(times_s, block, self._target_rad, self._target_rad_s))
+        self._target_rad, self._target_rad_s = (
+            block.positions_rad[-1].copy(),
+            block.velocities_rad_s[-1].copy(),
         )
-        self._target_rad, self._target_rad_s = positions_rad[-1], velocities_rad_s[-1]
         self._owed_s = end_s - steps / CONTROL_HZ
         return self._state
 

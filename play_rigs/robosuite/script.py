@@ -10,12 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from play_core.demos.demo import write_demo
 from play_core.demos.trajectory import Trajectory
-from play_core.errors import MotionRefused, MotionStopped, PlayError
+from play_core.errors import PlayError
 from play_core.geometry.poses import Array, invert, make_pose, position_of, transform
-from play_core.motion.arm import GatedArm
 from play_core.motion.chunk import Chunk
 from play_core.sensing import Observation
-from play_rigs.demonstrator.performance import DemoFailed
+from play_rigs.demonstrator.performance import DISTURBED_M, DemoFailed, record_motion
 from play_rigs.demonstrator.strokes import pick_and_place
 from play_rigs.robosuite.suite import Suite
 from play_rigs.robosuite.tasks import SuiteTask
@@ -23,7 +22,6 @@ from play_rigs.robosuite.tasks import SuiteTask
 _TRIES = 5
 _CARRY_ABOVE_TABLE_M = 0.2
 _LOAD_POINTS = 3000
-_DISTURBED_M = 0.005
 # The Panda's wrist turns further to the left than to the right. This takes the middle of its range to zero.
 _CENTRED = make_pose((0, 0, 0), Rotation.from_euler("z", np.pi / 4))
 _METRES_A_RADIAN = 0.005
@@ -50,25 +48,13 @@ def perform(suite: Suite, seed: Sequence[int]) -> tuple[Observation, Trajectory,
     """The first views, the measured motion from home to home, and the final views. Raises DemoFailed."""
     task = suite.task
     rig, arm = suite.begin(seed)
-    first, states = rig.observe(), [rig.state()]
-    arm.set_scene(first)
     base_from_thing, base_from_place = suite.truth(task.thing, task.place)
-    rig.on_state = states.append
-    try:
-        _run_one(arm, motions(task, states[0].base_from_tcp, base_from_thing, base_from_place))
-        arm.park()
-        arm.wait(0.1)
-    except (MotionRefused, MotionStopped) as error:
-        raise DemoFailed(str(error)) from error
+    ways = motions(task, rig.state().base_from_tcp, base_from_thing, base_from_place)
+    first, trajectory = record_motion(rig, arm, ways)
     if not suite.succeeded():
         raise DemoFailed("robosuite's check did not pass")
-    if np.linalg.norm(position_of(suite.truth(task.place)[0] - base_from_place)) > _DISTURBED_M:
+    if np.linalg.norm(position_of(suite.truth(task.place)[0] - base_from_place)) > DISTURBED_M:
         raise DemoFailed(f"{task.place} was disturbed")
-    trajectory = Trajectory(
-        np.array([state.stamp_s for state in states]),
-        np.array([state.base_from_tcp for state in states]),
-        np.array([state.gripper_width_m for state in states]),
-    )
     return first, trajectory, rig.observe()
 
 
@@ -90,19 +76,6 @@ def motions(task: SuiteTask, home: Array, base_from_thing: Array, base_from_plac
         for grasp, release in sorted(task.choices(base_from_thing, base_from_place), key=cost_m)
     )
     return [replace(chunk, base_from_tcp=chunk.base_from_tcp @ invert(_CENTRED)) for chunk in chunks]
-
-
-def _run_one(arm: GatedArm, chunks: Sequence[Chunk]) -> None:
-    """The first that the gate accepts."""
-    refusals = []
-    for chunk in chunks:
-        try:
-            arm.execute(chunk)
-        except MotionRefused as refusal:
-            refusals.append(refusal)
-        else:
-            return
-    raise refusals[0]
 
 
 def _surface_points_m(task: SuiteTask) -> Array:

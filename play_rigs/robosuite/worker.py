@@ -9,9 +9,9 @@ import mujoco
 import numpy as np
 
 from play_core.errors import PlayError
-from play_core.geometry.poses import Array, invert, make_pose
+from play_core.geometry.poses import Array, invert
 from play_rigs.robosuite.wire import CONTROL_HZ
-from play_rigs.simulated_arm import FORCE_FILTER_S, contact_force_n
+from play_rigs.simulated_arm import FORCE_FILTER_S, contact_force_n, pose_of
 
 _OWN_CONTROL_HZ = 20
 _NATURAL_RAD_S = 40.0
@@ -61,7 +61,7 @@ class Worker:
         self._arm = [model.joint(name).dofadr[0] for name in robot.robot_joints]
         self._fingers = [model.joint(name).dofadr[0] for name in robot.gripper["right"].joints]
         base = data.body("robot0_link0")
-        self._base_from_world = invert(_pose(base.xpos, base.xmat))
+        self._base_from_world = invert(pose_of(base))
         self._optics = Optics(env.sim, invert(self._base_from_world))
         self._outside_nm = np.zeros(len(self._arm))
 
@@ -105,7 +105,7 @@ class Worker:
         return self._optics.views()
 
     def on_truth(self, bodies: list[str]) -> list[Any]:
-        poses = [_pose(self._data.body(name).xpos, self._data.body(name).xmat) for name in bodies]
+        poses = [pose_of(self._data.body(name)) for name in bodies]
         return list((self._base_from_world @ poses).tolist())
 
     def on_succeeded(self) -> bool:
@@ -122,15 +122,9 @@ class Worker:
             "velocities_rad_s": data.qvel[self._arm].tolist(),
             "torques_nm": data.qfrc_actuator[self._arm].tolist(),
             "gripper_width_m": width_m if width_m > _SHUT_M else 0.0,
-            "base_from_tcp": (self._base_from_world @ _pose(site.xpos, site.xmat) @ _SITE_FROM_TCP).tolist(),
+            "base_from_tcp": (self._base_from_world @ pose_of(site) @ _SITE_FROM_TCP).tolist(),
             "contact_force_n": contact_force_n(jacobian[:, self._arm], self._outside_nm),
         }
-
-
-def _pose(position_m: Array, matrix: Array) -> Array:
-    pose = make_pose(position_m)
-    pose[:3, :3] = matrix.reshape(3, 3)
-    return pose
 
 
 def main() -> None:

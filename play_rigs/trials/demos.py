@@ -5,6 +5,7 @@ from pathlib import Path
 from play_core.demos.demo import write_demo
 from play_core.demos.trajectory import Trajectory
 from play_core.errors import PlayError
+from play_core.motion.arm import GatedArm
 from play_core.resources import cache_dir
 from play_core.sensing import Observation
 from play_rigs.assets.cache import cached_folder
@@ -21,7 +22,7 @@ def demonstrate(trial: Trial) -> tuple[Observation, Trajectory, Observation]:
     task, rig = trial.task, trial.rig
     if (chunk := scripted_way(task, trial.start, trial.draw)) is None:
         raise DemoFailed("the script has no way from this start")
-    first, trajectory = record_motion(rig, trial.kinematics, trial.safety, chunk)
+    first, trajectory = record_motion(rig, GatedArm(rig, trial.kinematics, trial.safety), [chunk])
     if not (verdict := trial.referee.verdict()).success:
         raise DemoFailed(verdict.reason)
     moved = task.moving_with(task.grasped)

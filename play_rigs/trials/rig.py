@@ -13,6 +13,7 @@ from play_rigs.mujoco.model import TIMESTEP_S, body_name, relight, sole_name
 from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.pushing import Push, Pusher
 from play_rigs.robot import Robot
+from play_rigs.simulated_arm import pose_of
 from play_rigs.streams import Streams
 from play_rigs.trials.starts import Start, Viewing
 from play_rigs.trials.tasks import TrialTask
@@ -118,12 +119,6 @@ class TrialRig(MujocoRig):
         if force_n < _WIPING_N or np.linalg.norm(pad_m_s - board_m_s) < _WIPING_M_S:
             return
         placed = data.geom(sole.id)
-        sole_from_board = invert(_pose(placed.xpos, placed.xmat)) @ _pose(board.xpos, board.xmat)
+        sole_from_board = invert(pose_of(placed)) @ pose_of(board)
         beyond_m = np.abs(transform(sole_from_board, ink.centres_m)) - sole.size
         ink.rub_out((beyond_m <= (0, 0, _TOUCHING_M)).all(axis=1))
-
-
-def _pose(position_m: Array, matrix: Array) -> Array:
-    pose = make_pose(position_m)
-    pose[:3, :3] = matrix.reshape(3, 3)
-    return pose

@@ -12,6 +12,7 @@ from play_rigs.assets.kinds.hanging import WIRE_RADIUS_M, hole_radius_m, hook_m
 from play_rigs.assets.layout import resting_height_m
 from play_rigs.assets.pieces import WALL_M
 from play_rigs.assets.solids import solid_of
+from play_rigs.demonstrator.script import heading_rad, nearest_yaw_rad
 from play_rigs.trials.route import Route, hand, raised, yaw_of
 from play_rigs.trials.starts import SCRIBBLE_HALF_M, Start, point_in
 from play_rigs.trials.tasks import ON_SHELF, Skill, TrialTask
@@ -30,14 +31,9 @@ _DOOR_RAD = np.radians(65)
 _LEAN_RAD, _TIP_RAD = np.radians(45), np.radians(105)
 
 
-def _bearing_rad(position_m: Array) -> float:
-    return float(np.arctan2(position_m[1], position_m[0]))
-
-
-def _easy(yaw_rad: float, position_m: Array, rng: np.random.Generator, period_rad: float = np.pi) -> float:
+def _easy(yaw_rad: float, position_m: Array, rng: np.random.Generator) -> float:
     """Of the yaws that are as good, the one that twists the wrist least, or at times the next."""
-    ahead_rad = _bearing_rad(position_m) + rng.uniform(-0.35, 0.35)
-    return ahead_rad + (yaw_rad - ahead_rad + period_rad / 2) % period_rad - period_rad / 2
+    return nearest_yaw_rad(yaw_rad, heading_rad(position_m) + rng.uniform(-0.35, 0.35))
 
 
 def _grasp(task: TrialTask, start: Start, rng: np.random.Generator) -> Array:
@@ -58,7 +54,7 @@ def _grasp(task: TrialTask, start: Start, rng: np.random.Generator) -> Array:
 
 def _placed(grasp: Array, from_m: Array, to_m: Array, rng: np.random.Generator) -> Array:
     """The hand once a point of its load has gone from there to there, turning partly with the arm."""
-    swing_rad = _bearing_rad(to_m) - _bearing_rad(from_m)
+    swing_rad = heading_rad(to_m) - heading_rad(from_m)
     turn_rad = swing_rad / 2 + _FREE_TURN_RAD * rng.uniform(-1, 1) * rng.choice([1, 1, 3])
     return hand(transform(turn_about(from_m, turn_rad), grasp[:3]) + to_m - from_m, grasp[3] + turn_rad)
 
@@ -134,8 +130,8 @@ def _pour(task: TrialTask, start: Start, route: Route, rng: np.random.Generator)
     side = rng.choice([-1, 1])
     held_m = cup + np.array([0, 0, task.scene.things[task.grasped].size_m[2] / 2 - 0.013])
     twist_rad = rng.uniform(-1.8, 1.8)
-    grasp = hand(held_m, _bearing_rad(cup) + twist_rad, -side * _LEAN_RAD)
-    yaw_rad = _bearing_rad(position_of(bowl)) + twist_rad + rng.uniform(-1, 1) * _FREE_TURN_RAD
+    grasp = hand(held_m, heading_rad(cup) + twist_rad, -side * _LEAN_RAD)
+    yaw_rad = heading_rad(position_of(bowl)) + twist_rad + rng.uniform(-1, 1) * _FREE_TURN_RAD
     towards = Rotation.from_euler("z", yaw_rad).apply([side, 0, 0])
     rim_m = position_of(bowl) + np.array([0, 0, task.scene.things[task.target].size_m[2] / 2])
     upright = hand(rim_m - 0.035 * towards + (0, 0, 0.08), yaw_rad, grasp[4])

@@ -20,7 +20,7 @@ from play_core.resources import cache_dir
 from play_rigs.assets.cache import digest_of, source_digest
 from play_rigs.assets.kinds.cabinet import knob_m
 from play_rigs.kinematics import UrdfKinematics
-from play_rigs.pushing import Push
+from play_rigs.pushing import PUSH_DIRECTIONS, PUSH_M, TRIGGER_RANGE_M, Push
 from play_rigs.rig_file import load_rig
 from play_rigs.robot import Robot, load_robot
 from play_rigs.trials.footprints import gap_m
@@ -31,10 +31,7 @@ from play_rigs.trials.starts import Draw, Start, draw_start, draw_viewing, witho
 from play_rigs.trials.tasks import ABSENT, ON_SHELF, TrialTask, task_of
 from play_rigs.trials.things import HOUSEHOLD
 
-PUSH_M = 0.05
-TRIGGER_RANGE_M = (0.08, 0.25)
 _ATTEMPTS = 400
-_PUSH_DIRECTIONS = 24
 _PUSH_GAP_M = 0.005
 _PUSH_OVERHANG_M = 0.02
 
@@ -78,7 +75,7 @@ def world_key() -> str:
     """Changes with the settings and the code that starts and demos come from, the gate included."""
     here, rig = Path(__file__).parent, load_rig("mujoco")
     folders = (here.with_name(name) for name in ("assets", "demonstrator", "mujoco"))
-    files = (here.with_name(f"{name}.py") for name in ("kinematics", "referee", "simulated", "simulated_arm"))
+    files = sorted(here.parent.glob("*.py"))
     source = source_digest(here, *folders, *files, Path(inspect.getfile(Gate)).parent)
     settings = HOUSEHOLD, rig.safety, load_robot(rig.robot)
     return digest_of(source, *(one.model_dump_json() for one in settings))
@@ -140,7 +137,7 @@ def _push(task: TrialTask, start: Start, draw: Draw) -> Push:
 
 def _free_offset_m(task: TrialTask, start: Start, draw: Draw, rng: np.random.Generator) -> Array:
     """A random slide that is clear, and after which the script has a way; failing that, the clearest."""
-    angles_rad = (rng.permutation(_PUSH_DIRECTIONS) + rng.random()) * 2 * np.pi / _PUSH_DIRECTIONS
+    angles_rad = (rng.permutation(PUSH_DIRECTIONS) + rng.random()) * 2 * np.pi / PUSH_DIRECTIONS
     offsets_m = PUSH_M * np.column_stack([np.cos(angles_rad), np.sin(angles_rad), 0 * angles_rad])
     name = task.pushed[0]
     if task.spots[name].place == "shelf":
