@@ -1,19 +1,20 @@
 """Weights as safetensors, with a card that says what they are as JSON in the header."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 import safetensors
 import safetensors.torch
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from play_core.errors import BadInput
 from play_core.files import Section, validate, write_atomically
 
 Card = TypeVar("Card", bound=Section)
+Part = TypeVar("Part", bound=nn.Module)
 _HEADER = "robot_play"
 
 
@@ -40,3 +41,15 @@ def read_tensors(path: Path, kind: type[Card], command: str) -> tuple[Card, dict
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise BadInput(f"{path}: holds a weight that is not a finite number; train it again")
     return validate(kind, content, path), tensors
+
+
+def with_weights(make: Callable[[], Part], weights: Mapping[str, Tensor], complaint: str) -> Part:
+    """A network that is ready to run. Raises BadInput, with the complaint, if they do not fit it."""
+    # Takes no memory, whatever sizes the header claims.
+    with torch.device("meta"):
+        network = make()
+    try:
+        network.load_state_dict(weights, assign=True)
+    except RuntimeError:
+        raise BadInput(complaint) from None
+    return network.float().eval()

@@ -5,13 +5,17 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 from diffusers.training_utils import EMAModel
 from torch import Tensor, nn
 
-from play_core.errors import Interrupted, PlayError
+from play_core.errors import BadInput, Interrupted, PlayError
+from play_core.files import Section
+from play_learn.checkpoints import write_tensors
+from play_learn.curves import write_curve
 
 OnStep = Callable[[int, float], None]
 
@@ -59,7 +63,7 @@ class Trainer:
                 setting = f"{self._course.section}.learning_rate"
                 raise PlayError(f"the loss is not finite at step {self.step}; lower {setting}")
             if self.step % max(steps // _POINTS, 1) == 0 or self.step == steps:
-                with self.averaged():
+                with self._averaged():
                     torch.manual_seed(0)
                     self.curve.append([self.step, float(np.mean(losses)), self._course.held_out_loss()])
                 losses.clear()
@@ -74,7 +78,7 @@ class Trainer:
         save()
 
     @contextmanager
-    def averaged(self) -> Iterator[None]:
+    def _averaged(self) -> Iterator[None]:
         """Within it, the network has the averaged weights, and is as it will be used."""
         self._average.store(self._weights)
         self._average.copy_to(self._weights)
@@ -86,8 +90,23 @@ class Trainer:
             self._network.train()
             self._average.restore(self._weights)
 
-    def tensors(self) -> dict[str, Tensor]:
-        """What `resume` needs."""
+    def save(self, card: Section, state: Path, weights: Path, curve: Path) -> None:
+        """Write what `resume` needs, the averaged weights, and the curve under that stem."""
+        stepped = card.model_copy(update={"step": self.step})
+        write_tensors(state, stepped, self._state())
+        with self._averaged():
+            write_tensors(weights, stepped, self._network.state_dict())
+        if self.curve:
+            write_curve(curve, self.curve)
+
+    def resume(self, state: Path, step: int, tensors: Mapping[str, Tensor]) -> None:
+        """From what that file holds. Raises BadInput."""
+        try:
+            self._restore(step, tensors)
+        except (KeyError, RuntimeError):
+            raise BadInput(f"{state}: holds no training to resume; choose another --out") from None
+
+    def _state(self) -> dict[str, Tensor]:
         tensors = {"curve": torch.tensor(self.curve, dtype=torch.float64).nan_to_num(-1.0)}
         for number, weight in enumerate(self._weights):
             kept = {"weight": weight, "average": self._average.shadow_params[number]}
@@ -97,8 +116,7 @@ class Trainer:
         return tensors
 
     @torch.no_grad()
-    def resume(self, step: int, tensors: Mapping[str, Tensor]) -> None:
-        """Raises KeyError or RuntimeError if they are not this network's."""
+    def _restore(self, step: int, tensors: Mapping[str, Tensor]) -> None:
         self.step = self._average.optimization_step = step
         self.curve = tensors["curve"].masked_fill(tensors["curve"] < 0, math.nan).tolist()
         for number, weight in enumerate(self._weights):

@@ -2,10 +2,7 @@
 
 from pathlib import Path
 
-import torch
-
-from play_core.errors import BadInput
-from play_learn.checkpoints import read_tensors
+from play_learn.checkpoints import read_tensors, with_weights
 from play_learn.policy.card import Card
 from play_learn.policy.network import Network
 
@@ -21,11 +18,5 @@ def policy_file(checkpoint: Path) -> Path:
 def load_policy(checkpoint: Path) -> tuple[Card, Network]:
     """Raises BadInput."""
     card, weights = read_tensors(path := policy_file(checkpoint), Card, COMMAND)
-    # Takes no memory, whatever sizes the header claims.
-    with torch.device("meta"):
-        network = Network(card)
-    try:
-        network.load_state_dict(weights, assign=True)
-    except RuntimeError:
-        raise BadInput(f"{path}: its weights are not a policy's; give {POLICY_FILE}") from None
-    return card, network.float().eval()
+    complaint = f"{path}: its weights are not a policy's; give {POLICY_FILE}"
+    return card, with_weights(lambda: Network(card), weights, complaint)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -39,6 +39,11 @@ class Senses:
     perception: PerceptionSettings
     picture_size: tuple[int, int] | None
     empty_width_m: float
+
+
+class _Filed(Protocol):
+    @property
+    def files(self) -> list[Path]: ...
 
 
 class Tracking(NamedTuple):
@@ -106,9 +111,13 @@ def _archive() -> Archive:
 
 
 def _key_of(senses: Senses, source: EpisodeSource) -> str:
-    """Stands for all that a lesson depends on. Files count by their size and time, since bags are large."""
+    return study_key(source, senses.tasks, senses)
+
+
+def study_key(source: _Filed, tasks: Path | None, *more: object) -> str:
+    """Stands for all that an episode's study depends on. Bags are large, so files count by size and time."""
     stats = [(file.stat().st_size, file.stat().st_mtime_ns) for file in source.files if file.exists()]
-    return digest_of_files([], repr((source, stats, senses, setting_key(senses.tasks))))
+    return digest_of_files([], repr((source, stats, _setting_key(tasks), more)))
 
 
 def names_in(tasks: Tasks) -> tuple[str, ...]:
@@ -241,7 +250,7 @@ def perceiver_of(folder: Path, settings: PerceptionSettings) -> tuple[Tasks, Per
 
 
 @cache
-def setting_key(tasks: Path | None) -> str:
+def _setting_key(tasks: Path | None) -> str:
     """Stands for the code that studies an episode, and for the tasks."""
     here = Path(__file__).parent
     own = [here / f"{name}.py" for name in ("actions", "episodes", "legs", "lessons", "room", "tracking")]

@@ -12,8 +12,7 @@ from torch.nn import functional
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array
 from play_core.perception.pretrained import precision_of
-from play_learn.checkpoints import read_tensors, write_tensors
-from play_learn.curves import write_curve
+from play_learn.checkpoints import read_tensors
 from play_learn.policy.card import Card
 from play_learn.policy.checkpoint import COMMAND, POLICY_FILE, TRAINING_FILE
 from play_learn.policy.examples import Examples
@@ -51,20 +50,8 @@ def train(
                 f"{folder}: has had {before.step} steps with other data or settings; give a larger --steps "
                 "to go on with these, or another --out"
             )
-        try:
-            trainer.resume(before.step, tensors)
-        except (KeyError, RuntimeError):
-            raise BadInput(f"{file}: holds no training to resume; choose another --out") from None
-
-    def save() -> None:
-        stepped = card.model_copy(update={"step": trainer.step})
-        write_tensors(file, stepped, trainer.tensors())
-        with trainer.averaged():
-            write_tensors(folder / POLICY_FILE, stepped, network.state_dict())
-        if trainer.curve:
-            write_curve(folder / "curve", trainer.curve)
-
-    trainer.run(save, on_step)
+        trainer.resume(file, before.step, tensors)
+    trainer.run(lambda: trainer.save(card, file, folder / POLICY_FILE, folder / "curve"), on_step)
     return trainer.curve
 
 

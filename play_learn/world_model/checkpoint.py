@@ -4,15 +4,15 @@ import shutil
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from play_core.archive import Archive
 from play_core.demos.task import Task, Tasks
 from play_core.errors import BadInput
-from play_learn.checkpoints import read_tensors
+from play_learn.checkpoints import Part, read_tensors, with_weights
 from play_learn.world_model import start
 from play_learn.world_model.card import Card
 from play_learn.world_model.codec import Autoencoder, Codec, Patches
@@ -23,7 +23,6 @@ from play_learn.world_model.video import Sketch, Video
 WORLD_FILE, COMMAND = "world.safetensors", "train world"
 BASIS = "basis"
 _STARTS = "starts"
-Part = TypeVar("Part", bound=nn.Module)
 
 
 class World:
@@ -105,11 +104,5 @@ class World:
         if not (path := self.folder / f"{name}.safetensors").exists():
             raise BadInput(f"{self.folder}: its {name} is not trained yet; run `{COMMAND}` again to resume")
         weights = read_tensors(path, Card, COMMAND)[1]
-        # Takes no memory, whatever sizes the header claims.
-        with torch.device("meta"):
-            part = kind(self.card)
-        try:
-            part.load_state_dict(weights, assign=True)
-        except RuntimeError:
-            raise BadInput(f"{path}: its weights are not those of this world's {name}") from None
-        return part.float().eval()
+        complaint = f"{path}: its weights are not those of this world's {name}"
+        return with_weights(lambda: kind(self.card), weights, complaint)

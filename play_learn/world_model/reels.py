@@ -16,7 +16,7 @@ from play_core.perception.settings import PerceptionSettings
 from play_core.resources import cache_dir
 from play_learn.policy.episodes import Episode
 from play_learn.policy.legs import Motion
-from play_learn.policy.lessons import names_in, perceiver_of, require_in_view, setting_key, shrunk, things_in
+from play_learn.policy.lessons import names_in, perceiver_of, require_in_view, shrunk, study_key, things_in
 from play_learn.world_model import start
 from play_learn.world_model.features import encoded, features_of
 from play_learn.world_model.guide import Guide
@@ -117,8 +117,7 @@ def _archive() -> Archive:
 
 
 def _key_of(lens: Lens, source: Source) -> str:
-    stats = [(file.stat().st_size, file.stat().st_mtime_ns) for file in source.files if file.exists()]
-    return digest_of_files([], repr((source, stats, lens, setting_key(lens.tasks), _code_key())))
+    return study_key(source, lens.tasks, lens, _code_key())
 
 
 @cache

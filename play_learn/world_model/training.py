@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from play_core.errors import BadInput
 from play_core.geometry.poses import Array
 from play_learn.checkpoints import read_tensors, write_tensors
-from play_learn.curves import write_curve
 from play_learn.trainer import Course, Trainer
 from play_learn.world_model.card import STEPS, Card
 from play_learn.world_model.checkpoint import BASIS, COMMAND, WORLD_FILE, World
@@ -165,21 +164,12 @@ class _School:
         trainer = Trainer(part, Course(steps, rate, settings.seed, take_batch, held_out_loss, "world"))
         if (file := folder / f"{name}.training.safetensors").exists():
             before, tensors = read_tensors(file, Card, COMMAND)
-            try:
-                trainer.resume(before.step, tensors)
-            except (KeyError, RuntimeError):
-                raise BadInput(f"{file}: holds no training to resume; choose another --out") from None
+            trainer.resume(file, before.step, tensors)
             del tensors
 
         def save() -> None:
             if accelerator.is_main_process:
-                write_tensors(
-                    file, stepped := card.model_copy(update={"step": trainer.step}), trainer.tensors()
-                )
-                with trainer.averaged():
-                    write_tensors(folder / f"{name}.safetensors", stepped, part.state_dict())
-                if trainer.curve:
-                    write_curve(folder / name, trainer.curve)
+                trainer.save(card, file, folder / f"{name}.safetensors", folder / name)
 
         trainer.run(save, lambda step, loss: self._on_progress(name, step, steps, loss))
         accelerator.wait_for_everyone()
