@@ -207,9 +207,7 @@ def run_node(kind: type[PlayNode]) -> None:
         try:
             _serve(kind, session, teardown)
             code = 0
-        except KeyboardInterrupt:
-            code = 0
-        except Interrupted:
+        except (KeyboardInterrupt, Interrupted):
             code = 0
         except PlayError as error:
             code = error.exit_code

@@ -62,7 +62,13 @@ class StopRequest:
 
 
 def exit_after(seconds: int, code: int) -> None:
-    """End this process with that code then, even if it is stuck in a library that holds the GIL."""
+    """End this process with that code then, even if it is stuck in a library that holds the GIL.
+
+    Call it from the main thread. From now on, requests to stop are ignored.
+    """
+    # Python drops its handlers as it exits, so a late signal would kill a process that is ending well.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
     for stream in (sys.stdout, sys.stderr):
         # After a hang-up there is no terminal to write to.
         with suppress(OSError):

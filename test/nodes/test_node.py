@@ -122,10 +122,10 @@ def test_dds_listens_on_loopback_only(node):
     assert addresses == {"127.0.0.1"}
 
 
-def test_a_process_that_is_stuck_with_the_gil_still_ends_with_its_code():
+def test_a_process_that_is_signalled_and_stuck_with_the_gil_as_it_ends_keeps_its_code():
     program = (
-        "import ctypes; from play_nodes.stopping import exit_after; print('saved'); exit_after(1, 3); "
-        "ctypes.PyDLL(None).sleep(60)"
+        "import ctypes, signal; from play_nodes.stopping import exit_after; print('saved'); "
+        "exit_after(1, 3); signal.raise_signal(signal.SIGTERM); ctypes.PyDLL(None).sleep(60)"
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (3, "saved\n")
