@@ -12,6 +12,7 @@ from play_core.demos.task import read_tasks
 from play_core.demos.trajectory import read_trajectory
 from play_core.demos.views import read_observation
 from play_core.geometry.poses import angle_between
+from play_core.importing import rosbag
 
 FACTS = "--needs", "cup on table", "--gives", "cup on shelf"
 STATE = ["gripper.pos", "ee.x", "ee.y", "ee.z", "ee.qw", "ee.qx", "ee.qy", "ee.qz"]
@@ -95,6 +96,16 @@ def test_a_bag_with_only_the_flange_is_asked_about(tmp_path, refusal):
     assert not (tmp_path / "out").exists()
     (folder,) = imported(tmp_path / "bag", tmp_path / "out", "--pose", "fr3_link8", "--tool", "franka")
     assert_is_the_demo(folder, "top", has_depth=True)
+
+
+@pytest.mark.parametrize(
+    ("topic", "is_distorted"),
+    [("/a/image_rect_color", False), ("/a/color/image_rect_raw", True), ("/direct/image_raw", True)],
+)
+def test_only_a_rectified_topic_is_taken_to_have_no_distortion(topic, is_distorted):
+    image, info, _ = foreign._camera_messages(foreign._header(0, "a"), foreign.VIEW.rgb).values()
+    info.d[0] = 0.1
+    assert np.any(rosbag._shot(topic, image, info, []).lens.coefficients) == is_distorted
 
 
 def test_droids_flange_angles_and_gripper_are_converted(tmp_path):
