@@ -16,7 +16,7 @@ from play_core.demos.images import depth_from_counts, depth_to_counts
 from play_core.errors import BadInput, CameraFault, Halted, MotionRefused, MotionStopped, NodeLost, PlayError
 from play_core.facts import Fact, Truth
 from play_core.geometry.camera import Camera
-from play_core.geometry.poses import Array, make_pose, position_of, rotation_of
+from play_core.geometry.poses import Array, make_pose, pose_rows
 from play_core.motion.chunk import Chunk
 from play_core.motion.drive import JointBlock
 from play_core.play.attempt import Attempt, Result
@@ -62,10 +62,6 @@ def time_from_msg(stamp: Any) -> float:
     return float((stamp.sec * 10**9 + stamp.nanosec) / 1e9)
 
 
-def _pose_rows(poses: Array) -> Array:
-    return np.column_stack([position_of(poses), rotation_of(poses).as_quat()])
-
-
 def _poses_of_rows(rows: Array) -> Array:
     if not (len(rows) and np.isfinite(rows).all() and rows[:, 3:].any(axis=1).all()):
         raise BadInput("a pose in the request is missing, or is not finite")
@@ -75,7 +71,7 @@ def _poses_of_rows(rows: Array) -> Array:
 def poses_to_msg(poses: Array) -> list[Any]:
     return [
         Pose(position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw))
-        for x, y, z, qx, qy, qz, qw in _pose_rows(poses).tolist()
+        for x, y, z, qx, qy, qz, qw in pose_rows(poses).tolist()
     ]
 
 
@@ -120,6 +116,19 @@ def _image_from_msg(image: Any, encoding: str, shape: tuple[int, ...], dtype: An
     return np.frombuffer(image.data, dtype).reshape(shape)
 
 
+def _info_to_msg(header: Any, camera: Camera) -> Any:
+    return CameraInfo(
+        header=header,
+        width=camera.width,
+        height=camera.height,
+        distortion_model="plumb_bob",
+        d=sequence(np.zeros(5)),
+        k=camera.matrix.astype(float).ravel(),
+        r=np.eye(3).ravel(),
+        p=(camera.matrix @ np.eye(3, 4)).ravel(),
+    )
+
+
 def observation_to_msg(observation: Observation) -> Any:
     stamp, views = time_to_msg(observation.stamp_s), []
     for name, view in observation.views.items():
@@ -127,12 +136,7 @@ def observation_to_msg(observation: Observation) -> Any:
         views.append(
             msg.View(
                 camera=name,
-                info=CameraInfo(
-                    header=header,
-                    width=camera.width,
-                    height=camera.height,
-                    k=camera.matrix.astype(float).ravel(),
-                ),
+                info=_info_to_msg(header, camera),
                 pose_in_base=pose_to_msg(camera.base_from_camera),
                 color=image_to_msg(header, view.rgb, "rgb8"),
                 depth=Image()
@@ -215,7 +219,7 @@ def block_from_msg(request: Any, joints: int) -> JointBlock:
 def chunk_to_msg(chunk: Chunk) -> Any:
     return msg.Chunk(
         times_s=sequence(chunk.times_s),
-        poses=sequence(_pose_rows(chunk.base_from_tcp)),
+        poses=sequence(pose_rows(chunk.base_from_tcp)),
         grasping=chunk.grasping.astype(bool).tolist(),
         loads=[points_to_msg(load_m) for load_m in chunk.loads_m],
     )

@@ -72,6 +72,11 @@ def test_round_trip(kind, value):
     assert_same(getattr(module, f"{kind}_from_msg")(message), value)
 
 
+def test_a_views_calibration_is_whole_for_a_reader_of_rectified_images():
+    (view,) = convert.observation_to_msg(COLOUR_ONLY).views
+    np.testing.assert_allclose(view.info.p.reshape(3, 4)[:, :3], COLOUR_ONLY.views["left"].camera.matrix)
+
+
 @pytest.mark.parametrize("kind", [PlayError, BadInput, MotionRefused, MotionStopped])
 def test_an_error_crosses_the_graph_as_itself(kind):
     with pytest.raises(PlayError, match="why") as caught:
