@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from play_core.demos.task import Tasks
 from play_core.errors import MotionRefused
+from play_core.play.choice import in_batches
 from play_core.play.performance import proposals
 from play_core.play.robot import Robot
 from play_core.policy import Option
@@ -27,7 +28,7 @@ def _first_accepted(
     robot: Robot, task: str, demos: list[str], scene: Observation, batch: int
 ) -> Option | list[str]:
     rejections: dict[str, str] = {}
-    batches = [demos[first : first + batch] for first in range(0, len(demos), batch)]
+    batches = in_batches(demos, batch)
     for proposal in proposals(robot.policy, task, batches, scene, robot.arm.state().base_from_tcp):
         rejections |= proposal.rejections
         # Planning every task can outlast the age at which the gate stops trusting a view.

@@ -9,6 +9,7 @@ from play_core.demos.task import Task, Tasks
 from play_core.errors import BadInput
 from play_core.play.attempt import PERSON, Attempt, Result
 from play_core.settings import PlaySettings
+from play_core.staging import staged
 from play_core.store.bag_reader import read_motion, read_snapshots
 from play_core.store.database import Row
 from play_core.store.session import Session
@@ -43,18 +44,16 @@ class Promoter:
         folder = _folder_of(session, row.attempt)
         if not task or folder.exists() or not would_help(row.attempt, task, self._settings):
             return
-        # The other nodes list this folder at any time, and pass over hidden entries.
-        staging = folder.with_name(f".{folder.name}")
         try:
             first, final = read_snapshots(bag)
             if not first.has_depth:
                 return
             motion = read_motion(bag)
             trajectory = tidied(motion, motion.base_from_tcp[0], self._empty_width_m)
-            write_demo(staging, first, trajectory, final)
-            staging.rename(folder)
+            # The other nodes list this folder at any time.
+            with staged(folder) as draft:
+                write_demo(draft, first, trajectory, final)
         except (BadInput, UnusableRecording, OSError):
-            shutil.rmtree(staging, ignore_errors=True)
             return
         session.database.add_event("promotion", f"{_name_of(row.attempt)}, from {row.attempt.demo}")
 

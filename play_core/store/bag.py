@@ -112,7 +112,7 @@ class BagWriter:
             self.flush()
 
     def add_labels(self, labels: Mapping[str, str]) -> None:
-        """For `salvage` alone. Returns once they are on disk."""
+        """In the MCAP file, and not in `metadata.yaml`. Returns once they are on disk."""
         self._writer.add_metadata(LABELS, dict(labels))
         self.flush()
         os.fsync(self._file.fileno())

@@ -10,7 +10,7 @@ from typing import Any
 from play_core.errors import BadInput
 from play_core.facts import Fact
 from play_core.play.attempt import BUILT_IN, PERSON, Attempt, Result, Verdict
-from play_core.store.sqlite import now, transaction
+from play_core.store.sqlite import insert, transaction
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS runs (number INTEGER PRIMARY KEY, time TEXT NOT NULL, description TEXT NOT NULL);
@@ -83,16 +83,15 @@ class Database:
 
     def add_run(self, description: Mapping[str, Any]) -> None:
         with transaction(self.path) as connection:
-            connection.execute("INSERT INTO runs VALUES (NULL, ?, ?)", (now(), json.dumps(description)))
+            insert(connection, "runs", {"description": json.dumps(description)})
 
     def add_attempt(self, row: Row) -> None:
-        values = {**asdict(row.attempt), "bag": row.bag, "true_success": row.true_success, "time": now()}
+        values = {**asdict(row.attempt), "bag": row.bag, "true_success": row.true_success}
         values |= {name: json.dumps(values[name]) for name in ("mishaps", "placed")}
         values["true_facts"] = None if row.true_facts is None else json.dumps(row.true_facts)
-        names, slots = ", ".join(values), ", ".join(f":{name}" for name in values)
         with transaction(self.path) as connection:
-            query = f"INSERT INTO attempts (run, {names}) VALUES ((SELECT max(number) FROM runs), {slots})"
-            connection.execute(query, values)
+            (run,) = connection.execute("SELECT max(number) FROM runs").fetchone()
+            insert(connection, "attempts", values | {"run": run})
 
     def change_verdict(self, attempt: Attempt) -> Row:
         """The judge's, which a person's still overrides."""
@@ -112,7 +111,7 @@ class Database:
             if verdict:
                 said = replace(row.attempt, result=verdict.result, reason=verdict.reason, judge=PERSON)
             detail = f"{row.attempt.number}: {f'{verdict.result}: {verdict.reason}' if verdict else 'undone'}"
-            connection.execute("INSERT INTO events VALUES (NULL, ?, 'override', ?)", (now(), detail))
+            insert(connection, "events", {"kind": "override", "detail": detail})
             return self._decide(connection, row.original or row.attempt, said)
 
     def _decide(self, connection: sqlite3.Connection, judges: Attempt, persons: Attempt | None) -> Row:
@@ -129,7 +128,7 @@ class Database:
 
     def add_event(self, kind: str, detail: str) -> None:
         with transaction(self.path) as connection:
-            connection.execute("INSERT INTO events VALUES (NULL, ?, ?, ?)", (now(), kind, detail))
+            insert(connection, "events", {"kind": kind, "detail": detail})
 
     def rows(self, result: Result | None = None) -> list[Row]:
         """In order; all of them, or those with that result."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from play_core.errors import PlayError
 from play_core.files import write_atomically
-from play_core.store.sqlite import now, transaction
+from play_core.store.sqlite import insert, transaction
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS queries (
@@ -56,10 +56,8 @@ class QueryLog:
         parts = [
             {"text": one} if isinstance(one, str) else {"image": self._kept(one)} for one in query.prompt
         ]
-        values = {**asdict(query), "prompt": json.dumps(parts), "time": now()}
-        names, slots = ", ".join(values), ", ".join(f":{name}" for name in values)
         with transaction(self.path) as connection:
-            connection.execute(f"INSERT INTO queries ({names}) VALUES ({slots})", values)
+            insert(connection, "queries", {**asdict(query), "prompt": json.dumps(parts)})
 
     def spent_usd(self) -> float:
         with transaction(self.path) as connection:

@@ -18,12 +18,12 @@ _STAGING = ".repairing"
 def repair(session: Session) -> None:
     """Only the holder of the session's lock may call it, with no bag open. It may itself be killed."""
     known = {row.bag for row in session.database.rows()}
-    for folder in sorted(session.bags.glob("[0-9]*_*")):
+    for folder in session.bag_folders():
         bag = folder.relative_to(session.folder).as_posix()
         if bag not in known and folder.is_dir() and (attempt := _mend(folder, session)):
-            session.database.add_attempt(
-                Row(attempt, bag, False if attempt.result == Result.ABORTED else None)
-            )
+            # A referee counts an aborted attempt as a failure. Its word on any other is lost.
+            has_failed = attempt.result == Result.ABORTED and session.read().get("refereed")
+            session.database.add_attempt(Row(attempt, bag, False if has_failed else None))
 
 
 def _mend(folder: Path, session: Session) -> Attempt | None:

@@ -99,6 +99,10 @@ class Session:
     def bag_of(self, number: int, attempt_id: str) -> Path:
         return self.bags / f"{number:06}_{attempt_id[:8]}"
 
+    def bag_folders(self) -> list[Path]:
+        """In order, with any that is open or has no row."""
+        return sorted(self.bags.glob("[0-9]*_*"))
+
     def latest_policy(self) -> str | None:
         """Its name, as attempts have it in place of a demo's."""
         named = self.database.events(POLICY)

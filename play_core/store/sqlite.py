@@ -1,10 +1,11 @@
 """Transactions on a session's SQLite file. The launchers need this with only the standard library."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from play_core.errors import BadInput, PlayError
 
@@ -28,5 +29,8 @@ def transaction(path: Path, *, may_create: bool = False) -> Iterator[sqlite3.Con
         raise PlayError(f"{path}: {error}") from None
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def insert(connection: sqlite3.Connection, table: str, values: Mapping[str, Any]) -> None:
+    """A row with these columns, and with `time` set to now."""
+    row = {**values, "time": datetime.now(UTC).isoformat(timespec="seconds")}
+    names, slots = ", ".join(row), ", ".join(f":{name}" for name in row)
+    connection.execute(f"INSERT INTO {table} ({names}) VALUES ({slots})", row)

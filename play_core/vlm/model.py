@@ -1,6 +1,5 @@
 """Asks a model within a deadline and a budget, tries again when that may help, and records every request."""
 
-import importlib.util
 import random
 import threading
 import time
@@ -12,7 +11,8 @@ from typing import Any, Generic
 import cv2
 
 from play_core.demos.images import encode_jpeg
-from play_core.errors import BadInput, Interrupted, VlmUnavailable
+from play_core.errors import Interrupted, VlmUnavailable
+from play_core.extras import require
 from play_core.geometry.poses import Array
 from play_core.store.queries import Prompt, Query, QueryLog
 from play_core.vlm.replies import Filled, one_line, parse
@@ -37,12 +37,7 @@ class Answer(Generic[Filled]):
 
 def check_ready(settings: VlmSettings) -> str:
     """The key, which may be empty for a local server. Raises BadInput if that or the library is missing."""
-    try:
-        is_installed = bool(importlib.util.find_spec(_MODULES[settings.provider]))
-    except ModuleNotFoundError:
-        is_installed = False
-    if not is_installed:
-        raise BadInput(f"vlm.provider: {settings.provider} needs its client; pip install 'robot_play[vlm]'")
+    require("vlm.provider", _MODULES[settings.provider])
     return key_in(settings.key_name, "vlm", settings.provider == "gemini" or bool(settings.key_variable))
 
 

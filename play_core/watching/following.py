@@ -15,13 +15,13 @@ _POLL_S = 0.1
 
 def follow(session: Session, is_over: Callable[[], bool]) -> Iterator[Iterator[Record]]:
     """The records of the newest bag and then of each new one, until `is_over` and all have been read."""
-    seen = set(_bags(session)[:-1])
+    seen = set(session.bag_folders()[:-1])
     while True:
         was_over = is_over()
-        if bag := next((one for one in _bags(session) if one not in seen), None):
+        if bag := next((one for one in session.bag_folders() if one not in seen), None):
             seen.add(bag)
             # One that is dropped, or cut off by a crash, is never closed.
-            yield read_growing(bag, lambda: is_over() or not seen.issuperset(_bags(session)))
+            yield read_growing(bag, lambda: is_over() or not seen.issuperset(session.bag_folders()))
         elif was_over:
             return
         else:
@@ -35,10 +35,6 @@ def read_growing(bag: Path, is_over: Callable[[], bool] = lambda: True) -> Itera
     with suppress(FileNotFoundError), mcap_of(bag).open("rb") as file:
         patient: Any = _Patient(file, is_over)
         yield from records_in(patient)
-
-
-def _bags(session: Session) -> list[Path]:
-    return sorted(session.bags.glob("[0-9]*_*"))
 
 
 class _Patient:

@@ -94,6 +94,7 @@ def test_a_bag_that_the_coordinator_never_finished_gets_a_row_if_the_arm_moved(t
     with recording(session := session_in(tmp_path)) as recorder:
         play(recorder, moves)
     assert [one.result for one in session.attempts()] == results
+    assert all(row.true_success is None for row in session.database.rows())
 
 
 def test_an_attempt_counts_though_the_logger_heard_none_of_its_motion_but_a_refusal_does_not(tmp_path):
