@@ -5,4 +5,4 @@ uint8 FAILS=2
 
 string thing
 string place
-uint8 truth
+uint8 truth  # one of the above; not read where a fact is only asked about or wanted

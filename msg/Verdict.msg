@@ -1,7 +1,7 @@
 # What the judge made of an attempt.
-std_msgs/Header header
-string attempt_id
+std_msgs/Header header  # stamped with the attempt's end, in rig time
+string attempt_id       # this and the rest as in Attempt
 string task
 string demo
-string result  # success, failure, unknown or aborted
+string result           # success, failure, unknown or aborted
 string reason
