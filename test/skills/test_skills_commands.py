@@ -17,6 +17,8 @@ from play_nodes.calls import SteadyActionClient
 from play_nodes.names import DO_TASK
 from play_nodes.outside.ros import outside_node
 
+# Skills look only at snapshots, and drawing the streams takes half of an attempt's time.
+FEW_FRAMES = {"recording": {"width": 64, "height": 48, "frame_rate_hz": 1}}
 BY_RIM = '''def by_rim(thing):
     """Take a container by its rim."""
     grasp(thing, across=perceive()[thing]["opening"] / 2)
@@ -59,7 +61,7 @@ def test_a_model_proposes_errs_hears_why_and_its_skill_then_serves_the_search(
     with serving(*script, program(BY_RIM, "by_rim")) as server:
         vlm = {"provider": "openai", "model": "tiny", "url": server.url}
         (config := tmp_path / "model.yaml").write_text(
-            json.dumps({"skills": {"author": "model"}, "vlm": vlm})
+            json.dumps({"skills": {"author": "model"}, "vlm": vlm} | FEW_FRAMES)
         )
         summary = skills(
             capfd, "play", *flags, "--attempts", 4, "--config", config, "--library", tmp_path / "kept"
@@ -75,7 +77,7 @@ def test_a_model_proposes_errs_hears_why_and_its_skill_then_serves_the_search(
     assert "by_rim(thing)" in read_labels(session.folder / rows[-1].bag)["program"]
     assert read_bag(session.folder / rows[-1].bag)["/command/joint_trajectory"]
 
-    config.write_text("")
+    config.write_text(json.dumps(FEW_FRAMES))
     before = (tmp_path / "kept" / "library.json").read_bytes()
     done = skills(
         capfd, "do", "take the grey container off the shelf", *flags, "--library", tmp_path / "kept"
