@@ -45,6 +45,13 @@ class NodeLost(PlayError):
     exit_code = 75
 
 
+class SimulationUnstable(PlayError):
+    """The physics has blown up."""
+
+    def __init__(self, message: str = "the simulation became unstable; check the scene's masses and sizes"):
+        super().__init__(message)
+
+
 class CameraFault(PlayError):
     """There is no view to go by just now: a camera has dropped out, or it is too dark."""
 

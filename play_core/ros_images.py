@@ -1,6 +1,7 @@
 """Decodes sensor_msgs/Image, CompressedImage and CameraInfo. Each function raises ValueError with the fix."""
 
 import io
+import re
 import struct
 from typing import Any
 
@@ -54,6 +55,11 @@ def depth_m_of(message: Any, unit_m: float | None) -> Array:
 
 def is_calibrated(info: Any) -> bool:
     return bool(info.k[0] or info.p[0])
+
+
+def is_rectified(topic: str) -> bool:
+    """realsense-ros names a D405's colour `image_rect_raw`, though it has distortion."""
+    return bool(re.search(r"[/_]rect(ified)?(?!_raw)([/_]|$)", topic))
 
 
 def lens_of(info: Any, rectified: bool) -> Lens:

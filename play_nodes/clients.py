@@ -166,11 +166,16 @@ class RecorderClient:
         instruction, gives, program = brief or Brief("", (), "")
         facts = convert.facts_to_msg((fact, None) for fact in gives)
         self._begin(
-            id=attempt_id, number=number, task=task, instruction=instruction, gives=facts, program=program
+            attempt_id=attempt_id,
+            number=number,
+            task=task,
+            instruction=instruction,
+            gives=facts,
+            program=program,
         )
 
     def note_motion(self, demo: str) -> None:
-        self._note_motion(kind="motion", detail=demo)
+        self._note_motion(demo=demo)
 
     def finish(self, attempt: Attempt) -> None:
         self._finish(attempt=convert.attempt_to_msg(attempt))

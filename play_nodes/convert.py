@@ -137,7 +137,7 @@ def observation_to_msg(observation: Observation) -> Any:
             msg.View(
                 camera=name,
                 info=_info_to_msg(header, camera),
-                pose_in_base=pose_to_msg(camera.base_from_camera),
+                base_from_camera=pose_to_msg(camera.base_from_camera),
                 color=image_to_msg(header, view.rgb, "rgb8"),
                 depth=Image()
                 if view.depth_m is None
@@ -152,7 +152,7 @@ def observation_from_msg(observation: Any) -> Observation:
     for view in observation.views:
         size = view.info.height, view.info.width
         camera = Camera(
-            size[1], size[0], np.array(view.info.k).reshape(3, 3), pose_from_msg(view.pose_in_base)
+            size[1], size[0], np.array(view.info.k).reshape(3, 3), pose_from_msg(view.base_from_camera)
         )
         depth_m = (
             depth_from_counts(_image_from_msg(view.depth, "16UC1", size, np.uint16))
@@ -174,7 +174,7 @@ def state_to_msg(state: ArmState) -> Any:
     )
     return msg.ArmState(
         joints=joints,
-        tcp=pose_to_msg(state.base_from_tcp),
+        base_from_tcp=pose_to_msg(state.base_from_tcp),
         gripper_width_m=float(state.gripper_width_m),
         contact_force_n=float(state.contact_force_n),
         target_rad=[] if state.target_rad is None else sequence(state.target_rad),
@@ -189,7 +189,7 @@ def state_from_msg(state: Any) -> ArmState:
         np.array(joints.velocity),
         np.array(joints.effort),
         state.gripper_width_m,
-        pose_from_msg(state.tcp),
+        pose_from_msg(state.base_from_tcp),
         state.contact_force_n,
         np.array(state.target_rad) if state.target_rad else None,
     )

@@ -26,7 +26,7 @@ def proposal_to_msg(proposal: Proposal) -> Any:
         )
         for option in proposal.options
     ]
-    rejections = [msg.Rejection(demo=demo, reason=reason) for demo, reason in proposal.rejections.items()]
+    rejections = [msg.Rejection(name=name, reason=reason) for name, reason in proposal.rejections.items()]
     return msg.Proposal(
         options=options, rejections=rejections, change=proposal.change, setback=proposal.setback
     )
@@ -45,7 +45,7 @@ def proposal_from_msg(proposal: Any) -> Proposal:
         )
         for option in proposal.options
     ]
-    rejections = {rejection.demo: rejection.reason for rejection in proposal.rejections}
+    rejections = {rejection.name: rejection.reason for rejection in proposal.rejections}
     return Proposal(options, rejections, proposal.change, proposal.setback)
 
 

@@ -1,6 +1,5 @@
 """What both launchers start, and how. `ros2 launch` imports this, so it may use only what ROS has."""
 
-import ctypes
 import hashlib
 import os
 import signal
@@ -10,6 +9,8 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+
+from play_core.orphans import end_with_parent
 
 COORDINATOR = "coordinator"
 NODES = (
@@ -52,7 +53,6 @@ STOP_GRACE_S = 20
 
 # Higher domains use ports that Linux also hands out to other programs.
 _DOMAINS = range(102)
-_PR_SET_PDEATHSIG = 1
 _LIFE = "ROBOT_PLAY_LIFE_DIR"
 _LIFE_PERIOD_S = 0.5
 
@@ -156,7 +156,7 @@ def thread_variables() -> dict[str, str]:
 
 def stop_with_launcher() -> None:
     """Have the kernel send this process SIGTERM when its parent ends, even by `kill -9`."""
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    end_with_parent(signal.SIGTERM)
     if is_orphan():
         sys.exit("the launcher has ended already")
 

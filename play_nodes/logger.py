@@ -47,7 +47,7 @@ class LoggerNode(PlayNode):
         self.await_peers()
         self.create_timer(_COLLECT_S, self._collect)
         self.serve(names.BEGIN_ATTEMPT, self._begin)
-        self.serve(names.NOTE_MOTION, lambda request: recorder.note_motion(request.detail))
+        self.serve(names.NOTE_MOTION, lambda request: recorder.note_motion(request.demo))
         self.serve(names.FINISH_ATTEMPT, self._finish)
         self.serve(names.NOTE_EVENT, self._note)
 
@@ -63,7 +63,7 @@ class LoggerNode(PlayNode):
         self._latest_s.clear()
         gives = tuple(fact for fact, _ in convert.facts_from_msg(request.gives))
         brief = Brief(request.instruction, gives, request.program) if gives else None
-        self._recorder.begin(request.id, request.number, request.task, brief)
+        self._recorder.begin(request.attempt_id, request.number, request.task, brief)
 
     def _note(self, request: Any) -> None:
         self._collect()

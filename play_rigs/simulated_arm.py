@@ -15,7 +15,6 @@ FINGER_SPEED_M_S = 0.05
 OPENING_FORCE_N = 20.0
 TORQUE_NOISE_NM = 0.01
 FORCE_FILTER_S = 0.01
-UNSTABLE = "the simulation became unstable; check the scene's masses and sizes"
 
 
 def contact_force_n(jacobian: Array, outside_nm: Array) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from play_cli.bench.stages import Record, run_stage, stage_key
 from play_core.demos.views import read_observation, write_observation
 from play_core.errors import PlayError
-from play_core.facts import Fact
+from play_core.facts import Fact, facts_in
 from play_core.motion.arm import GatedArm
 from play_core.resources import cache_dir
 from play_core.sensing import Observation
@@ -77,7 +77,7 @@ def _perform(seed: int, number: int, folder: Path) -> None:
     referee, rng = Referee(scene, rig), np.random.default_rng([seed, number])
     fails = number % 3 == 2
     meant = _FAILURES[number // 3 % len(_FAILURES)] if fails else "none"
-    named = sorted({fact for task in scene.tasks.values() for fact in (*task.needs, *task.gives)})
+    named = sorted(facts_in(scene.tasks.values()))
     for tried in range(_TRIES):
         mishap = NEAR_MISSES[tried] if number % 3 == 1 and tried < len(NEAR_MISSES) else meant
         name, target = map(str, rng.choice(list(scene.tasks), 2))

@@ -9,14 +9,13 @@ import numpy as np
 from play_cli.bench.stages import Record
 from play_core.demos.demo import read_demo
 from play_core.demos.task import Task
-from play_core.errors import PlayError
+from play_core.errors import SimulationUnstable
 from play_core.motion.arm import GatedArm
 from play_core.perception.perceiver import Perceiver
 from play_core.perception.settings import PerceptionSettings
 from play_core.play.performance import Performance
 from play_core.settings import Settings
 from play_core.warping.policy import WarpPolicy
-from play_rigs.simulated_arm import UNSTABLE
 from play_rigs.trials.demos import demo_path, recorded_demo
 from play_rigs.trials.referee import Verdict
 from play_rigs.trials.route import yaw_of
@@ -58,10 +57,8 @@ def run_trial(seed: int, settings: Settings, job: Job) -> Record:
     try:
         performance.run([[demo_path(job.demos_of, demo).name for demo in job.demos]], scene)
         verdict = trial.referee.verdict()
-    except PlayError as error:
+    except SimulationUnstable:
         # Any other error is the set-up's, and must not be kept as the policy's failure.
-        if str(error) != UNSTABLE:
-            raise
         verdict = Verdict(False, "the simulation became unstable")
     return {
         "task": job.task,

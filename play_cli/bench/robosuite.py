@@ -37,7 +37,7 @@ def measure(seed: int, quick: bool) -> dict[str, Any]:
     if not quick and (missing := [job for job in _jobs(demos) if not _demo_folder(job).is_dir()]):
         run_stage("robosuite-demos", _demos_key(), _record_demo, missing)
     settings = [_demos_key(), str(demos), load_settings().model_dump_json()]
-    key = stage_key(seed, settings, ["play_core", "play_rigs.kinematics", __name__])
+    key = stage_key(seed, settings, ["play_core", "play_rigs", __name__])
     work = partial(trial, seed=seed, demos=demos)
     return figures(run_stage("robosuite", key, work, _jobs(trials), remark=failure)) | {
         "trials_a_task": trials,
@@ -133,4 +133,4 @@ def _demo_folder(job: Job) -> Path:
 def _demos_key() -> str:
     lock = (share_dir() / "locks" / f"env-{ENVIRONMENT}.txt").read_text()
     settings = [lock, load_panda().model_dump_json(exclude={"urdf"}), load_safety(0).model_dump_json()]
-    return stage_key(0, settings, ["play_rigs.robosuite", "play_rigs.demonstrator.strokes"])
+    return stage_key(0, settings, ["play_rigs"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from play_cli.bench.stages import Record
-from play_core.errors import BadInput, NeedsPerson, PlayError
+from play_core.errors import BadInput, NeedsPerson, PlayError, SimulationUnstable
 from play_core.motion.arm import GatedArm
 from play_core.play.attempt import Attempt, Result
 from play_core.play.judge import FactJudge
@@ -36,7 +36,6 @@ from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.robot import load_robot
 from play_rigs.scene import Scene
-from play_rigs.simulated_arm import UNSTABLE
 from play_rigs.trials.errands import CHORES, PLAYROOM
 
 _SETTLING_S = 0.3
@@ -110,9 +109,7 @@ def run_play(setting: Setting, attempts: int, job: tuple[str, int]) -> Record:
         while len(agent.journal.attempts()) < attempts and resets < attempts:
             try:
                 play.attempt()
-            except PlayError as error:
-                if not (isinstance(error, NeedsPerson) or str(error) == UNSTABLE):
-                    raise
+            except (NeedsPerson, SimulationUnstable):
                 rig.reset(seed + 1000 * (resets := resets + 1))
                 agent.forget()
         played = agent.journal.attempts()
@@ -139,9 +136,7 @@ def run_chore(setting: Setting, job: tuple[str, int, int, str]) -> Record:
                 pass
             rig.wait(_SETTLING_S)
             problem, faults = errand.problem, chore.faults(rig)
-        except PlayError as error:
-            if not (isinstance(error, BadInput | NeedsPerson) or str(error) == UNSTABLE):
-                raise
+        except (BadInput, NeedsPerson, SimulationUnstable) as error:
             problem, faults = str(error), ["it did not finish"]
         attempts = [f"{one.task} by {one.demo}: {one.reason}" for one in agent.journal.attempts()]
     return {

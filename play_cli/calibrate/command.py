@@ -5,8 +5,6 @@ import json
 import os
 from pathlib import Path
 
-import cv2
-
 from play_core.calibration.board import Board, parse_board
 from play_core.calibration.files import write_mounting
 from play_core.calibration.folder import CaptureFolder, Notes, read_captures
@@ -15,6 +13,7 @@ from play_core.calibration.printing import board_pdf
 from play_core.calibration.report import describe, mounting_of, summarise
 from play_core.calibration.solution import Refused
 from play_core.calibration.solver import solve
+from play_core.demos.images import encode_png
 from play_core.errors import BadInput
 from play_core.store.topics import check_camera_name
 
@@ -101,7 +100,7 @@ def _finish(folder: CaptureFolder, out: Path, options: argparse.Namespace) -> No
     summary = summarise(folder, solution)
     kept = write_mounting(out, folder.lens, mounting_of(folder, solution), summary["quality"])
     picture = out.with_suffix(".residuals.png")
-    picture.write_bytes(cv2.imencode(".png", draw_residuals(folder, solution)[..., ::-1])[1].tobytes())
+    picture.write_bytes(encode_png(draw_residuals(folder, solution)))
     if options.json:
         paths = {"folder": folder.path, "file": out, "picture": picture, "earlier_file": kept}
         print(json.dumps(summary | {key: path and str(path) for key, path in paths.items()}))

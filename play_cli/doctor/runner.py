@@ -1,6 +1,5 @@
 """Runs checks in a process of their own, since a driver that hangs or crashes cannot be caught."""
 
-import ctypes
 import multiprocessing
 import os
 import signal
@@ -10,9 +9,9 @@ from multiprocessing.connection import Connection
 
 from play_cli.doctor.findings import CannotCheck, Check, Finding, failed, not_checked
 from play_core.errors import PlayError
+from play_core.orphans import end_with_parent
 
 _CLOSING_S = 15.0
-_PR_SET_PDEATHSIG = 1
 
 
 def run_checks(checks: Sequence[Check], close: Callable[[], None]) -> Iterator[tuple[str, Finding]]:
@@ -65,7 +64,7 @@ def _receive(receiver: Connection, deadline_s: float) -> Finding | None:
 def _work(
     checks: list[Check], stuck: set[str], close: Callable[[], None], sender: Connection, parent: int
 ) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    end_with_parent()
     if os.getppid() != parent:
         return
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -7,10 +7,10 @@ from pathlib import Path
 from play_cli.doctor.findings import CannotCheck, Finding, failed, not_checked, ok, warning
 from play_core.checks.fingertips import fingertip_fault
 from play_core.checks.reach import reach_fault
-from play_core.checks.resets import Step, one_way_tasks
-from play_core.demos.task import TASK_FILE, Task, check_views, read_task
+from play_core.checks.resets import one_way_tasks
+from play_core.demos.task import Task, check_views, read_task, task_folders
 from play_core.errors import BadInput
-from play_core.files import list_folder
+from play_core.facts import Step
 from play_core.motion.gate import Gate
 
 
@@ -18,7 +18,7 @@ class TaskChecks:
     """Of the tasks in `folder`. Without one, only what a simulated scene's tasks need and give is known."""
 
     def __init__(self, folder: Path | None, scripted: Mapping[str, Step]) -> None:
-        self._folders = _task_folders(folder) if folder else []
+        self._folders = task_folders(folder) if folder else []
         self._scripted = scripted
 
     @cached_property
@@ -81,16 +81,6 @@ class TaskChecks:
             verdict = failed if len(faults) == len(task.demos) else warning
             fix = "teach it again well within the arm's reach, or correct the rig's `robot` or `safety`"
             yield verdict(f"{_first_of(faults)}; {fix}", name)
-
-
-def _task_folders(folder: Path) -> list[Path]:
-    """As `read_tasks` finds them, which would stop at the first that is faulty."""
-    if (folder / TASK_FILE).exists():
-        return [folder.resolve()]
-    found = [path for path in list_folder(folder) if (path / TASK_FILE).exists() or (path / "demos").exists()]
-    if not found:
-        raise BadInput(f"{folder}: holds no task; each is a folder with {TASK_FILE} and demos/")
-    return found
 
 
 def _demos(count: int) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from play_core.errors import PlayError
+from play_core.errors import SimulationUnstable
 from play_core.geometry.poses import Array, position_of
 from play_core.motion.arm import GatedArm
 from play_core.motion.chunk import Chunk
@@ -31,7 +31,6 @@ from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.robot import load_robot
 from play_rigs.scene import Scene, ScriptedTask, load_scene
 from play_rigs.simulated import SimulatedRig
-from play_rigs.simulated_arm import UNSTABLE
 from play_rigs.streams import Streams
 
 _SETTLING_S = 0.3
@@ -86,9 +85,7 @@ class Stage(NamedTuple):
         try:
             perform()
             self.rig.wait(_SETTLING_S)
-        except PlayError as error:
-            if str(error) != UNSTABLE:
-                raise
+        except SimulationUnstable:
             return ["the simulation became unstable"]
         return [fault for fact in self.task.gives if (fault := Referee(self.scene, self.rig).fault(fact))]
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from play_cli.teach.person import Person
 from play_core.demos.task import TASK_FILE, TaskFile
 from play_core.errors import BadInput
-from play_core.facts import Fact
-from play_core.teaching.descriptions import described, in_words, names_in, near_misses, parse_facts
+from play_core.facts import Fact, names_in
+from play_core.teaching.descriptions import described, in_words, near_misses, parse_facts
 from play_core.teaching.draft import Draft
 from play_nodes.terminal import say
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import cv2
 import numpy as np
 import yaml
 from scipy.spatial.transform import Rotation
@@ -15,7 +14,7 @@ from play_core.calibration.detection import find_board
 from play_core.calibration.intrinsics import read_intrinsics, ros_fields
 from play_core.calibration.solution import Capture
 from play_core.calibration.storage import numbers, read_storage
-from play_core.demos.images import read_image
+from play_core.demos.images import encode_png, read_image
 from play_core.demos.views import fitting
 from play_core.errors import BadInput
 from play_core.files import Section, list_folder, load_yaml, read_text, write_atomically
@@ -80,7 +79,7 @@ def save_capture(folder: CaptureFolder, rgb: Array, capture: Capture) -> None:
         fields = ros_fields(folder.lens, folder.notes.camera or "camera")
         write_atomically(folder.path / f"{_INTRINSICS}.yaml", yaml.safe_dump(fields, default_flow_style=None))
         write_atomically(folder.path / _NOTES, yaml.safe_dump(folder.notes.model_dump(), sort_keys=False))
-    (folder.path / capture.name).write_bytes(cv2.imencode(".png", rgb[..., ::-1])[1].tobytes())
+    (folder.path / capture.name).write_bytes(encode_png(rgb))
     lines = [",".join(_COLUMNS)]
     for one in (*folder.captures, capture):
         values = np.r_[position_of(one.base_from_hand), rotation_of(one.base_from_hand).as_quat()]

@@ -1,6 +1,5 @@
 """Whether a robot can follow a demo as it was shown."""
 
-import numpy as np
 from scipy.spatial.transform import Rotation
 
 from play_core.demos.demo import Demo
@@ -18,7 +17,7 @@ def reach_fault(demo: Demo, gate: Gate) -> str | None:
         0: kinematics.tcp_pose(kinematics.home_rad)
     }
     path = warp(demo.trajectory, [Knot(row, targets[row], Rotation.identity()) for row in sorted(targets)])
-    chunk = Chunk(path.times_s, path.base_from_tcp, np.searchsorted(rows, path.rows, side="right") % 2 == 1)
+    chunk = Chunk(path.times_s, path.base_from_tcp, demo.is_grasping(path.rows))
     try:
         gate.plan(chunk, kinematics.home_rad, gate.scenes.resting(None, kinematics.max_opening_m))
     except MotionRefused as refusal:

@@ -3,19 +3,10 @@
 import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
 
-from play_core.facts import Fact
+from play_core.facts import Fact, Step, names_in
 
 _MOST_STATES = 5000
-
-
-class Step(Protocol):
-    @property
-    def needs(self) -> tuple[Fact, ...]: ...
-
-    @property
-    def gives(self) -> tuple[Fact, ...]: ...
 
 
 @dataclass(frozen=True)
@@ -72,7 +63,7 @@ def _remedy(places: Mapping[str, str], wanted: Step, tasks: Iterable[Step]) -> s
     else:
         left = wanted.gives[0]
         remedy = f"teach a task that needs {left} and puts {left.thing} elsewhere"
-    names = {name for task in tasks for fact in (*task.needs, *task.gives) for name in fact}
+    names = set(names_in(tasks))
     for name in (*left, *(unmet[0] if unmet else ())):
         others = {other.lower(): other for other in sorted(names - {name})}
         for alike in difflib.get_close_matches(name.lower(), others, n=1, cutoff=0.8):

@@ -64,6 +64,10 @@ class Demo:
         """`base_from_tcp` at the start of each contact."""
         return self.trajectory.base_from_tcp[[contact.first for contact in contacts]]
 
+    def is_grasping(self, rows: Array) -> Array:
+        """The gripper's command at each of those rows, which may lie between whole ones."""
+        return np.asarray(np.searchsorted([one.index for one in self.waypoints], rows, side="right") % 2 == 1)
+
     def row_of(self, keyframe: Keyframe) -> int:
         return int(np.abs(self.trajectory.times_s - keyframe.time).argmin())
 

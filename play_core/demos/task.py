@@ -93,13 +93,18 @@ def read_task(folder: Path) -> Task:
     return Task(folder.name, content.instruction.strip(), content.needs, content.gives, demos)
 
 
-def read_tasks(folder: Path) -> dict[str, Task]:
-    """The tasks in a folder of task folders, or the one whose folder this is. Reads no image."""
+def task_folders(folder: Path) -> list[Path]:
+    """Those in a folder of task folders, or that folder itself if it is one."""
     if (folder / TASK_FILE).exists():
-        folders = [folder.resolve()]
-    elif not (folders := [path for path in list_folder(folder) if _is_meant_as_task(path)]):
+        return [folder.resolve()]
+    if not (folders := [path for path in list_folder(folder) if _is_meant_as_task(path)]):
         raise BadInput(f"{folder}: holds no task; each is a folder with {TASK_FILE} and demos/")
-    return {path.name: read_task(path) for path in folders}
+    return folders
+
+
+def read_tasks(folder: Path) -> dict[str, Task]:
+    """Reads no image."""
+    return {path.name: read_task(path) for path in task_folders(folder)}
 
 
 def with_promoted(tasks: Tasks, folder: Path) -> dict[str, Task]:

@@ -27,7 +27,7 @@ from play_core.importing.recording import (
     widths_in,
 )
 from play_core.play.attempt import Result
-from play_core.ros_images import depth_m_of, is_calibrated, lens_of, rgb_of
+from play_core.ros_images import depth_m_of, is_calibrated, is_rectified, lens_of, rgb_of
 from play_core.store.bag import bag_of
 from play_core.store.bag_reader import read_labels, read_motion, read_result, read_snapshots, stamp_of
 from play_core.store.cdr import TF_TYPE, typestore
@@ -38,8 +38,6 @@ _STATIC = "/tf_static"
 _LEAST_PERIOD_S = 0.0095
 # Transforms that a driver sends seldom may come this long after its first picture.
 _SETTLING_S = 2.0
-# realsense-ros names a D405's colour `image_rect_raw`, though it has distortion.
-_RECTIFIED = re.compile(r"[/_]rect(ified)?(?!_raw)([/_]|$)")
 # The words that drivers put after a camera's name.
 _STREAM = re.compile(
     r"colou?r|rgb|depth|infra\d?|ir|rect|raw|snapshot|camera_info|(image|compressed|aligned)\w*"
@@ -234,7 +232,7 @@ def _thinned(stamped: Iterator[tuple[float, Any]]) -> list[tuple[float, Any]]:
 
 def _shot(topic: str, image: Any, info: Any, depths: list[Any]) -> Shot:
     rgb = rgb_of(image)
-    lens = lens_of(info, bool(_RECTIFIED.search(topic))) if info and is_calibrated(info) else None
+    lens = lens_of(info, is_rectified(topic)) if info and is_calibrated(info) else None
     # Depth that is aligned to colour has its frame and its size.
     aligned = (depth_m_of(one, None) for one in depths if one.header.frame_id == image.header.frame_id)
     return Shot(rgb, lens, None, next((one for one in aligned if one.shape == rgb.shape[:2]), None))

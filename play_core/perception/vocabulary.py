@@ -14,7 +14,7 @@ import numpy as np
 from play_core.demos.contacts import Kind, contacts_of
 from play_core.demos.demo import Demo
 from play_core.demos.task import Task, Tasks
-from play_core.facts import Fact
+from play_core.facts import Fact, facts_in
 from play_core.geometry.poses import Array, invert, position_of, transform
 from play_core.perception.exemplar import Exemplar
 from play_core.perception.layout import Region
@@ -54,9 +54,7 @@ def learn_vocabulary(
     settings: PerceptionSettings,
 ) -> Vocabulary:
     """`look_at` gives None for views without depth."""
-    vocabulary = Vocabulary(
-        list(dict.fromkeys(fact for task in tasks.values() for fact in (*task.needs, *task.gives)))
-    )
+    vocabulary = Vocabulary(facts_in(tasks.values()))
     for task in tasks.values():
         studied = 0
         for demo in task.demos.values():

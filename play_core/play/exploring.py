@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from play_core.geometry.poses import Array, invert, make_pose, position_of, transform, turn_about
+from play_core.geometry.poses import (
+    Array,
+    invert,
+    make_pose,
+    position_of,
+    step_lengths_m,
+    transform,
+    turn_about,
+)
 from play_core.motion.chunk import Chunk
 from play_core.policy import Option, Policy, Proposal
 from play_core.sensing import ArmState, Observation
@@ -83,7 +91,7 @@ class Exploring:
         knots = np.flatnonzero((grasping[1:] != grasping[:-1]) & (grasping[1:] == self._error.is_grasp)) + 1
         if not len(knots):
             return []
-        steps_m = np.linalg.norm(np.diff(position_of(chunk.base_from_tcp), axis=0), axis=1)
+        steps_m = step_lengths_m(chunk.base_from_tcp)
         beyond_m = (gone_m := np.append(0.0, steps_m.cumsum())) - gone_m[knots[0]]
         if self.whim in _ERRORS:
             # The hand is on its way by half of the approach, and so still comes straight in.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from play_core.demos.task import Task, Tasks, find_task
-from play_core.facts import Fact, Truth
+from play_core.facts import Fact, Truth, facts_in
 from play_core.perception.anchors import Perception
 from play_core.sensing import Observation
 
@@ -65,7 +65,7 @@ def shortest_plan(tasks: Tasks, target: Task, truths: Mapping[Fact, Truth]) -> P
 
 def check_plan(tasks: Tasks, target: str, facts: Sequence[Fact], steps: Sequence[str]) -> None:
     """Raise ValueError unless the steps can be done in turn, from those facts, and end with the target."""
-    known = {fact for task in tasks.values() for fact in (*task.needs, *task.gives)}
+    known = set(facts_in(tasks.values()))
     state = frozenset(facts) & known
     if len({fact.thing for fact in state}) < len(state):
         raise ValueError("its facts put one thing in two places")

@@ -9,7 +9,7 @@ from typing import Self
 
 from play_core.demos.task import Task, Tasks, find_task
 from play_core.errors import PlayError
-from play_core.facts import Fact, Truth
+from play_core.facts import Fact, Truth, facts_in
 from play_core.fingers import Pairs
 from play_core.play.attempt import Attempt, Result
 from play_core.play.robot import Brief
@@ -46,7 +46,7 @@ class SessionRecorder:
         self._writing = threading.Lock()
         self._bag: BagWriter | None = None
         self._has_motion = False
-        self._facts = sorted({fact for task in tasks.values() for fact in (*task.needs, *task.gives)})
+        self._facts = sorted(facts_in(tasks.values()))
         self._task: Task | None = None
         self._before: dict[Fact, Truth] = {}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from play_core.demos.task import TASK_FILE, TaskFile
 from play_core.errors import BadInput
-from play_core.facts import Fact
+from play_core.facts import Fact, names_in
 from play_core.files import list_folder, load_yaml, validate
 
 _LONGEST_NAME_BYTES = 100
@@ -82,10 +82,6 @@ def read_descriptions(folder: Path) -> tuple[dict[str, TaskFile], list[str]]:
         except (BadInput, OSError) as error:
             faults.append(str(error))
     return tasks, faults
-
-
-def names_in(tasks: Iterable[TaskFile]) -> list[str]:
-    return sorted({name for task in tasks for fact in (*task.needs, *task.gives) for name in fact})
 
 
 def near_misses(task: TaskFile, others: Iterable[TaskFile]) -> list[str]:

@@ -6,9 +6,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-import cv2
-
 from play_core.demos.demo import FINAL_FOLDER, TRAJECTORY_FILE, Demo, read_demo
+from play_core.demos.images import encode_png
 from play_core.demos.task import TASK_FILE, TaskFile, write_task
 from play_core.demos.trajectory import Trajectory, read_trajectory, write_trajectory
 from play_core.demos.views import write_observation
@@ -81,7 +80,7 @@ class Draft:
 
     def save_picture(self, name: Path, rgb: Array) -> Path:
         path = self.folder / name
-        path.write_bytes(cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes())
+        path.write_bytes(encode_png(rgb))
         return path
 
     def keep(self) -> Path:

@@ -36,12 +36,9 @@ def gate_fault(demo: Demo, kinematics: Kinematics, safety: SafetySettings) -> st
     gate, trajectory = Gate(kinematics, safety), demo.trajectory
     empty = gate.scenes.resting(None, kinematics.max_opening_m)
     scene = gate.scenes.observed(empty, demo.first(), kinematics.home_rad)
-    rows = np.arange(len(trajectory.times_s))
-    passed = np.searchsorted([waypoint.index for waypoint in demo.waypoints], rows, side="right")
+    grasping = demo.is_grasping(np.arange(len(trajectory.times_s)))
     try:
-        gate.plan(
-            Chunk(trajectory.times_s, trajectory.base_from_tcp, passed % 2 == 1), kinematics.home_rad, scene
-        )
+        gate.plan(Chunk(trajectory.times_s, trajectory.base_from_tcp, grasping), kinematics.home_rad, scene)
     except MotionRefused as refusal:
         return str(refusal)
     return None

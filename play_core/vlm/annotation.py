@@ -8,7 +8,7 @@ from play_core.demos.demo import Demo
 from play_core.demos.keyframes import Keyframe
 from play_core.demos.visits import find_visits
 from play_core.drawing import draw_path
-from play_core.geometry.poses import position_of
+from play_core.geometry.poses import position_of, step_lengths_m
 from play_core.sensing import Observation
 from play_core.store.queries import Prompt
 from play_core.vlm.model import Model
@@ -94,7 +94,7 @@ def _moments(demo: Demo) -> list[tuple[int, str]]:
         one.index: ", the gripper " + ("grasps" if one.is_grasp else "lets go") for one in demo.waypoints
     }
     moments |= {(first + last) // 2: "" for first, last in find_visits(demo.trajectory, demo.waypoints)}
-    steps_m = np.linalg.norm(np.diff(position_of(demo.trajectory.base_from_tcp), axis=0), axis=1)
+    steps_m = step_lengths_m(demo.trajectory.base_from_tcp)
     travelled_m = np.cumsum([0.0, *steps_m])
     for along_m in np.linspace(0, travelled_m[-1], _ALONG_THE_PATH + 2)[1:-1]:
         if np.abs(travelled_m[list(moments)] - along_m).min(initial=np.inf) > _APART_M:

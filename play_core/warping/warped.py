@@ -67,7 +67,7 @@ class Warped:
 
     def chunk(self) -> Chunk:
         rows = self.path.rows
-        grasping = np.searchsorted([one.index for one in self.demo.waypoints], rows, side="right") % 2 == 1
+        grasping = self.demo.is_grasping(rows)
         loads_m = [self.load_m(number) for number, one in enumerate(self.contacts) if one.kind is Kind.GRASP]
         if not self.demo.waypoints and np.median(self.demo.trajectory.gripper_width_m) < _SHUT_M:
             # It was shown with the fingers shut throughout, as a tool.

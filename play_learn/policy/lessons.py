@@ -13,6 +13,7 @@ import numpy as np
 from play_core.archive import Archive, digest_of_files
 from play_core.demos.task import Tasks, read_tasks
 from play_core.errors import BadInput
+from play_core.facts import names_in
 from play_core.geometry.poses import Array
 from play_core.perception.anchors import Thing
 from play_core.perception.cloud import Cloud
@@ -120,13 +121,6 @@ def study_key(source: _Filed, tasks: Path | None, *more: object) -> str:
     return digest_of_files([], repr((source, stats, _setting_key(tasks), more)))
 
 
-def names_in(tasks: Tasks) -> tuple[str, ...]:
-    """The names that may be things and not surfaces: all that the facts use."""
-    return tuple(
-        sorted({name for task in tasks.values() for fact in (*task.needs, *task.gives) for name in fact})
-    )
-
-
 def shrunk(rgb: Array, size: tuple[int, int]) -> Array:
     return np.asarray(cv2.resize(rgb, size, interpolation=cv2.INTER_AREA))
 
@@ -199,7 +193,7 @@ def _tracking(episode: Episode, senses: Senses) -> Tracking:
     tasks = perceiver_of(senses.tasks, senses.perception)[0]
     found = things_in(first, senses.tasks, senses.perception)
     require_in_view(episode.task, tasks, found)
-    return Tracking(Tracker(found, first, senses.perception.moving_cameras), names_in(tasks))
+    return Tracking(Tracker(found, first, senses.perception.moving_cameras), names_in(tasks.values()))
 
 
 def _keypoints(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from play_core.demos.task import Tasks
 from play_core.errors import BadInput, Interrupted, MotionCancelled
+from play_core.facts import names_in
 from play_core.play.attempt import BUILT_IN, Attempt, Result, Verdict
 from play_core.play.clock import Laps
 from play_core.play.homing import look_from_home
@@ -58,7 +59,7 @@ class Agent:
         self._stage = Stage(robot, tasks, settings, empty_width_m, self._look_anew, stopping, on_status)
         self._robot, self._laps = robot, Laps(robot.clock_lead_s)
         self.fixed = self._stage.fixed
-        shown = {name for task in tasks.values() for fact in (*task.needs, *task.gives) for name in fact}
+        shown = names_in(tasks.values())
         self._described = [words for words in self.settings.leave_alone if words not in shown]
         self._unfound = list(self._described)
         self.fixed.update(self.settings.leave_alone)

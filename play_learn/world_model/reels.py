@@ -11,12 +11,13 @@ import numpy as np
 
 from play_core.archive import Archive, digest_of_files
 from play_core.errors import BadInput
+from play_core.facts import names_in
 from play_core.geometry.poses import Array, position_of
 from play_core.perception.settings import PerceptionSettings
 from play_core.resources import cache_dir
 from play_learn.policy.episodes import Episode
 from play_learn.policy.legs import Motion
-from play_learn.policy.lessons import names_in, perceiver_of, require_in_view, shrunk, study_key, things_in
+from play_learn.policy.lessons import perceiver_of, require_in_view, shrunk, study_key, things_in
 from play_learn.world_model import start
 from play_learn.world_model.features import encoded, features_of
 from play_learn.world_model.guide import Guide
@@ -175,7 +176,7 @@ def _story(
     found, final = (things_in(scene, lens.tasks, lens.perception) for scene in (before, after))
     begun = Start.of(before, found, motion.targets[0], lens.perception.moving_cameras, stills)
     require_in_view(episode.task, tasks, found)
-    first = Tableau.at(begun, names := names_in(tasks), float(motion.widths_m[0]))
+    first = Tableau.at(begun, names := names_in(tasks.values()), float(motion.widths_m[0]))
     changes = changes_in(first, motion, final, lens.empty_width_m)
     steps, guide = list(replay(first, motion, changes)), Guide(begun, lens.size)
     rows = [row for row, (told, _) in enumerate(steps) if not (row and told.is_quiet)]

@@ -1,6 +1,5 @@
 """A camera that a ROS driver publishes."""
 
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from rosbags.serde import SerdeError
 from play_core.geometry.camera import Camera
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
-from play_core.ros_images import depth_m_of, is_calibrated, lens_of, rgb_of
+from play_core.ros_images import depth_m_of, is_calibrated, is_rectified, lens_of, rgb_of
 from play_core.store.cdr import typestore
 from play_nodes.outside.camera_topics import IMAGE_TYPES, INFO_TYPES, Follower, info_topic_beside
 from play_rigs.hardware.camera_feed import Feed, Frame
@@ -67,7 +66,7 @@ class RosCamera:
         self._node, self._settings, self._given = node, settings, lens
         typestore()  # Slow the first time, so not left to the node's thread.
         color_topic, depth_topic = str(settings.color_topic), settings.depth_topic
-        self._rectified = _is_rectified(color_topic) if settings.rectified is None else settings.rectified
+        self._rectified = is_rectified(color_topic) if settings.rectified is None else settings.rectified
         self.color = Feed(color_topic, settings, arrivals)
         self.depth = Feed(depth_topic, settings, arrivals, is_depth=True) if depth_topic else None
         self._images = {
@@ -77,7 +76,7 @@ class RosCamera:
         }
         info_topic = settings.info_topic or info_topic_beside(color_topic)
         self._info = None if lens else _Info(node, info_topic)
-        self._depth_rectified = self._rectified or _is_rectified(depth_topic or "")
+        self._depth_rectified = self._rectified or is_rectified(depth_topic or "")
         self._depth_info = None
         if depth_topic:
             topic = settings.depth_info_topic or info_topic_beside(depth_topic)
@@ -210,11 +209,6 @@ def _about(topic: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{topic}: {error}") from None
-
-
-def _is_rectified(topic: str) -> bool:
-    """realsense-ros names a D405's colour `image_rect_raw`, though it has distortion."""
-    return bool(re.search(r"[/_]rect(ified)?(?!_raw)([/_]|$)", topic))
 
 
 def _frame_id(frame: Frame) -> str:

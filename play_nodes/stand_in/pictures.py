@@ -1,6 +1,5 @@
 """One of the stand-in's cameras, as its driver would publish it."""
 
-import struct
 from typing import Any
 
 import cv2
@@ -13,6 +12,7 @@ from std_msgs.msg import Header
 from play_core.demos.images import encode_jpeg
 from play_core.geometry.lens import Lens
 from play_core.geometry.poses import Array
+from play_core.store.telemetry import DEPTH_HEADER
 from play_nodes.convert import sequence, time_to_msg
 from play_nodes.stand_in.names import CameraNames, Style
 from play_rigs.assets.noise import noisy_colour, noisy_depth
@@ -21,7 +21,6 @@ from play_rigs.scene import SceneCamera
 # Pincushion, so that the raw picture shows nothing beyond the edges of the rendered one.
 _DISTORTION = (0.06, 0.01, 0.0005, -0.0003, 0.0)
 # What compressed_depth_image_transport puts before the PNG. Its two floats matter only for float depth.
-_DEPTH_HEADER = struct.pack("<iff", 0, 0.0, 0.0)
 _JPEG_QUALITY = 95
 
 
@@ -69,7 +68,7 @@ class CameraDriver:
         if self._names.style == "realsense":
             return [info, _image(rgb, "rgb8"), _image(millimetres, "16UC1")]
         jpeg = np.frombuffer(encode_jpeg(rgb, _JPEG_QUALITY), np.uint8)
-        png = np.append(np.frombuffer(_DEPTH_HEADER, np.uint8), cv2.imencode(".png", millimetres)[1])
+        png = np.append(np.frombuffer(DEPTH_HEADER, np.uint8), cv2.imencode(".png", millimetres)[1])
         return [
             info,
             CompressedImage(format="rgb8; jpeg compressed bgr8", data=sequence(jpeg, "B")),

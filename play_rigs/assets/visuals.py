@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 import trimesh
 from pydantic import TypeAdapter
 
+from play_core.demos.images import encode_png
 from play_core.resources import cache_dir
 from play_rigs.assets.cache import cached_folder, digest_of, source_digest
 from play_rigs.assets.looks import parts_of
@@ -71,7 +71,6 @@ def _write(folder: Path, parts: list[Part]) -> None:
         )
         if part.texture is not None:
             texture_file = mesh_file.with_suffix(".png")
-            bgr = np.round(255 * part.texture[..., ::-1]).astype(np.uint8)
-            (folder / texture_file).write_bytes(cv2.imencode(".png", bgr)[1].tobytes())
+            (folder / texture_file).write_bytes(encode_png(np.round(255 * part.texture).astype(np.uint8)))
         index.append(Visual(mesh_file, texture_file, part.colour, part.gloss, part.on_door))
     (folder / "index.json").write_bytes(_INDEX.dump_json(index))

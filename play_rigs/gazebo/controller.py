@@ -7,7 +7,7 @@ URDF, which knows nothing of the scene.
 import mujoco
 import numpy as np
 
-from play_core.errors import BadInput, PlayError
+from play_core.errors import BadInput, SimulationUnstable
 from play_core.geometry.poses import Array
 from play_core.sensing import ArmState
 from play_rigs.robot import Robot
@@ -19,7 +19,6 @@ from play_rigs.simulated_arm import (
     ROTOR_KG_M2,
     STIFFNESS_NM_RAD,
     TORQUE_NOISE_NM,
-    UNSTABLE,
     contact_force_n,
     pose_of,
 )
@@ -116,7 +115,7 @@ class Controller:
     def sense(self, motion: Array, forces: Array) -> None:
         """Take in N steps: the motion before and after each (N + 1 rows), and the forces applied."""
         if not np.isfinite(motion).all():
-            raise PlayError(UNSTABLE)
+            raise SimulationUnstable
         positions, velocities = np.hsplit(motion, 2)
         accelerations = np.diff(velocities, axis=0) / TIMESTEP_S
         for step, applied in enumerate(forces):

@@ -59,6 +59,7 @@ class CameraSet:
         self._started_s = time.monotonic()
         self._shown: dict[str, Frame] = {}
         self._decodable: set[str] = set()
+        self._observed: set[str] = set()
         self._opened_s: dict[str, float] = {}  # Of the cameras that have worked.
 
     def observe(self) -> Observation:
@@ -76,6 +77,7 @@ class CameraSet:
             raise
         self._opened_s = dict.fromkeys(shots, -math.inf)
         views = {name: self._view(name, shot) for name, shot in shots.items()}
+        self._observed.update(views)
         return Observation(views, min(shot.color.stamp_s for shot in shots.values()))
 
     def raw(self, name: str) -> tuple[Array, Lens, float]:
@@ -226,7 +228,9 @@ class CameraSet:
             yield
         except ValueError as error:
             self._decodable.discard(name)
-            raise BadInput(f"camera {name}: {error}") from None
+            # Once it has given a view, its settings are right, and the next frame may be sound again.
+            kind = CameraFault if name in self._observed else BadInput
+            raise kind(f"camera {name}: {error}") from None
 
 
 def _feeds(source: CameraSource) -> list[Feed]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import mujoco
 import numpy as np
 
-from play_core.errors import PlayError
+from play_core.errors import SimulationUnstable
 from play_core.geometry.poses import Array
 from play_core.sensing import ArmState
 from play_rigs.mujoco.model import TCP_SITE, TIMESTEP_S
@@ -17,7 +17,6 @@ from play_rigs.simulated_arm import (
     OPENING_FORCE_N,
     STIFFNESS_NM_RAD,
     TORQUE_NOISE_NM,
-    UNSTABLE,
     contact_force_n,
     pose_of,
 )
@@ -103,7 +102,7 @@ class Servo:
         data = self._data
         if any(data.warning[kind].number for kind in _DIVERGED):
             # MuJoCo has then put every body back at the origin, and would carry on.
-            raise PlayError(UNSTABLE)
+            raise SimulationUnstable
         noise_nm = rng.normal(0, TORQUE_NOISE_NM, len(self._arm))
         jacobian = np.empty((6, self._model.nv))
         mujoco.mj_jacSite(self._model, data, jacobian[:3], jacobian[3:], self._model.site(TCP_SITE).id)

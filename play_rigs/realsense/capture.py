@@ -3,10 +3,8 @@
 librealsense can hang for good, as on closing a camera whose cable was pulled. A process can be killed.
 """
 
-import ctypes
 import os
 import select
-import signal
 import socket
 import sys
 import time
@@ -14,11 +12,11 @@ from contextlib import suppress
 from typing import Any
 
 from play_core.errors import BadInput, PlayError
+from play_core.orphans import end_with_parent
 from play_rigs.hardware.camera_settings import CameraSettings
 from play_rigs.realsense.clock import DeviceClock
 from play_rigs.realsense.wire import GRID_STEP, send
 
-_PR_SET_PDEATHSIG = 1
 _POLL_MS = 100
 _ATTEMPTS = 10
 # Without this, a user's own settings file may have the library search the network.
@@ -28,7 +26,7 @@ _INSTALL = 'install it with `pip install ".[realsense]"` in robot_play\'s folder
 
 
 def main(descriptor: str, parent: str, settings: str) -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    end_with_parent()
     if os.getppid() != int(parent):
         return
     with socket.socket(fileno=int(descriptor)) as link, suppress(ConnectionError):

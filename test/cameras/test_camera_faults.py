@@ -4,9 +4,10 @@ import itertools
 import time
 
 import pytest
+from cameras.camera_publishers import raw
 from cameras.camera_world import assert_sees_the_table, until
 
-from play_core.errors import PlayError
+from play_core.errors import CameraFault, PlayError
 
 
 def later_ticks(driver, count=2):
@@ -40,6 +41,19 @@ def test_new_stamps_on_the_same_pixels_are_a_frozen_camera(lab, part):
         PlayError, match=f"camera left: {driver.settings[f'{part}_topic']} is frozen.*restart"
     ):
         cameras.observe()
+
+
+def test_depth_that_goes_wrong_after_a_good_view_is_a_fault_to_wait_out(lab):
+    scale = [1.0]
+    driver = lab.camera(depth=lambda depth_m: raw(depth_m.astype("float32") * scale[0], "32FC1"))
+    (cameras := lab.open(left=driver.settings)).observe()
+    scale[0] = 0.001
+    later_ticks(driver)
+    with pytest.raises(CameraFault, match=r"camera left: .*median"):
+        cameras.observe()
+    scale[0] = 1.0
+    later_ticks(driver)
+    assert_sees_the_table(cameras.observe().views["left"])
 
 
 def test_a_camera_that_was_frozen_all_along_passes_only_if_it_is_said_to_have_no_noise(lab):
