@@ -27,9 +27,10 @@ def install_command(extra: str) -> str:
 
 def advice_for(module: str) -> str | None:
     """What to do about a module that is missing, if an extra brings it."""
-    for extra in (extra for extra, modules in EXTRAS.items() if module in modules):
-        fix = f"run {install_command(extra)}"
-        return f"{module} is not installed; {'source ROS 2, or ' * (extra == 'ros')}{fix}"
+    for extra, modules in EXTRAS.items():
+        if any(f"{module}.".startswith(f"{one}.") for one in modules):
+            other_way = "source ROS 2, or " if extra == "ros" else ""
+            return f"{module} is not installed; {other_way}run {install_command(extra)}"
     return None
 
 
