@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from play_cli.doctor.findings import Finding, failed, ok, warning
+from play_core.extras import install_command
 from play_core.perception.settings import PerceptionSettings
 from play_core.resources import share_dir
 from play_rigs.franka.child import interpreter_for
@@ -19,8 +20,8 @@ _MESSAGE_PACKAGES = ("sensor_msgs.msg", "std_srvs.srv", "tf2_msgs.msg", "control
 _LEAST_BYTES, _AMPLE_BYTES = 10**9, 20 * 10**9
 _IMPORT_S = 45
 _DRIVER_FIXES = {
-    "pylibfranka": "run `pip install '.[franka]'` in the checkout (Python 3.12 or older), or set arm.python",
-    "pyrealsense2": "run `pip install '.[realsense]'` in the checkout, and `apt install libusb-1.0-0`",
+    "pylibfranka": f"run {install_command('franka')} (Python 3.12 or older), or set arm.python",
+    "pyrealsense2": f"run {install_command('realsense')}, and `apt install libusb-1.0-0`",
 }
 
 

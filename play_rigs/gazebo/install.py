@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from play_core.errors import BadInput, PlayError
+from play_core.extras import require
 from play_core.resources import cache_dir
 from play_rigs import conda_install
 from play_rigs.assets.cache import digest_of
@@ -62,6 +63,7 @@ def ensure_gazebo() -> Gazebo:
     """As `find_gazebo`, but installs one if there is none, and reports progress on stderr."""
     if found := find_gazebo():
         return found
+    require("Gazebo", "rattler")
     folder = _prefix().parent
     try:
         folder.mkdir(parents=True, exist_ok=True)

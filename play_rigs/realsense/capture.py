@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from play_core.errors import BadInput, PlayError
+from play_core.extras import install_command
 from play_core.orphans import end_with_parent
 from play_rigs.hardware.camera_settings import CameraSettings
 from play_rigs.realsense.clock import DeviceClock
@@ -22,7 +23,6 @@ _ATTEMPTS = 10
 # Without this, a user's own settings file may have the library search the network.
 _USB_ONLY = '{"dds": false}'
 _ENCODINGS = {"y8": "mono8", "y16": "mono16", "z16": "16UC1"}
-_INSTALL = 'install it with `pip install ".[realsense]"` in robot_play\'s folder'
 
 
 def main(descriptor: str, parent: str, settings: str) -> None:
@@ -44,7 +44,7 @@ def _library() -> Any:
     try:
         import pyrealsense2
     except ModuleNotFoundError:
-        raise BadInput(f"pyrealsense2 is missing; {_INSTALL}") from None
+        raise BadInput(f"pyrealsense2 is missing; run {install_command('realsense')}") from None
     except ImportError as error:
         raise BadInput(f"pyrealsense2 does not load ({error}); run `apt install libusb-1.0-0`") from None
     return pyrealsense2
