@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from play_core.archive import Archive, digest_of_files
 from play_core.errors import AnchorNotFound
 from play_core.geometry.poses import Array
 from play_core.geometry.triangulation import triangulate
 from play_core.perception.backbone import Backbone
-from play_core.perception.descriptor_cache import DescriptorCache
 from play_core.perception.feature_map import describe, describe_view
 from play_core.perception.matching import match_points
+from play_core.resources import cache_dir
 from play_core.sensing import Observation, View
 
 PAPER_SIDE_PX = 840
@@ -56,7 +57,7 @@ class KeypointLocator:
         self._refined = refined
         self._ignored_cameras = frozenset(ignored_cameras)
         self._side_px = side_px
-        self._descriptors = DescriptorCache()
+        self._archive, self._descriptors = Archive(cache_dir() / "descriptors", []), dict[str, Array]()
 
     def locate(self, demo_observation: Observation, waypoints_m: Array, scene: Observation) -> Array:
         """The scene's positions (K, 3) for the demo's waypoints (K, 3). Raises AnchorNotFound."""
@@ -119,9 +120,10 @@ class KeypointLocator:
             demo_view.digest,
             keypoints_xy.round(3).tolist(),
         )
-        descriptors = self._descriptors.get(repr(key), of_demo)
+        if (name := digest_of_files([], repr(key))) not in self._descriptors:
+            self._descriptors[name] = self._archive.get(name, of_demo)
         features = describe_view(self._backbone, scene_view, self._patches(scene_view), last_layer=True)
-        return np.array([features.best_match(descriptor) for descriptor in descriptors])
+        return np.array([features.best_match(descriptor) for descriptor in self._descriptors[name]])
 
     def _patches(self, view: View) -> int:
         short_px, long_px = sorted(view.rgb.shape[:2])

@@ -133,7 +133,8 @@ def test_a_damaged_cache_is_written_again(cache):
     passes_to_locate(BEFORE_M)
     cut, flipped = cache.rglob("*.npz")
     cut.write_bytes(cut.read_bytes()[:100])
-    flipped.write_bytes(flipped.read_bytes().replace(np.load(flipped)["descriptors"].tobytes()[:8], bytes(8)))
+    descriptors = next(array for name, array in np.load(flipped).items() if name != "tree")
+    flipped.write_bytes(flipped.read_bytes().replace(descriptors.tobytes()[:8], bytes(8)))
     assert [passes_to_locate(BEFORE_M), passes_to_locate(BEFORE_M)] == [4, 2]
 
 
