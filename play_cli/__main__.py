@@ -1,5 +1,3 @@
-import sys
+from play_cli.main import program
 
-from play_cli.main import main
-
-sys.exit(main())
+program()

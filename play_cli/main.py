@@ -30,6 +30,7 @@ _PACKAGES = (
     "stand-in",
     "bench",
 )
+_TEARDOWN_S = 5
 _BAD_PATH = (errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.ENOENT, errno.ENOTDIR)
 
 
@@ -150,6 +151,17 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _module_of(command: str) -> Any:
     return importlib.import_module(f"play_cli.{command.replace('-', '_')}{'_' * keyword.iskeyword(command)}")
+
+
+def program() -> NoReturn:
+    """`main`, as the whole of a process."""
+    code = main()
+    if "ray" in sys.modules:
+        from play_nodes.stopping import exit_after
+
+        # Now and then, its library deadlocks as the process exits.
+        exit_after(_TEARDOWN_S, code)
+    sys.exit(code)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -11,7 +11,7 @@ from play_cli.rates import rate_figures
 from play_core.dexterity import ASSEMBLIES
 from play_core.dexterity.goals import LOOSEST_M
 
-_SHARE = 1 / 3
+_SHARE = 0.25
 _CHANGES = {
     "whole": (),
     "one_object": (("objects", "one"),),
