@@ -20,7 +20,6 @@ from play_rigs.scene import SceneCamera
 
 # Pincushion, so that the raw picture shows nothing beyond the edges of the rendered one.
 _DISTORTION = (0.06, 0.01, 0.0005, -0.0003, 0.0)
-# What compressed_depth_image_transport puts before the PNG. Its two floats matter only for float depth.
 _JPEG_QUALITY = 95
 
 
