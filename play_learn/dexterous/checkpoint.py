@@ -10,7 +10,7 @@ from pydantic import NonNegativeInt
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor
 
-from play_core.dexterity import DEXTEROUS_FILE, Assembly
+from play_core.dexterity import Assembly, dexterous_file
 from play_core.dexterity.hand import Hand
 from play_core.dexterity.pilot import spaces_of
 from play_core.dexterity.settings import DexterousSettings
@@ -94,8 +94,8 @@ def network_options(card: Card) -> dict[str, Any]:
 
 
 def read_checkpoint(checkpoint: Path) -> tuple[Card, dict[str, Tensor]]:
-    """By its folder or its file. Raises BadInput."""
-    return read_tensors(checkpoint if checkpoint.is_file() else checkpoint / DEXTEROUS_FILE, Card, COMMAND)
+    """Raises BadInput."""
+    return read_tensors(dexterous_file(checkpoint), Card, COMMAND)
 
 
 def digest_of_weights(tensors: Mapping[str, Tensor]) -> str:

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import psutil
 import pytest
-from commands import answer
+from commands import answer, run
 from nodes.graph_world import ended, playing, read_bag, read_until, two_tasks, wait_until
 
-from play_cli.main import main
 from play_core.play.attempt import Result
 from play_core.policy import is_learned
 from play_core.store.session import Session
@@ -66,7 +65,7 @@ def played(tmp_path_factory, scripted_folder):
 def checkpoint(played):
     flags, session = played
     out = session.folder.with_name("my policy")
-    assert main(["train", "policy", str(session.folder), *map(str, flags[2:]), "--out", str(out)]) == 0
+    assert run("train", "policy", session.folder, *flags[2:], "--out", out) == 0
     return out
 
 
@@ -77,7 +76,7 @@ def test_a_killed_worker_loses_no_attempt_and_repeats_none(played):
 
 def test_training_ends_with_the_command_that_tries_its_own_tasks(played, checkpoint, capfd):
     flags, session = played
-    assert main(["train", "policy", str(session.folder), *map(str, flags[2:]), "--out", str(checkpoint)]) == 0
+    assert run("train", "policy", session.folder, *flags[2:], "--out", checkpoint) == 0
     assert f"evaluate '{checkpoint}' --tasks {flags[1]}" in capfd.readouterr().err
 
 
@@ -85,7 +84,7 @@ def test_an_exported_data_set_teaches_what_its_session_does(played, checkpoint, 
     flags, session = played
     answer(capfd, "export", session.folder, "--format", "lerobot", "--snapshots", "--out", tmp_path / "set")
     train = ["train", "policy", tmp_path / "set", *flags[2:]]
-    assert main([*map(str, train), "--out", str(tmp_path / "none")]) == 2
+    assert run(*train, "--out", tmp_path / "none") == 2
     assert "--tasks" in capfd.readouterr().err
     from_set = answer(capfd, *train, *flags[:2], "--out", tmp_path / "points")
     from_session = answer(capfd, "train", "policy", session.folder, *flags[2:], "--out", checkpoint)

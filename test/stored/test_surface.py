@@ -32,10 +32,19 @@ def keys_of(content, prefix):
         yield from keys_of(value, f"{prefix}{key}.") if value and isinstance(value, dict) else [prefix + key]
 
 
-def settings_of(name, model):
-    schema = TypeAdapter(model).json_schema()
-    for section in (schema, *schema["$defs"].values()):
-        yield from (f"{name}: {section['title']}.{key}" for key in section.get("properties", ()))
+def settings_of(schema, definitions, path=()):
+    """Each key by its place in the file. `*` is any entry of a list, or any name of the user's."""
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    for key, inner in schema.get("properties", {}).items():
+        yield ".".join((*path, key))
+        yield from settings_of(inner, definitions, (*path, key))
+    for choice in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
+        yield from settings_of(choice, definitions, path)
+    entries = schema.get("items"), schema.get("additionalProperties")
+    for entry in (*entries, *schema.get("patternProperties", {}).values()):
+        if isinstance(entry, dict):
+            yield from settings_of(entry, definitions, (*path, "*"))
 
 
 def fields_of(file):
@@ -52,7 +61,8 @@ def surface():
     for kind, name in (topics.JOINTS, topics.TARGETS, topics.PART, topics.SEAT):
         yield f"{name} {kind.__name__}"
     for name, model in {"rig file": RigFile, "robot file": Robot, "scene file": Scene}.items():
-        yield from settings_of(name, model)
+        schema = TypeAdapter(model).json_schema()
+        yield from (f"{name}: {key}" for key in settings_of(schema, schema["$defs"]))
     for file in ("play.yaml", "safety.yaml"):
         yield from keys_of(read_yaml(PROJECT / "config" / file), f"{file} ")
     for kind in ("msg", "srv", "action"):

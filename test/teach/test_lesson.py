@@ -65,6 +65,14 @@ def test_a_clumsy_demo_replays_slowly_in_a_scene_put_back_roughly(tasks, capsys)
     assert all((demo.folder / picture).exists() for picture in (WAYPOINTS, REPLAY))
 
 
+def test_a_replay_says_when_the_fingers_shut_on_nothing(bench, tasks, capsys):
+    def lose_the_load():
+        bench.drive.held_width_m = 0.0
+
+    lesson(bench, tasks, ENTER, shown(bench), ENTER, "e", lose_the_load, "p", "e", "r", "q").run()
+    assert "the fingers shut on nothing" in capsys.readouterr().err
+
+
 def test_the_arm_moves_only_on_the_enable_key_and_any_key_stops_it(bench, tasks, capsys):
     def stop_once_moving():
         while bench.blocks < 20:
