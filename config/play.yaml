@@ -47,7 +47,8 @@ vlm:
   model: null               # gemini-robotics-er-2-preview for gemini; openai needs one
   url: null                 # Google's for gemini; openai needs one, such as http://127.0.0.1:8000/v1
   key_variable: null        # the environment variable with the key: GEMINI_API_KEY, or OPENAI_API_KEY if set
-  thinking_level: null      # minimal, low, medium or high, for a model that takes one
+  thinking_level: null      # none, minimal, low, medium or high, for a model that takes one
+  temperature: null         # the server's own. At 0, asking again gets the same reply
   image_px: 640             # the longer side of each picture
   most_tokens: 2048         # of a reply, thinking included
   deadline_s: 60.0          # for one question, retries included

@@ -29,12 +29,12 @@ class GeminiTransport:
             else types.Part.from_bytes(data=one, mime_type="image/jpeg")
             for one in prompt
         ]
-        level = settings.thinking_level and types.ThinkingLevel(settings.thinking_level.upper())
         config = types.GenerateContentConfig(
             response_mime_type="application/json",
             response_json_schema=schema,
             max_output_tokens=settings.most_tokens,
-            thinking_config=types.ThinkingConfig(thinking_level=level) if level else None,
+            temperature=settings.temperature,
+            thinking_config=_thinking(settings.thinking_level) if settings.thinking_level else None,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             http_options=types.HttpOptions(timeout=round(max(timeout_s, _SHORTEST_TIMEOUT_S) * 1000)),
         )
@@ -45,6 +45,12 @@ class GeminiTransport:
         except errors.APIError as error:
             raise RequestFailed(str(error.message or error.status), error.code, _delay_s(error)) from None
         return _reply(response)
+
+
+def _thinking(level: str) -> types.ThinkingConfig:
+    if level == "none":
+        return types.ThinkingConfig(thinking_budget=0)
+    return types.ThinkingConfig(thinking_level=types.ThinkingLevel(level.upper()))
 
 
 def _reply(response: types.GenerateContentResponse) -> Reply:

@@ -10,6 +10,8 @@ from play_core.store.queries import Prompt
 from play_core.vlm.settings import VlmSettings
 from play_core.vlm.transport import Reply, RequestFailed, delay_in
 
+_OPENAIS_HOSTS = (".openai.com", ".openai.azure.com", ".cognitiveservices.azure.com", ".ai.azure.com")
+
 
 class OpenAiTransport:
     def __init__(self, settings: VlmSettings, key: str) -> None:
@@ -20,10 +22,11 @@ class OpenAiTransport:
     def send(self, prompt: Prompt, schema: dict[str, Any], timeout_s: float) -> Reply:
         settings = self._settings
         # OpenAI's reasoning models refuse the older name, and some other servers ignore the newer one.
-        is_openais = str(urlsplit(str(settings.url)).hostname).endswith((".openai.com", ".azure.com"))
+        is_openais = str(urlsplit(str(settings.url)).hostname).endswith(_OPENAIS_HOSTS)
         options: dict[str, Any] = {
             "max_completion_tokens" if is_openais else "max_tokens": settings.most_tokens,
             **({"reasoning_effort": settings.thinking_level} if settings.thinking_level else {}),
+            **({} if settings.temperature is None else {"temperature": settings.temperature}),
         }
         try:
             completion = self._client.chat.completions.create(

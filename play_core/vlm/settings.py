@@ -56,7 +56,8 @@ class VlmSettings(Section):
     model: str | None
     url: Annotated[str, AfterValidator(server_address("http", "http://127.0.0.1:8000/v1"))] | None
     key_variable: KeyVariable | None
-    thinking_level: Literal["minimal", "low", "medium", "high"] | None
+    thinking_level: Literal["none", "minimal", "low", "medium", "high"] | None
+    temperature: NonNegativeFloat | None
     image_px: int = Field(ge=64, le=4096)
     most_tokens: PositiveInt
     deadline_s: PositiveFloat

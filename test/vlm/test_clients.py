@@ -59,6 +59,20 @@ def test_the_judge_is_shown_six_pictures_and_all_is_stored_with_the_attempt(prov
     )
 
 
+def test_temperature_and_thinking_are_sent_only_when_set(provider, session):
+    with serving(says(SUCCESS), says(SUCCESS)) as server:
+        ask(Model(vlm_settings(server, provider), session.queries))
+        ask(Model(vlm_settings(server, provider, temperature=0.0, thinking_level="none"), session.queries))
+    plain, given = (body.get("generationConfig", body) for _, _, body in server.requests)
+    added = {key: value for key, value in given.items() if key not in plain}
+    assert added.pop("temperature") == 0
+    if provider == "gemini":
+        assert list(added.pop("thinkingConfig").values()) == [0]
+    else:
+        assert added.pop("reasoning_effort") == "none"
+    assert not added
+
+
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
