@@ -40,8 +40,9 @@ def survey(outside: Node, wanted: list[Wanted], timeout_s: float) -> Graph:
             if time.monotonic() >= end_s:
                 return graph
             until_s = time.monotonic() + _POLL_S
-            while (left_s := until_s - time.monotonic()) > 0:
-                executor.spin_once(timeout_sec=left_s)
+            while time.monotonic() < until_s:
+                # With a timeout that varies, rclpy serves only the first subscription that is ready.
+                executor.spin_once(timeout_sec=_POLL_S)
     finally:
         executor.shutdown()
         node.destroy_node()
