@@ -37,9 +37,10 @@ class FrameTree:
         """With TransformStamped messages."""
         for stamped in transforms:
             t, q = stamped.transform.translation, stamped.transform.rotation
-            # As tf2 does, pass over NaN and quaternions that are not of unit length.
-            if abs(q.x**2 + q.y**2 + q.z**2 + q.w**2 - 1) < 0.02 and np.isfinite(t.x + t.y + t.z):
-                child, parent = stamped.child_frame_id.lstrip("/"), stamped.header.frame_id.lstrip("/")
+            child, parent = stamped.child_frame_id.lstrip("/"), stamped.header.frame_id.lstrip("/")
+            is_rigid = abs(q.x**2 + q.y**2 + q.z**2 + q.w**2 - 1) < 0.01 and np.isfinite(t.x + t.y + t.z)
+            # The rest is what tf2 passes over.
+            if is_rigid and child and parent and child != parent:
                 self._edges[child] = _Edge(parent, stamped.transform)
                 self._parents.setdefault(child, set()).add(parent)
 
