@@ -26,6 +26,8 @@ from play_nodes import graph
 from play_nodes.supervision import POLL_S, Supervision
 
 _ARGUMENTS = graph.ARGUMENTS | graph.SKILLS | graph.VIEWERS
+# Where launch_ros keeps what `SetParameter` gives to every node.
+_SET_PARAMETERS = "global_params"
 _claims = []
 
 
@@ -39,7 +41,7 @@ def generate_launch_description() -> LaunchDescription:
 def prepare(context: LaunchContext) -> list[Any]:
     """Check the inputs and make the session's folder, before any node starts."""
     # Other names may belong to a launch file that includes this one, so only near misses are refused.
-    for name in context.launch_configurations.keys() - _ARGUMENTS.keys():
+    for name in context.launch_configurations.keys() - {*_ARGUMENTS, _SET_PARAMETERS}:
         if close := difflib.get_close_matches(name.lower(), _ARGUMENTS, n=1, cutoff=0.8):
             raise RuntimeError(f"{name}: unknown argument; did you mean {close[0]}?")
         get_logger("play").warning(f"{name} is ignored; the arguments are {', '.join(_ARGUMENTS)}")

@@ -17,6 +17,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.executors import MultiThreadedExecutor, SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import remove_ros_args
@@ -59,7 +60,8 @@ class PlayNode(Node):
     SECTIONS: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, session: Session, job: Job, stopping: StopRequest, cleanup: ExitStack) -> None:
-        super().__init__(self.NAME)
+        # A launch file that includes ours may set it, and timers would then wait for a /clock.
+        super().__init__(self.NAME, parameter_overrides=[Parameter("use_sim_time", value=False)])
         self.session, self.stopping, self.cleanup = session, stopping, cleanup
         self.job = job.model_copy(update={"settings": self._declare(job.settings)})
         self.deadlines = self.job.settings.deadlines

@@ -40,6 +40,7 @@ def node(tmp_path_factory):
         os.environ.update(node_variables(domain, tmp_path_factory.mktemp("session")))
         use_loopback()
         overrides = ["-p", "deadlines.thinking_s:=0.2", "-p", "deadlines.start_s:=0.2"]
+        overrides += ["-p", "use_sim_time:=true"]
         rclpy.init(args=["--ros-args", *overrides], signal_handler_options=rclpy.SignalHandlerOptions.NO)
         cleanup.callback(rclpy.shutdown)
         never = SimpleNamespace(is_older_than=lambda seconds: False)
@@ -51,6 +52,10 @@ def node(tmp_path_factory):
 def test_settings_are_ros_parameters(node):
     assert node.get_parameter("play.top_demos").value == load_settings().play.top_demos
     assert node.deadlines.thinking_s == 0.2
+
+
+def test_timers_keep_to_the_wall_clock_under_a_launch_file_that_sets_use_sim_time(node):
+    assert not node.get_clock().ros_time_is_active
 
 
 def test_a_peer_that_never_appears_or_never_answers_is_an_error(node):
