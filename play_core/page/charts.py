@@ -101,7 +101,9 @@ def _figure(title: str) -> tuple[Figure, Any]:
 
 
 def _svg(figure: Figure) -> bytes:
+    file, metadata = io.BytesIO(), {"Creator": None, "Date": None}
     # The browser sets the text, and has the letters that Matplotlib's font lacks.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        figure.savefig(file := io.BytesIO(), format="svg", metadata={"Creator": None, "Date": None})
+        # The layout lets the labels of axes with a fixed aspect pass the figure's edge.
+        figure.savefig(file, format="svg", metadata=metadata, bbox_inches="tight")
     return file.getvalue()
