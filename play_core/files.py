@@ -44,6 +44,11 @@ def list_folder(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name))
 
 
+def file_in(folder_or_file: Path, name: str) -> Path:
+    """For what may be given by its folder, or by that file in it."""
+    return folder_or_file / name if folder_or_file.is_dir() else folder_or_file
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Write a whole file or, if interrupted, leave what was there."""
     data = content.encode() if isinstance(content, str) else content

@@ -4,7 +4,7 @@ import argparse
 import importlib
 
 from play_cli.arguments import add_json, add_workers, count, folder, path, seed
-from play_core.dexterity import DEXTEROUS_FILE, dexterous_file
+from play_core.dexterity import DEXTEROUS_FILE
 from play_nodes.graph import ARGUMENTS
 
 SUMMARY = "measure a trained policy, in a simulator, on a real rig or in a world model"
@@ -40,7 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    file = dexterous_file(options.policy)
+    # Not at the top, where it would slow `--help`.
+    from play_core.files import file_in
+
+    file = file_in(options.policy, DEXTEROUS_FILE)
     is_dexterous = file.name == DEXTEROUS_FILE and file.exists()
     code: int = importlib.import_module(f"{__name__}.{'dexterous' if is_dexterous else 'command'}").run(
         options

@@ -12,8 +12,9 @@ from play_cli.dexterous.trials import Trials
 from play_cli.rates import rate_figures
 from play_cli.team import check_address
 from play_cli.team.workers import Team, Worker, team_of
-from play_core.dexterity import ASSEMBLIES, dexterous_file
+from play_core.dexterity import ASSEMBLIES, DEXTEROUS_FILE
 from play_core.errors import BadInput
+from play_core.files import file_in
 from play_learn.curves import draw_lines
 from play_learn.dexterous.checkpoint import load_policy
 from play_nodes.stopping import StopRequest
@@ -34,7 +35,7 @@ def run(options: argparse.Namespace) -> int:
     for task in set(options.task) - set(ASSEMBLIES):
         raise BadInput(f"--task: a dexterous policy has no {task!r}; choose from {', '.join(ASSEMBLIES)}")
     check_address(options.ray)
-    file = dexterous_file(options.policy)
+    file = file_in(options.policy, DEXTEROUS_FILE)
     card, out = load_policy(file)[0], options.out or file.parent / "evaluation"
     settings, hand = settings_for(options.config, {}, (card, options.policy))
     out.mkdir(parents=True, exist_ok=True)

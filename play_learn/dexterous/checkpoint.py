@@ -10,12 +10,12 @@ from pydantic import NonNegativeInt
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor
 
-from play_core.dexterity import Assembly, dexterous_file
+from play_core.dexterity import DEXTEROUS_FILE, Assembly
 from play_core.dexterity.hand import Hand
 from play_core.dexterity.pilot import spaces_of
 from play_core.dexterity.settings import DexterousSettings
 from play_core.errors import BadInput
-from play_core.files import Section
+from play_core.files import Section, file_in
 from play_core.geometry.poses import Array
 from play_learn.checkpoints import read_tensors
 
@@ -95,7 +95,7 @@ def network_options(card: Card) -> dict[str, Any]:
 
 def read_checkpoint(checkpoint: Path) -> tuple[Card, dict[str, Tensor]]:
     """Raises BadInput."""
-    return read_tensors(dexterous_file(checkpoint), Card, COMMAND)
+    return read_tensors(file_in(checkpoint, DEXTEROUS_FILE), Card, COMMAND)
 
 
 def digest_of_weights(tensors: Mapping[str, Tensor]) -> str:

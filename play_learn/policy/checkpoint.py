@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from play_core.files import file_in
 from play_learn.checkpoints import read_tensors, with_weights
 from play_learn.policy.card import Card
 from play_learn.policy.network import Network
@@ -11,8 +12,7 @@ COMMAND = "train policy"
 
 
 def policy_file(checkpoint: Path) -> Path:
-    """A checkpoint may be named by its folder or by that file."""
-    return checkpoint / POLICY_FILE if checkpoint.is_dir() else checkpoint
+    return file_in(checkpoint, POLICY_FILE)
 
 
 def load_policy(checkpoint: Path) -> tuple[Card, Network]:
