@@ -9,12 +9,6 @@ from launch_ros.substitutions import ExecutableInPackage
 from launch import LaunchContext, LaunchDescription
 from play_nodes import graph
 
-_ARGUMENTS = {
-    "task": "peg or gear; by default the checkpoint's own",
-    "trials": "5 by default",
-    "seed": "decides the starts",
-    "config": "settings to lay over the checkpoint's",
-}
 _claims = []
 
 
@@ -24,7 +18,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("policy", description="as `train dexterous` has written it"),
             *(
                 DeclareLaunchArgument(name, default_value="", description=text)
-                for name, text in _ARGUMENTS.items()
+                for name, text in graph.DEXTEROUS.items()
             ),
             OpaqueFunction(function=nodes),
         ]
@@ -34,7 +28,7 @@ def generate_launch_description() -> LaunchDescription:
 def nodes(context: LaunchContext) -> list[Any]:
     given, (domain, claim) = context.launch_configurations, graph.claim_domain()
     _claims.append(claim)
-    flags = [f"--{name}={given[name]}" for name in _ARGUMENTS if given[name]]
+    flags = [f"--{name}={given[name]}" for name in graph.DEXTEROUS if given[name]]
     command = [
         ExecutableInPackage("robot-play", "robot_play"),
         "dexterous",

@@ -47,6 +47,12 @@ SKILLS = {
 }
 DEFAULT_LIBRARY = Path("skills")
 VIEWERS = {"rviz": "open RViz", "view": "show play in Rerun as it goes"}
+DEXTEROUS = {
+    "task": "peg or gear; by default the checkpoint's own",
+    "trials": "5 by default",
+    "seed": "decides the starts",
+    "config": "settings to lay over the checkpoint's",
+}
 
 STOP_GRACE_S = 20
 """How long a node has to end, once asked, before it is killed."""

@@ -23,6 +23,7 @@ from play_rigs.hardware.settings import Supervision
 class _AnyRig(Section):
     """The files in `config/rigs` explain each field."""
 
+    format_version: Literal[1] = 1
     robot: str
     network: Literal["loopback", "system"]
     safety: SafetySettings

@@ -67,6 +67,7 @@ def write_files(folder: Path, scene: Scene, domain: int, calibrated: bool) -> Pa
         "gripper_joint": names.FINGERS[0],
     }
     rig = {
+        "format_version": 1,
         "kind": "ros2_control",
         "robot": ROBOT,
         "ros_domain": domain,

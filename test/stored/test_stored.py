@@ -17,7 +17,9 @@ from learn.learn_world import cup_at, lesson
 from play_cli.main import main
 from play_core.calibration.files import read_mounting
 from play_core.calibration.folder import Notes, read_captures
+from play_core.demos.keyframes import read_keyframes
 from play_core.demos.task import check_views, read_tasks
+from play_core.settings import load_settings
 from play_core.store.bag_reader import read_snapshots
 from play_core.store.session import Session
 from play_learn.dexterous.checkpoint import load_policy as load_dexterous
@@ -26,6 +28,10 @@ from play_learn.policy.examples import Examples
 from play_learn.policy.training import train
 from play_learn.world_model.checkpoint import World
 from play_nodes.job import read_job
+from play_rigs.dexterity.model import load_hand
+from play_rigs.rig_file import load_rig
+from play_rigs.robot import load_robot
+from play_rigs.scene import load_scene
 from play_rigs.simulation import Simulation
 
 
@@ -51,6 +57,21 @@ def test_a_task_and_its_demo():
     assert tasks["shelve"].demos["demo_0"].waypoint_poses[0, :3, 3] == pytest.approx((0.5, -0.15, 0.03))
 
 
+def test_keyframes():
+    (keyframe,) = read_keyframes(Path("lab"), duration_s=2)
+    assert (keyframe.time, keyframe.pixel) == (1.5, (31, 24))
+
+
+def test_a_labs_rigs_scene_robot_hand_and_settings():
+    simulated, franka, ros = (load_rig(f"lab/{kind}.yaml") for kind in ("mujoco", "franka", "ros2_control"))
+    assert list(load_scene(simulated.scene).things) == ["pineapple"]
+    assert load_robot(simulated.robot).max_opening_m == 0.08
+    assert (franka.cameras["wrist"].mount, franka.safety.keep_out[1].name) == ("tcp", "the wall")
+    assert (ros.ros_domain, ros.arm.gripper_joint) == (101, "fr3_finger_joint1")
+    assert len(load_hand("lab/hand.yaml").postures_rad) == 16
+    assert load_settings(Path("lab/settings.yaml")).vlm.model == "mine"
+
+
 def test_a_session_is_reported_and_exported(answer):
     told = answer("report session")
     assert (told["attempts"], told["judged_successes"], told["interventions"]) == (1, 1, 1)
@@ -59,6 +80,10 @@ def test_a_session_is_reported_and_exported(answer):
     answer("export session --format robomimic --out set.hdf5")
     with h5py.File("set.hdf5") as file:
         assert len(file["data/demo_0/actions"]) >= 40
+
+
+def test_a_setting_that_is_newer_than_a_session_has_its_default():
+    assert read_job(Session(Path("session"))).settings.vlm.temperature is None
 
 
 def test_a_session_resumes_with_its_scene():

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from play_cli.main import build_parser
 from play_core.files import read_yaml
+from play_core.store.topics import recorded_topics
 from play_nodes import graph, names
 from play_nodes.dexterous import topics
 from play_nodes.outside import switches
@@ -56,7 +57,9 @@ def fields_of(file):
 def surface():
     yield from flags_of(build_parser())
     yield from (f"play.launch.py {name}:=" for name in graph.ARGUMENTS | graph.SKILLS | graph.VIEWERS)
+    yield from (f"dexterous.launch.py {name}:=" for name in ("policy", *graph.DEXTEROUS))
     yield from (f"{one[0]} {one[1].__name__}" for one in vars(names).values() if isinstance(one, names.Name))
+    yield from (f"{one.name} {one.type}" for one in recorded_topics(["NAME"], streams_depth=True))
     yield from (f"{name} Trigger" for name in (switches.ENABLE, switches.STOP))
     for kind, name in (topics.JOINTS, topics.TARGETS, topics.PART, topics.SEAT):
         yield f"{name} {kind.__name__}"
