@@ -10,7 +10,6 @@ from play_core.resources import cache_dir
 from play_core.sensing import Observation
 from play_rigs.assets.cache import cached_folder
 from play_rigs.demonstrator.performance import DemoFailed, record_motion, require_unmoved
-from play_rigs.trials.tasks import task_of
 from play_rigs.trials.world import Trial, scripted_way, set_up, world_key
 
 DEMOS = 10
@@ -28,17 +27,6 @@ def demonstrate(trial: Trial) -> tuple[Observation, Trajectory, Observation]:
     moved = task.moving_with(task.grasped)
     require_unmoved(rig, {name: pose for name, pose in trial.start.poses.items() if name not in moved})
     return first, trajectory, rig.observe()
-
-
-def demo_folder(name: str, number: int = 0) -> Path:
-    """The folder of the ten demos that a task's trials are given, recorded first if need be.
-
-    Recording uses the process's rig, so call this before `set_up`. `number` matters only for `absent`.
-    """
-    task = task_of(name, number).demos_of
-    for demo in range(DEMOS):
-        recorded_demo(task, demo)
-    return demo_path(task, 0).parent
 
 
 def demo_path(task: str, demo: int) -> Path:
