@@ -80,9 +80,7 @@ def place(placement: Placement, layout: Layout, obstacles_m: Array, spread: Spre
     needed_m = np.maximum(placement.room_m, [0.0, placement.radius_m / 2, 0.0])
     free = np.all(room_m >= needed_m, axis=1)
     if not free.any():
-        raise AnchorNotFound(
-            f"within {_SEARCH_RADIUS_M * 100:.0f} cm, the surface has no room for the load and the hand"
-        )
+        raise AnchorNotFound("that part of the surface has no room for the load and the hand")
     # A spot of play's own choosing gets all the room that a load could want, whatever the demo made do with.
     roomy = free & (room_m[:, 1] >= placement.radius_m + _MARGIN_M)
     if spread and (chosen := spread.choose(spots_m[roomy])) is not None:

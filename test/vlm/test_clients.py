@@ -6,6 +6,7 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from unittest import mock
 
 import pytest
 from builders import HOUSEHOLD, observation, settings_with
@@ -19,8 +20,9 @@ from play_core.play.attempt import Result, Verdict
 from play_core.vlm.gemini import GeminiTransport
 from play_core.vlm.judge import judge
 from play_core.vlm.model import Model, check_ready
+from play_core.vlm.openai_compatible import OpenAiTransport
 from play_core.vlm.replies import Form, parse
-from play_core.vlm.transport import delay_in
+from play_core.vlm.transport import RequestFailed, delay_in
 
 VIEWS = observation(cameras=("left", "right", "wrist"))
 
@@ -57,6 +59,22 @@ def test_the_judge_is_shown_six_pictures_and_all_is_stored_with_the_attempt(prov
     assert (
         sum((session.folder / part["image"]).is_file() for part in json.loads(prompt) if "image" in part) == 6
     )
+
+
+@pytest.mark.parametrize(
+    ("host", "key"),
+    [
+        ("api.openai.com", "max_completion_tokens"),
+        ("lab.openai.azure.com", "max_completion_tokens"),
+        ("lab.westus.cloudapp.azure.com", "max_tokens"),
+        ("127.0.0.1", "max_tokens"),
+    ],
+)
+def test_a_reply_is_capped_by_the_name_that_its_server_knows(host, key):
+    settings = settings_with(vlm={"provider": "openai", "model": "tiny", "url": f"https://{host}/v1"}).vlm
+    with mock.patch("openai.OpenAI") as client, pytest.raises(RequestFailed, match="no chat completion"):
+        OpenAiTransport(settings, "").send(["Is it?"], {}, 1.0)
+    assert client().chat.completions.create.call_args.kwargs[key] == settings.most_tokens
 
 
 def test_temperature_and_thinking_are_sent_only_when_set(provider, session):
