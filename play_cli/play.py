@@ -6,7 +6,7 @@ import json
 from play_cli.prepare import begin_run, make_job
 from play_cli.team import check_address, check_for_workers
 from play_cli.view import start_following, viewer_command
-from play_core.errors import BadInput, PlayError
+from play_core.errors import BadInput, Interrupted, PlayError
 from play_core.extras import require
 from play_core.store.report import summarise
 from play_core.store.session import Session
@@ -15,7 +15,7 @@ from play_nodes.graph import claim_folder, default_out
 from play_nodes.job import Job
 from play_nodes.stopping import StopRequest
 from play_nodes.supervisor import run_graph
-from play_nodes.terminal import print_summary, say
+from play_nodes.terminal import STOPPED, print_summary, say
 
 
 def run(options: argparse.Namespace) -> int:
@@ -36,6 +36,9 @@ def run(options: argparse.Namespace) -> int:
             check_for_workers(job, options.ray)
         try:
             return _play(job, session, stopping, viewer, options)
+        except Interrupted as error:
+            say(STOPPED)
+            return error.exit_code
         except Exception as error:
             if session.exists and not isinstance(error, PlayError):
                 job.alerts(session).send("halt", f"play has crashed: {error!r}", is_shown=True)

@@ -10,7 +10,7 @@ from play_core.errors import BadInput, PlayError
 from play_nodes.graph import claim_graph
 from play_nodes.stopping import StopRequest
 from play_nodes.supervision import POLL_S, Supervision
-from play_nodes.terminal import say
+from play_nodes.terminal import STOPPED, say
 
 
 def run_graph(folder: Path, stopping: StopRequest) -> int:
@@ -27,7 +27,7 @@ def run_graph(folder: Path, stopping: StopRequest) -> int:
         while supervision.begin_again():
             _run_once(nodes, folder, supervision, stopping)
     if stopping():
-        say("Stopped. The same --out resumes the session.")
+        say(STOPPED)
     elif supervision.failure and supervision.code != BadInput.exit_code:
         raise PlayError(f"{supervision.failure}; run again to resume")
     return supervision.code

@@ -21,6 +21,8 @@ from rich.table import Column, Table
 
 from play_core.play.attempt import Attempt, Result
 
+STOPPED = "Stopped. The same --out resumes the session."
+
 _STYLES = {Result.SUCCESS: "green", Result.FAILURE: "red", Result.UNKNOWN: "yellow", Result.ABORTED: "yellow"}
 _MOST_LEFT_OUT = 5
 _COLUMNS = {

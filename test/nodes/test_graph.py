@@ -131,7 +131,8 @@ def test_someone_hears_of_an_end_that_nobody_meant(tmp_path, arguments, flags, n
     with playing(*arguments, *flags) as process:
         wait_for_motion(process, tmp_path / "out")
         process.send_signal(number)
-        process.communicate(timeout=PATIENCE_S)
+        _, err = process.communicate(timeout=PATIENCE_S)
+    assert number == signal.SIGKILL or "The same --out resumes" in err
     wait_until((tmp_path / "heard").exists)
     assert cause in (tmp_path / "heard").read_text()
 
