@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from play_cli.arguments import add_bags, add_json, add_workers, count, path, seed, span, whole
+from play_core.collector import collector_paused
 from play_core.errors import BadInput, Interrupted, PlayError
 from play_nodes.graph import ARGUMENTS, SKILLS, VIEWERS, thread_variables
 
@@ -170,7 +171,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         options = build_parser().parse_args(arguments)
-        code: int = _module_of(options.command).run(options)
+        with collector_paused():
+            command = _module_of(options.command)
+        code: int = command.run(options)
         sys.stdout.flush()
     except PlayError as error:
         print(f"robot-play: {error}", file=sys.stderr)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from play_core.collector import collector_paused
 from play_core.errors import BadInput, PlayError
 from play_core.geometry.poses import Array
 from play_core.perception.dinov2 import Dinov2
@@ -44,6 +45,10 @@ class Backbone:
     def digest(self) -> str:
         """Equal for equal weights, so that features can be cached across processes."""
         return self._dinov2.digest() + (self._diffusion.digest() if self._diffusion else "")
+
+    def load(self) -> None:
+        """Do now what the first use would. Raises BadInput."""
+        _ = self._position_basis
 
     def patch_features(self, images: Array | Sequence[Array], *, last_layer: bool = False) -> Array:
         """Unit float32 features (B, h, w, C), one for each patch.
@@ -93,7 +98,8 @@ class Backbone:
 
     @cached_property
     def _dinov2(self) -> Dinov2:
-        return Dinov2(self._sources[0], choose_device(self._device))
+        with collector_paused():
+            return Dinov2(self._sources[0], choose_device(self._device))
 
     @cached_property
     def _diffusion(self) -> StableDiffusion | None:

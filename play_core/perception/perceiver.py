@@ -63,6 +63,7 @@ class Perceiver:
 
     def study(self) -> list[str]:
         """Load the backbone and learn the vocabulary now. Returns a warning for each name left unlearnt."""
+        self._backbone.load()
         return [
             f"no demo shows what {name} is, so tasks that need it cannot start; check that one moves it, "
             "or puts something on it, in view of a depth camera"

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from play_core.demos.demo import read_demo, write_demo
 from play_core.demos.task import Task, read_tasks
+from play_core.errors import BadInput
 from play_core.geometry.poses import angle_between, invert, make_pose, position_of, transform
 from play_core.perception.perceiver import Perceiver
 from play_core.sensing import Observation, View
@@ -73,6 +74,11 @@ def test_a_name_that_no_demo_shows_is_reported(scripted_folder):
     task = read_tasks(scripted_folder)["bowl_onto_shelf"]
     (warning,) = Perceiver({task.name: replace(task, needs=facts("bowl table, lid table"))}, SETTINGS).study()
     assert warning.startswith("no demo shows what lid is")
+
+
+def test_a_model_that_cannot_be_loaded_is_reported_though_no_demo_needs_studying(tmp_path):
+    with pytest.raises(BadInput, match="cannot load the model"):
+        Perceiver({}, SETTINGS.model_copy(update={"backbone": str(tmp_path)})).study()
 
 
 def test_without_depth_nothing_is_claimed(rig, household):
