@@ -29,7 +29,7 @@ def read_table(path: Path, columns: Sequence[str], most_rows: int = _MOST_ROWS) 
     """
     rows = read_cells(path, columns, most_rows)
     values = [
-        [_number(cell, f"{path}: line {line}: {name}") for name, cell in zip(columns, cells, strict=True)]
+        [_number(cell, path, line, name) for name, cell in zip(columns, cells, strict=True)]
         for line, cells in rows
     ]
     return np.array(values, dtype=float).reshape(-1, len(columns)), [line for line, _ in rows]
@@ -49,7 +49,7 @@ def read_cells(path: Path, columns: Sequence[str], most_rows: int = _MOST_ROWS) 
             raise BadInput(f"{path}: the column {name} is given twice; remove one")
     found = []
     for line, cells in rows:
-        if not any(cells) or _is_comment(cells[0]) or _names(cells) == header:
+        if not any(cells) or _is_comment(cells[0]) or _repeats(cells, header):
             continue
         if any(cells[len(header) :]):
             raise BadInput(
@@ -84,15 +84,20 @@ def _is_comment(cell: str) -> bool:
     return cell.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(cell)
 
 
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    """The first cell settles it for nearly every row, at a fraction of the cost."""
+    return _names(cells[:1]) == header[:1] and _names(cells) == header
+
+
 def _names(cells: list[str]) -> list[str]:
     """Header cells in canonical form. `numpy.savetxt` puts a `#` before the first."""
     return [re.sub(r"[\s-]+", "_", cell.lstrip("#\ufeff").strip().lower()) for cell in cells]
 
 
-def _number(cell: str, where: str) -> float:
+def _number(cell: str, path: Path, line: int, column: str) -> float:
     # Lengths, times and pixels never need a thousands separator, so a comma is a decimal comma.
     plain = cell.replace("\N{MINUS SIGN}", "-").replace(",", ".")
     if not _NUMBER.fullmatch(plain) or not math.isfinite(value := float(plain)):
         found = f"{cell!r:.40} is not a finite number" if cell else "is empty"
-        raise BadInput(f"{where}: {found}; correct or remove that line")
+        raise BadInput(f"{path}: line {line}: {column}: {found}; correct or remove that line")
     return value
