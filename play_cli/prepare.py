@@ -19,6 +19,7 @@ from play_nodes.job import Arguments, Job, SkillsJob, read_job
 from play_nodes.terminal import meter, say
 from play_rigs.rig_file import SIMULATORS, SimulatedRigFile, load_rig
 from play_rigs.robot import Robot, load_robot
+from play_rigs.saved_state import saved_state
 from play_rigs.scene import Scene, load_scene
 
 _MOST_SHOWN = 6
@@ -85,8 +86,6 @@ def make_job(options: argparse.Namespace, session: Session) -> Job:
             f"{session.folder}: a session cannot mix real and simulated play; choose another --out"
         )
     if isinstance(rig, SimulatedRigFile):
-        from play_rigs.simulation import saved_state
-
         saved_state(rig, session.folder)
         folder, mounts = _prepare_simulation(rig, robot, arguments.tasks)
     elif arguments.tasks is None:

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from scipy.spatial.transform import Rotation
 
 from play_core.errors import BadInput, PlayError
 from play_core.facts import Fact, Truth
-from play_core.files import read_text, write_atomically
+from play_core.files import write_atomically
 from play_core.geometry.poses import make_pose
 from play_core.sensing import ArmState, Observation
 from play_core.settings import RecordingSettings
@@ -19,11 +19,9 @@ from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.referee import Referee
 from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.robot import load_robot
+from play_rigs.saved_state import FRESH_START, STATE_FILE, saved_state
 from play_rigs.scene import load_scene
 from play_rigs.streams import Streams
-
-STATE_FILE = "simulator.json"
-_FRESH_START = "deleting it lays the scene out anew"
 
 
 class Simulation:
@@ -49,7 +47,7 @@ class Simulation:
                 self._rig.restore_state(saved)
             except BadInput as error:
                 self._rig.close()
-                raise BadInput(f"{self._state_file}: {error}; {_FRESH_START}") from None
+                raise BadInput(f"{self._state_file}: {error}; {FRESH_START}") from None
 
     @property
     def on_frames(self) -> Callable[[Observation], None] | None:
@@ -102,23 +100,3 @@ class Simulation:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def saved_state(rig: SimulatedRigFile, folder: Path) -> dict[str, Any] | None:
-    """What a session left off with. Raises BadInput if that is unreadable, or another simulator's."""
-    path = folder / STATE_FILE
-    if not path.exists():
-        return None
-    try:
-        state = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise BadInput(f"{path}: {error}; {_FRESH_START}") from None
-    if not isinstance(state, dict):
-        raise BadInput(f"{path}: is not a saved simulator state; {_FRESH_START}")
-    # The earliest files name no simulator.
-    if (kind := state.pop("simulator", "mujoco")) != rig.kind:
-        raise BadInput(
-            f"{folder}: was played in {kind}, and cannot go on in {rig.kind}; "
-            f"resume it with a {kind} rig, or choose another folder"
-        )
-    return state

@@ -28,8 +28,8 @@ from play_nodes.terminal import meter, say
 from play_rigs.demonstrator import scripted_tasks
 from play_rigs.rig_file import SimulatedRigFile
 from play_rigs.robot import load_robot
+from play_rigs.saved_state import STATE_FILE
 from play_rigs.scene import load_scene
-from play_rigs.simulation import STATE_FILE
 
 _ATTEMPTS, _QUICK_ATTEMPTS, _FLAWED_ATTEMPTS = 600, 2, 150
 _MOST_ATTEMPTS = 2000

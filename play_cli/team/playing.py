@@ -16,7 +16,7 @@ from play_core.store.session import Session
 from play_nodes.job import Job
 from play_nodes.stopping import StopRequest
 from play_nodes.upkeep import Upkeep, kept_up
-from play_rigs.simulation import STATE_FILE
+from play_rigs.saved_state import STATE_FILE
 
 # A prime, so that no worker has the seed of a session with a neighbouring one.
 _SEED_STEP = 1_000_003

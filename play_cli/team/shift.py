@@ -16,7 +16,7 @@ from play_core.store.database import Row
 from play_core.store.session import Session
 from play_nodes.job import Job
 from play_nodes.outsiders import with_outsiders
-from play_rigs.simulation import STATE_FILE
+from play_rigs.saved_state import STATE_FILE
 
 
 @dataclass(frozen=True)

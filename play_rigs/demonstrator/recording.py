@@ -1,31 +1,21 @@
 """Records a scene's scripted demos into the cache, once, in the format in which users bring theirs."""
 
-import zlib
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from play_core.demos.demo import write_demo
 from play_core.demos.task import write_task
 from play_core.errors import BadInput, PlayError
 from play_core.motion.settings import SafetySettings
 from play_core.resources import cache_dir
 from play_rigs.assets.cache import cached_folder, digest_of
-from play_rigs.demonstrator.performance import DemoFailed, perform
-from play_rigs.kinematics import UrdfKinematics
-from play_rigs.mujoco.rig import MujocoRig
 from play_rigs.robot import Robot
 from play_rigs.scene import Scene
-from play_rigs.streams import Streams
 from play_rigs.workers import core_count, worker_pool
 
 _VERSION = 1
 """Raise it with any change to the script, the assets or the rig that should record the demos again."""
-_RATE_HZ = 15
-_TRIES = 12
 _MAX_WORKERS = 4
 _DEADLINE_S_PER_DEMO = 300
 
@@ -59,11 +49,16 @@ def scripted_tasks(
     if not (missing := [demo for demo in demos if not _folder(root, *demo).is_dir()]):
         return root
 
+    # Only now, since it takes a second to import, and nearly every start finds the demos recorded.
+    from play_rigs.demonstrator.workshop import record
+
     report = on_progress or (lambda done, total: None)
     report(len(demos) - len(missing), len(demos))
     try:
         with worker_pool(min(_MAX_WORKERS, core_count(), len(missing))) as pool:
-            jobs = [pool.submit(_record, root, *demo, scene, robot, safety) for demo in missing]
+            jobs = [
+                pool.submit(record, _folder(root, *demo), *demo, scene, robot, safety) for demo in missing
+            ]
             for done, job in enumerate(jobs, start=1):
                 job.result(_DEADLINE_S_PER_DEMO)
                 report(len(demos) - len(missing) + done, len(demos))
@@ -74,34 +69,3 @@ def scripted_tasks(
 
 def _folder(root: Path, task_name: str, number: int) -> Path:
     return root / task_name / "demos" / f"demo_{number}"
-
-
-@cache
-def _workshop(scene_json: str, robot: Robot) -> tuple[MujocoRig, UrdfKinematics]:
-    """Built once in each worker. The scene comes as JSON because it is not hashable."""
-    rig = MujocoRig(Scene.model_validate_json(scene_json), robot, streams=Streams(state_rate_hz=_RATE_HZ))
-    return rig, UrdfKinematics(robot)
-
-
-def _record(
-    root: Path, task_name: str, number: int, scene: Scene, robot: Robot, safety: SafetySettings
-) -> None:
-    """Each try's seed depends on the task's name and the demo's number alone, whoever records it."""
-
-    def fill(folder: Path) -> None:
-        rig, kinematics = _workshop(scene.model_dump_json(), robot)
-        for attempt in range(_TRIES):
-            seed = zlib.crc32(f"{task_name}/{number}/{attempt}".encode())
-            rig.reset(seed)
-            try:
-                demo = perform(
-                    rig, kinematics, safety, scene, scene.tasks[task_name], np.random.default_rng(seed)
-                )
-            except DemoFailed as error:
-                failure = str(error)
-            else:
-                write_demo(folder, *demo)
-                return
-        raise PlayError(f"the script failed at {task_name} {_TRIES} times running; the last time, {failure}")
-
-    cached_folder(_folder(root, task_name, number), fill)

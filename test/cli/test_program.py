@@ -1,5 +1,11 @@
+import gc
 import subprocess
 import sys
+from contextlib import suppress
+
+import pytest
+
+from play_core.collector import collector_paused
 
 HANGS = """
 import atexit, sys, time
@@ -13,3 +19,19 @@ program()
 def test_a_command_that_has_used_ray_ends_with_its_code_though_the_exit_hangs():
     done = subprocess.run([sys.executable, "-c", HANGS, "--no-such-flag"], timeout=120, check=False)
     assert done.returncode == 2
+
+
+def test_play_starts_its_nodes_without_waiting_for_the_large_libraries():
+    program = "import sys, play_cli.play, play_rigs.demonstrator; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120).split()
+    assert not {"matplotlib", "mujoco", "torch", "trimesh"} & {*loaded}
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_the_collector_is_left_as_it_was_found_though_an_import_fails(is_enabled, request):
+    request.addfinalizer(gc.enable)
+    gc.enable() if is_enabled else gc.disable()
+    with suppress(ImportError), collector_paused():
+        assert not gc.isenabled()
+        raise ImportError
+    assert gc.isenabled() == is_enabled
