@@ -1,11 +1,13 @@
 import os
 import signal
+from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from play_nodes.graph import thread_variables
+from play_nodes.graph import claim_domain, thread_variables
 
 os.environ.update(thread_variables())
 # A shell starts a background job with Ctrl-C ignored, and some tests press it.
@@ -46,6 +48,18 @@ def _ctrl_c_interrupts():
 def _own_latches(tmp_path_factory):
     """No test may enable or halt an arm of the person who runs it."""
     os.environ["ROBOT_PLAY_STATE"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(scope="module")
+def nodes(tmp_path_factory):
+    """Ours, and the lab's, in a domain of their own."""
+    from play_nodes.outside.ros import outside_node
+
+    domain, claim = claim_domain()
+    with claim, ExitStack() as cleanup:
+        with mock.patch.dict(os.environ, ROS_LOG_DIR=str(tmp_path_factory.mktemp("logs"))):
+            both = [cleanup.enter_context(outside_node(domain, "loopback", name)) for name in ("ours", "lab")]
+        yield both
 
 
 @pytest.fixture(scope="session")

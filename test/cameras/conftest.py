@@ -1,23 +1,7 @@
-import os
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
-from unittest import mock
 
 import pytest
-
-from play_nodes.graph import claim_domain
-
-
-@pytest.fixture(scope="module")
-def nodes(tmp_path_factory):
-    """Ours, and the lab's, in a domain of their own."""
-    from play_nodes.outside.ros import outside_node
-
-    domain, claim = claim_domain()
-    with claim, ExitStack() as cleanup:
-        with mock.patch.dict(os.environ, ROS_LOG_DIR=str(tmp_path_factory.mktemp("logs"))):
-            both = [cleanup.enter_context(outside_node(domain, "loopback", name)) for name in ("ours", "lab")]
-        yield both
 
 
 @pytest.fixture
