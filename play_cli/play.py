@@ -36,9 +36,9 @@ def run(options: argparse.Namespace) -> int:
             check_for_workers(job, options.ray)
         try:
             return _play(job, session, stopping, viewer, options)
-        except Interrupted as error:
+        except (Interrupted, KeyboardInterrupt):
             say(STOPPED)
-            return error.exit_code
+            return Interrupted.exit_code
         except Exception as error:
             if session.exists and not isinstance(error, PlayError):
                 job.alerts(session).send("halt", f"play has crashed: {error!r}", is_shown=True)
