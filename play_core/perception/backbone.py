@@ -47,8 +47,8 @@ class Backbone:
         return self._dinov2.digest() + (self._diffusion.digest() if self._diffusion else "")
 
     def load(self) -> None:
-        """Do now what the first use would. Raises BadInput."""
-        _ = self._position_basis
+        """Load the models now, not on first use. Raises BadInput."""
+        _ = self._dinov2, self._diffusion
 
     def patch_features(self, images: Array | Sequence[Array], *, last_layer: bool = False) -> Array:
         """Unit float32 features (B, h, w, C), one for each patch.

@@ -46,8 +46,11 @@ class Perceiver:
         self._settings = settings
         self._backbone = Backbone(settings.backbone, settings.device)
         self._is_paper = settings.recipe == "paper"
+        self._keypoint_backbone = (
+            Backbone(settings.paper_backbone, settings.device) if self._is_paper else self._backbone
+        )
         self._keypoints = KeypointLocator(
-            Backbone(settings.paper_backbone, settings.device) if self._is_paper else self._backbone,
+            self._keypoint_backbone,
             refined=not self._is_paper,
             ignored_cameras=settings.moving_cameras,
         )
@@ -62,8 +65,9 @@ class Perceiver:
         return learn_vocabulary(self._tasks, self._look_at, self._notebook, self._settings)
 
     def study(self) -> list[str]:
-        """Load the backbone and learn the vocabulary now. Returns a warning for each name left unlearnt."""
+        """Load the models and learn the vocabulary now. Returns a warning for each name left unlearnt."""
         self._backbone.load()
+        self._keypoint_backbone.load()
         return [
             f"no demo shows what {name} is, so tasks that need it cannot start; check that one moves it, "
             "or puts something on it, in view of a depth camera"

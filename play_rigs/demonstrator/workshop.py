@@ -1,4 +1,4 @@
-"""Records one scripted demo in MuJoCo, in a worker process."""
+"""Records one scripted demo, in a worker. A change here needs a new `recording._VERSION`."""
 
 import zlib
 from functools import cache

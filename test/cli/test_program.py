@@ -14,6 +14,12 @@ sys.modules["play_cli.main"]._TEARDOWN_S, sys.modules["ray"] = 1, sys
 atexit.register(time.sleep, 600)
 program()
 """
+PREPARES = """
+import sys, play_cli.play, play_rigs.demonstrator
+from play_cli.main import main
+assert main() == 0
+print(*sys.modules)
+"""
 
 
 def test_a_command_that_has_used_ray_ends_with_its_code_though_the_exit_hangs():
@@ -21,9 +27,18 @@ def test_a_command_that_has_used_ray_ends_with_its_code_though_the_exit_hangs():
     assert done.returncode == 2
 
 
-def test_play_starts_its_nodes_without_waiting_for_the_large_libraries():
-    program = "import sys, play_cli.play, play_rigs.demonstrator; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120).split()
+def test_play_is_prepared_without_waiting_for_the_large_libraries(scripted_folder, tmp_path):
+    command = [
+        sys.executable,
+        "-c",
+        PREPARES,
+        "prepare",
+        "--tasks",
+        scripted_folder,
+        "--out",
+        tmp_path / "out",
+    ]
+    loaded = subprocess.check_output(command, text=True, timeout=120).split()
     assert not {"matplotlib", "mujoco", "torch", "trimesh"} & {*loaded}
 
 

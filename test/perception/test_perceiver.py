@@ -76,9 +76,10 @@ def test_a_name_that_no_demo_shows_is_reported(scripted_folder):
     assert warning.startswith("no demo shows what lid is")
 
 
-def test_a_model_that_cannot_be_loaded_is_reported_though_no_demo_needs_studying(tmp_path):
+@pytest.mark.parametrize(("recipe", "setting"), [("regions", "backbone"), ("paper", "paper_backbone")])
+def test_a_model_that_cannot_be_loaded_is_reported_though_no_demo_needs_studying(recipe, setting, tmp_path):
     with pytest.raises(BadInput, match="cannot load the model"):
-        Perceiver({}, SETTINGS.model_copy(update={"backbone": str(tmp_path)})).study()
+        Perceiver({}, SETTINGS.model_copy(update={"recipe": recipe, setting: str(tmp_path)})).study()
 
 
 def test_without_depth_nothing_is_claimed(rig, household):
